@@ -1,0 +1,51 @@
+# The settings that all of Tenfold's own targets share.
+
+if(TENFOLD_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+endif()
+
+# Private headers are included by their path from the root, so that layering shows in each file.
+function(tenfold_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+    -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF
+    CXX_SCAN_FOR_MODULES OFF
+    POSITION_INDEPENDENT_CODE ON
+    VISIBILITY_INLINES_HIDDEN ON
+    COMPILE_WARNING_AS_ERROR ${TENFOLD_WARNINGS_AS_ERRORS})
+endfunction()
+
+# The shared library of the current folder, tenfold::<name>, from the given sources.
+function(tenfold_library name)
+  add_library(tenfold_${name} SHARED ${ARGN})
+  add_library(tenfold::${name} ALIAS tenfold_${name})
+  tenfold_configure(tenfold_${name})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    target_include_directories(tenfold_${name} PUBLIC
+      $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  endif()
+  target_link_libraries(tenfold_${name} PRIVATE fmt::fmt)
+  target_link_options(tenfold_${name} PRIVATE LINKER:-Bsymbolic-functions)
+  set_target_properties(tenfold_${name} PROPERTIES
+    EXPORT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endfunction()
+
+# One GoogleTest program, <name>_tests, from every source under the current folder's tests/.
+function(tenfold_tests name)
+  if(NOT TENFOLD_BUILD_TESTS)
+    return()
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS tests/*.cpp)
+  add_executable(${name}_tests ${sources})
+  tenfold_configure(${name}_tests)
+  # Tests spend their time in the library, and optimising them doubles the time to build them.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  target_link_libraries(${name}_tests PRIVATE ${ARGN} fmt::fmt GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_tests)
+endfunction()

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <string>
+
+#include "tenfold/dtype.h"
+
+namespace tenfold {
+
+/// A plain number. It is weakly typed: only its kind counts in promotion, so it never widens a
+/// tensor of the same kind.
+class Scalar {
+ public:
+  Scalar() = default;
+  template <std::integral T>
+  Scalar(T value)
+      : kind_(std::same_as<T, bool> ? DTypeKind::Bool : DTypeKind::Integer),
+        integer_(static_cast<std::int64_t>(value)) {
+    if (std::is_unsigned_v<T> && integer_ < 0) throw_too_large(static_cast<std::uint64_t>(value));
+  }
+  template <std::floating_point T>
+  Scalar(T value) : kind_(DTypeKind::Float), inexact_(widen(value)) {}
+  template <std::floating_point T>
+  Scalar(std::complex<T> value)
+      : kind_(DTypeKind::Complex), inexact_(widen(value.real()), widen(value.imag())) {}
+
+  DTypeKind kind() const { return kind_; }
+  /// The default dtype of its kind: bool, int64, float64 or complex128.
+  DType dtype() const;
+  /// The value of a Bool or Integer scalar.
+  std::int64_t integer() const { return integer_; }
+  /// The value of a Float or Complex scalar.
+  std::complex<double> inexact() const { return inexact_; }
+
+  /// Compares kind and bits, so 0.0 differs from -0.0 and a NaN equals itself.
+  bool identical(const Scalar& other) const;
+
+ private:
+  [[noreturn]] static void throw_too_large(std::uint64_t value);
+  /// Out of line, so that the host's floating-point mode cannot flush a subnormal.
+  static double widen(float value);
+  static double widen(double value) { return value; }
+  static double widen(long double value) { return static_cast<double>(value); }
+
+  DTypeKind kind_ = DTypeKind::Integer;
+  std::int64_t integer_ = 0;
+  std::complex<double> inexact_;
+};
+
+/// The shortest text that reads back as the same value.
+std::string to_string(const Scalar& scalar);
+
+}  // namespace tenfold

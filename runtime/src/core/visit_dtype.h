@@ -1,0 +1,22 @@
+#pragma once
+
+#include <type_traits>
+
+#include "runtime/src/core/fail.h"
+#include "tenfold/dtype.h"
+
+namespace tenfold {
+
+/// Calls `visitor(std::type_identity<T>())` with the C++ type of `dtype`.
+template <class Visitor>
+decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
+  switch (dtype) {
+#define TENFOLD_X(enumerator, constant, name, type, kind) \
+  case DType::enumerator: return std::forward<Visitor>(visitor)(std::type_identity<type>());
+    TENFOLD_DTYPES(TENFOLD_X)
+#undef TENFOLD_X
+  }
+  fail<DTypeError>("{} is not the number of a dtype", static_cast<int>(dtype));
+}
+
+}  // namespace tenfold
