@@ -1,0 +1,127 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tenfold/settings.h"
+#include "tenfold/shape.h"
+#include "tenfold/tensor.h"
+
+namespace tenfold {
+
+/// The labels of each operand's axes and of the result's. It is checked when it is used.
+///
+/// As text, in UTF-8, as in "ij,jk->ik": any character but white space and `,.->()` is a label,
+/// `...` stands for the unlabelled axes, and parentheses, as in "ij,(jk,kl)->il", enclose operands
+/// that are contracted with each other first. With no `->`, the result has the axes of `...` and
+/// then the labels that appear once, in ascending order.
+class EinsumEquation {
+ public:
+  using Labels = std::vector<std::int64_t>;
+
+  /// Among integer labels, stands for `...`.
+  static constexpr std::int64_t ellipsis = std::numeric_limits<std::int64_t>::min();
+
+  EinsumEquation(const char* text) : text_(text == nullptr ? "" : text) {}
+  EinsumEquation(std::string_view text) : text_(text) {}
+  EinsumEquation(std::string text) : text_(std::move(text)) {}
+
+  /// "ij,jk->ik" is `from_labels({{0, 1}, {1, 2}}, {0, 2})`.
+  static EinsumEquation from_labels(std::vector<Labels> inputs, Labels output);
+  /// The result is implicit, as in text with no `->`.
+  static EinsumEquation from_labels(std::vector<Labels> inputs);
+
+ private:
+  friend struct EquationForms;
+  EinsumEquation() = default;
+
+  std::optional<std::string> text_;
+  std::vector<Labels> inputs_;
+  std::optional<Labels> output_;
+};
+
+/// An order of contraction, as NumPy writes it. Each step names positions in the list of operands
+/// that are left; it removes those operands and appends their contraction.
+using EinsumPath = std::vector<std::vector<int>>;
+
+/// An order of contraction and what it costs. Costs too large for a double are the largest double.
+struct EinsumPlan {
+  struct Step {
+    /// As in "ij,jk->ik".
+    std::string equation;
+    double flops = 0;
+    /// The number of elements in the step's result.
+    double size = 0;
+  };
+
+  /// Pairs; or `{{0}}` where there is one operand.
+  EinsumPath path;
+  /// One for each step of `path`.
+  std::vector<Step> steps;
+  /// Multiplications and additions of elements, each counted as one.
+  double flops = 0;
+  /// The number of elements in the largest result of any step.
+  double peak_size = 0;
+  /// The labels that are summed one value at a time to save memory. No planner slices any yet.
+  std::vector<std::string> sliced;
+};
+
+/// The totals and a table of the steps.
+std::string to_string(const EinsumPlan& plan);
+std::ostream& operator<<(std::ostream& stream, const EinsumPlan& plan);
+
+enum class EinsumOrder : std::uint8_t {
+  /// The fewest flops for up to ten operands, and a greedy search for more.
+  Automatic,
+  LeftToRight,
+};
+
+struct EinsumOptions {
+  /// A path or plan overrides the equation's parentheses.
+  std::variant<EinsumOrder, EinsumPath, EinsumPlan> optimize = EinsumOrder::Automatic;
+  /// Refuses to broadcast an extent of 1, which catches a mismatched bond.
+  bool strict = false;
+};
+
+/// Multiplies the operands' elements and sums over the labels that the result lacks. A label
+/// repeated in an operand takes its diagonal, and one repeated in the result fills the diagonal of
+/// zeros. Operands are first promoted to one dtype, which is the result's: int32 stays int32, and
+/// bools are combined with "and" and "or".
+///
+/// Throws ArgumentError for a bad equation or path, and ShapeError for shapes that do not fit it.
+Tensor einsum(const EinsumEquation& equation, std::span<const Tensor> operands,
+              const EinsumOptions& options = {});
+
+inline Tensor einsum(const EinsumEquation& equation, std::initializer_list<Tensor> operands,
+                     const EinsumOptions& options = {}) {
+  return einsum(equation, std::span(operands.begin(), operands.size()), options);
+}
+
+template <std::same_as<Tensor>... Rest>
+Tensor einsum(const EinsumEquation& equation, const Tensor& first, const Rest&... rest) {
+  return einsum(equation, std::array<Tensor, 1 + sizeof...(Rest)>{first, rest...});
+}
+
+/// The plan that `einsum` follows for operands of these shapes. A symbolic extent is costed as if
+/// it were 64.
+EinsumPlan einsum_path(const EinsumEquation& equation, const std::vector<Shape>& shapes,
+                       const EinsumOptions& options = {});
+
+/// Plans are kept for each equation, list of shapes and choice of options.
+CacheStatistics einsum_cache_statistics();
+void set_einsum_cache_limit(std::size_t bytes);
+void clear_einsum_cache();
+
+}  // namespace tenfold
