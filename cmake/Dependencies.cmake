@@ -1,8 +1,19 @@
 # Finds what Tenfold is built on. Halide and OpenBLAS come from their Python wheels.
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+if(TENFOLD_BUILD_PYTHON)
+  find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+else()
+  find_package(Python 3.11 COMPONENTS Interpreter)
+endif()
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+
+# Stops, naming the system package to install, unless the variable named `found` is true.
+function(tenfold_require found what debian_package)
+  if(NOT ${found})
+    message(FATAL_ERROR "Tenfold needs ${what}. On Debian or Ubuntu, run: "
+                        "apt-get install ${debian_package}")
+  endif()
+endfunction()
 
 # Sets `variable` to the folder of an installed Python package, without importing it.
 function(tenfold_find_wheel variable package)
@@ -16,23 +27,67 @@ function(tenfold_find_wheel variable package)
   set(${variable} ${folder} PARENT_SCOPE)
 endfunction()
 
-# tenfold_blas: cblas.h, whose functions are named TENFOLD_BLAS_PREFIX followed by cblas_...
-tenfold_find_wheel(openblas_folder scipy_openblas32)
-add_library(tenfold_blas SHARED IMPORTED)
-set_target_properties(tenfold_blas PROPERTIES
-  IMPORTED_LOCATION ${openblas_folder}/lib/libscipy_openblas.so
-  INTERFACE_INCLUDE_DIRECTORIES ${openblas_folder}/include
-  INTERFACE_COMPILE_DEFINITIONS "TENFOLD_BLAS_PREFIX=scipy_")
+# Installs a private copy of an imported shared library, with its licence if one is at hand.
+function(tenfold_bundle target name licence)
+  get_target_property(type ${target} TYPE)
+  get_target_property(library ${target} LOCATION)
+  if(type STREQUAL "STATIC_LIBRARY" OR library MATCHES "\\.a$")
+    return()
+  endif()
+  # The loader asks for the soname, and a wheel cannot hold the link that usually provides it.
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${CMAKE_READELF} -d ${library}
+                  OUTPUT_VARIABLE dynamic_section COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX REPLACE ".*soname: \\[([^]]+)\\].*" "\\1" soname "${dynamic_section}")
+  file(REAL_PATH ${library} library)
+  install(PROGRAMS ${library} RENAME ${soname}
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/tenfold COMPONENT libraries)
+  install(FILES ${licence} RENAME ${name}.txt OPTIONAL
+          DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences COMPONENT libraries)
+endfunction()
 
-find_library(TENFOLD_SLEEF_LIBRARY sleef REQUIRED)
-find_path(TENFOLD_SLEEF_INCLUDE_DIR sleef.h REQUIRED)
+tenfold_require(Python_FOUND "Python 3.11 or later, with its headers" python3-dev)
+
+find_package(fmt QUIET)
+find_library(TENFOLD_SLEEF_LIBRARY sleef)
+find_path(TENFOLD_SLEEF_INCLUDE_DIR sleef.h)
+if(fmt_FOUND AND TENFOLD_SLEEF_LIBRARY AND TENFOLD_SLEEF_INCLUDE_DIR)
+  set(system_libraries_found ON)
+endif()
+tenfold_require(system_libraries_found "fmt and SLEEF" "libfmt-dev libsleef-dev libboost-graph-dev")
+find_path(TENFOLD_BOOST_INCLUDE_DIR boost/graph/adjacency_list.hpp)
+tenfold_require(TENFOLD_BOOST_INCLUDE_DIR Boost.Graph libboost-graph-dev)
+
+tenfold_bundle(fmt::fmt fmt /usr/share/doc/libfmt-dev/copyright)
+
 add_library(tenfold_sleef UNKNOWN IMPORTED)
 set_target_properties(tenfold_sleef PROPERTIES
   IMPORTED_LOCATION ${TENFOLD_SLEEF_LIBRARY}
   INTERFACE_INCLUDE_DIRECTORIES ${TENFOLD_SLEEF_INCLUDE_DIR})
+tenfold_bundle(tenfold_sleef SLEEF /usr/share/doc/libsleef-dev/copyright)
 
-tenfold_find_wheel(halide_folder halide)
-add_library(tenfold_libhalide SHARED IMPORTED)
-set_target_properties(tenfold_libhalide PROPERTIES
-  IMPORTED_LOCATION ${halide_folder}/lib64/libHalide.so
-  INTERFACE_INCLUDE_DIRECTORIES ${halide_folder}/include)
+# tenfold_blas: cblas.h, whose functions are named TENFOLD_BLAS_PREFIX followed by cblas_...
+add_library(tenfold_blas SHARED IMPORTED)
+if(TENFOLD_CBLAS_LIBRARY)
+  find_path(TENFOLD_CBLAS_INCLUDE_DIR cblas.h DOC "The folder of that library's cblas.h" REQUIRED)
+  set_target_properties(tenfold_blas PROPERTIES
+    IMPORTED_LOCATION ${TENFOLD_CBLAS_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${TENFOLD_CBLAS_INCLUDE_DIR}
+    INTERFACE_COMPILE_DEFINITIONS "TENFOLD_BLAS_PREFIX=")
+else()
+  tenfold_find_wheel(openblas_folder scipy_openblas32)
+  set_target_properties(tenfold_blas PROPERTIES
+    IMPORTED_LOCATION ${openblas_folder}/lib/libscipy_openblas.so
+    INTERFACE_INCLUDE_DIRECTORIES ${openblas_folder}/include
+    INTERFACE_COMPILE_DEFINITIONS "TENFOLD_BLAS_PREFIX=scipy_")
+  file(GLOB openblas_licence ${openblas_folder}-*.dist-info/licenses/LICENSE.txt)
+  tenfold_bundle(tenfold_blas OpenBLAS ${openblas_licence})
+endif()
+
+if(TENFOLD_WITH_HALIDE)
+  tenfold_find_wheel(halide_folder halide)
+  add_library(tenfold_libhalide SHARED IMPORTED)
+  set_target_properties(tenfold_libhalide PROPERTIES
+    IMPORTED_LOCATION ${halide_folder}/lib64/libHalide.so
+    INTERFACE_INCLUDE_DIRECTORIES ${halide_folder}/include)
+  tenfold_bundle(tenfold_libhalide Halide ${halide_folder}/share/doc/Halide/LICENSE.txt)
+endif()

@@ -2,8 +2,20 @@
 
 if(TENFOLD_BUILD_TESTS)
   enable_testing()
-  find_package(GTest REQUIRED)
+  find_package(GTest QUIET)
+  tenfold_require(GTest_FOUND GoogleTest "libgtest-dev libgmock-dev")
 endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# tenfold::tenfold is the umbrella header and every library that users link.
+add_library(tenfold INTERFACE)
+add_library(tenfold::tenfold ALIAS tenfold)
+target_include_directories(tenfold INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+# Builds all that is installed, the back ends that are opened at run time included.
+add_custom_target(tenfold_libraries)
+add_dependencies(tenfold tenfold_libraries)
 
 # Private headers are included by their path from the root, so that layering shows in each file.
 function(tenfold_configure target)
@@ -34,6 +46,12 @@ function(tenfold_library name)
   set_target_properties(tenfold_${name} PROPERTIES
     EXPORT_NAME ${name}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set_property(GLOBAL APPEND PROPERTY TENFOLD_LIBRARIES tenfold_${name})
+  add_dependencies(tenfold_libraries tenfold_${name})
+  # A library that is not named for its folder is a back end, which is opened and never linked.
+  if(CMAKE_CURRENT_SOURCE_DIR STREQUAL "${PROJECT_SOURCE_DIR}/${name}")
+    target_link_libraries(tenfold INTERFACE tenfold_${name})
+  endif()
 endfunction()
 
 # One GoogleTest program, <name>_tests, from every source under the current folder's tests/.
