@@ -46,9 +46,11 @@ struct TextFormatter : fmt::formatter<fmt::string_view> {
 }  // namespace tenfold
 
 template <>
-struct fmt::formatter<tenfold::DType>
-    : tenfold::TextFormatter<tenfold::DType,
-                             static_cast<std::string_view (*)(tenfold::DType)>(tenfold::name)> {};
+struct fmt::formatter<tenfold::DType> : fmt::formatter<fmt::string_view> {
+  auto format(tenfold::DType dtype, fmt::format_context& context) const {
+    return fmt::format_to(context.out(), "{}", tenfold::name(dtype));
+  }
+};
 template <>
 struct fmt::formatter<tenfold::Dim>
     : tenfold::TextFormatter<tenfold::Dim,
