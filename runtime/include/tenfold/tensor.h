@@ -19,6 +19,9 @@
 
 namespace tenfold {
 
+class Index;
+class IndexedUpdate;
+class Operand;
 struct TensorImpl;
 
 /// A handle to an n-dimensional array whose value never changes. Copies are cheap and may be used
@@ -49,6 +52,26 @@ class Tensor {
   bool is_traced() const;
   /// True of a scalar argument of a jitted function, which promotes as a plain scalar does.
   bool is_weak() const;
+
+  // NumPy-style indexing, which indexing.h describes.
+
+  Tensor operator[](const Index& index) const;
+  Tensor operator[](std::initializer_list<Index> index) const;
+  Tensor operator[](std::span<const Index> index) const;
+
+  /// Begins `x.at(index).set(value)` or `x.at(index).add(value)`, which give a new tensor.
+  IndexedUpdate at(const Index& index) const&;
+  IndexedUpdate at(std::initializer_list<Index> index) const&;
+  IndexedUpdate at(std::span<const Index> index) const&;
+  IndexedUpdate at(const Index& index) &&;
+  IndexedUpdate at(std::initializer_list<Index> index) &&;
+  IndexedUpdate at(std::span<const Index> index) &&;
+
+  /// Python's `x[index] = value`: gives this handle the value `at(index).set(value)`, in place if
+  /// nothing else can see the buffer. If it throws, the handle is unchanged.
+  void assign(const Index& index, const Operand& value) &;
+  void assign(std::initializer_list<Index> index, const Operand& value) &;
+  void assign(std::span<const Index> index, const Operand& value) &;
 
   // What follows reads memory, so it throws ArgumentError on a traced tensor. `T` must be exactly
   // the element type, or DTypeError is thrown.

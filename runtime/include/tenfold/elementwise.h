@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+
+#include "tenfold/operand.h"
+#include "tenfold/tensor.h"
+
+// Operands broadcast and promote as in NumPy 2: a plain number, or a weak tensor, takes the dtype
+// of the tensors beside it unless it is of a higher kind. An integer that does not fit that dtype
+// is a DTypeError, except in comparisons. Integers wrap, and nothing traps.
+
+namespace tenfold {
+
+/// From float to integer it truncates and saturates, and NaN gives 0. Anything but zero is true.
+/// From complex to an integer or a float it is a DTypeError: take `real` first.
+Tensor astype(const Tensor& x, DType dtype);
+
+/// Of bools, `add` is or and `multiply` is and; `subtract`, `negative` and `sign` are errors.
+Tensor add(const Operand& a, const Operand& b);
+Tensor subtract(const Operand& a, const Operand& b);
+Tensor multiply(const Operand& a, const Operand& b);
+/// Integers and bools give float64.
+Tensor divide(const Operand& a, const Operand& b);
+/// Rounds down. An integer divided by zero gives 0. Bools give int32, here and in the next two.
+Tensor floor_divide(const Operand& a, const Operand& b);
+/// Has the sign of `b`. An integer divided by zero leaves 0.
+Tensor remainder(const Operand& a, const Operand& b);
+/// An integer to a negative power is truncated, so it is 0 unless the base is 1 or -1.
+Tensor pow(const Operand& base, const Operand& exponent);
+
+Tensor negative(const Tensor& x);
+Tensor square(const Tensor& x);
+/// `divide(1, x)`.
+Tensor reciprocal(const Tensor& x);
+/// Real, for complex numbers too.
+Tensor abs(const Tensor& x);
+/// -1, 0, 1 or NaN; of a complex number other than 0, `x / abs(x)`.
+Tensor sign(const Tensor& x);
+
+Tensor conj(const Tensor& x);
+Tensor real(const Tensor& x);
+Tensor imag(const Tensor& x);
+/// The complex number with these parts, exactly, whether or not they are finite.
+Tensor complex(const Operand& real_part, const Operand& imaginary_part);
+
+/// These propagate NaN. Complex numbers have no order, so they are a DTypeError.
+Tensor maximum(const Operand& a, const Operand& b);
+Tensor minimum(const Operand& a, const Operand& b);
+/// `minimum(maximum(x, low), high)`; a bound that is `{}` does not apply.
+Tensor clip(const Tensor& x, const std::optional<Operand>& low,
+            const std::optional<Operand>& high = {});
+
+Tensor equal(const Operand& a, const Operand& b);
+Tensor not_equal(const Operand& a, const Operand& b);
+Tensor less(const Operand& a, const Operand& b);
+Tensor less_equal(const Operand& a, const Operand& b);
+Tensor greater(const Operand& a, const Operand& b);
+Tensor greater_equal(const Operand& a, const Operand& b);
+
+/// These, and the condition of `where`, take any dtype: anything but zero is true.
+Tensor logical_and(const Operand& a, const Operand& b);
+Tensor logical_or(const Operand& a, const Operand& b);
+Tensor logical_xor(const Operand& a, const Operand& b);
+Tensor logical_not(const Tensor& x);
+Tensor where(const Operand& condition, const Operand& if_true, const Operand& if_false);
+
+/// A complex number is NaN, or infinite, if either part is.
+Tensor isnan(const Tensor& x);
+Tensor isinf(const Tensor& x);
+Tensor isfinite(const Tensor& x);
+
+/// Integers and bools give float64. Special values and branch cuts are those of C99.
+Tensor exp(const Tensor& x);
+Tensor expm1(const Tensor& x);
+Tensor log(const Tensor& x);
+Tensor log1p(const Tensor& x);
+Tensor sin(const Tensor& x);
+Tensor cos(const Tensor& x);
+Tensor tanh(const Tensor& x);
+Tensor sqrt(const Tensor& x);
+Tensor rsqrt(const Tensor& x);
+/// Real only.
+Tensor erf(const Tensor& x);
+
+}  // namespace tenfold
