@@ -25,5 +25,6 @@ include(Dependencies)
 include(Targets)
 
 add_subdirectory(runtime)
+add_subdirectory(einsum)
 
 include(Install)

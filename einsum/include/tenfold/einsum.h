@@ -23,7 +23,8 @@ namespace tenfold {
 
 /// The labels of each operand's axes and of the result's. It is checked when it is used.
 ///
-/// As text, in UTF-8, as in "ij,jk->ik": any character but white space and `,.->()` is a label,
+/// As text, in UTF-8, as in "ij,jk->ik": any character but ASCII white space and `,.->()` is a
+/// label,
 /// `...` stands for the unlabelled axes, and parentheses, as in "ij,(jk,kl)->il", enclose operands
 /// that are contracted with each other first. With no `->`, the result has the axes of `...` and
 /// then the labels that appear once, in ascending order.
@@ -119,7 +120,7 @@ Tensor einsum(const EinsumEquation& equation, const Tensor& first, const Rest&..
 EinsumPlan einsum_path(const EinsumEquation& equation, const std::vector<Shape>& shapes,
                        const EinsumOptions& options = {});
 
-/// Plans are kept for each equation, list of shapes and choice of options.
+/// `einsum` keeps its plan for each equation, list of shapes and choice of options.
 CacheStatistics einsum_cache_statistics();
 void set_einsum_cache_limit(std::size_t bytes);
 void clear_einsum_cache();

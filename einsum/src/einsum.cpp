@@ -1,0 +1,103 @@
+#include "tenfold/einsum.h"
+
+#include <memory>
+#include <type_traits>
+
+#include "einsum/src/notation/network.h"
+#include "einsum/src/notation/notation.h"
+#include "einsum/src/order/choose_order.h"
+#include "einsum/src/program/program.h"
+#include "runtime/src/core/lru_cache.h"
+
+namespace tenfold {
+namespace contraction {
+namespace {
+
+LruCache<const Program>& program_cache() {
+  constexpr std::size_t default_limit = std::size_t{64} << 20U;
+  // Never destroyed, because other threads may use it while the process exits.
+  static auto* const cache = new LruCache<const Program>(default_limit);
+  return *cache;
+}
+
+/// The bytes of all that a program depends on. Each list starts with its length, so that two
+/// requests have equal bytes only if they are equal.
+class Key {
+ public:
+  Key(const EinsumEquation& equation, std::span<const Tensor> operands,
+      const EinsumOptions& options) {
+    const EquationForms forms(equation);
+    const EinsumPath* path = given_path(options);
+    const bool left_to_right =
+        path == nullptr && std::get<EinsumOrder>(options.optimize) == EinsumOrder::LeftToRight;
+    const std::array flags = {forms.text.has_value(), forms.output.has_value(), path != nullptr,
+                              left_to_right, options.strict};
+    bytes_.reserve(typical_bytes);
+    append(flags.data(), flags.size());
+    if (forms.text) append_list(*forms.text);
+    append_lists(forms.inputs);
+    if (forms.output) append_list(*forms.output);
+    if (path != nullptr) append_lists(*path);
+    for (const Tensor& x : operands) append_list(x.shape());
+  }
+
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  static constexpr std::size_t typical_bytes = 256;
+
+  template <class T>
+  void append(const T* items, std::size_t count) {
+    static_assert(std::has_unique_object_representations_v<T>);
+    bytes_.append(reinterpret_cast<const char*>(items), count * sizeof(T));
+  }
+
+  void append_length(std::size_t length) { append(&length, 1); }
+
+  template <class List>
+  void append_list(const List& list) {
+    append_length(list.size());
+    append(list.data(), list.size());
+  }
+
+  template <class List>
+  void append_lists(const std::vector<List>& lists) {
+    append_length(lists.size());
+    for (const List& list : lists) append_list(list);
+  }
+
+  std::string bytes_;
+};
+
+Program plan(const EinsumEquation& equation, std::span<const Tensor> operands,
+             const EinsumOptions& options) {
+  std::vector<Shape> shapes;
+  shapes.reserve(operands.size());
+  for (const Tensor& x : operands) shapes.push_back(x.shape());
+  const Notation notation = read_notation(equation);
+  const Network network = make_network(notation, shapes, options.strict);
+  return make_program(notation, network, choose_order(notation, network, options));
+}
+
+}  // namespace
+}  // namespace contraction
+
+Tensor einsum(const EinsumEquation& equation, std::span<const Tensor> operands,
+              const EinsumOptions& options) {
+  using namespace contraction;
+  const Key key(equation, operands, options);
+  std::shared_ptr<const Program> program = program_cache().find(key.bytes());
+  if (program == nullptr) {
+    program = std::make_shared<const Program>(plan(equation, operands, options));
+    program_cache().insert(key.bytes(), program, byte_count(*program));
+  }
+  return run(*program, operands);
+}
+
+CacheStatistics einsum_cache_statistics() { return contraction::program_cache().statistics(); }
+
+void set_einsum_cache_limit(std::size_t bytes) { contraction::program_cache().set_limit(bytes); }
+
+void clear_einsum_cache() { contraction::program_cache().clear(); }
+
+}  // namespace tenfold

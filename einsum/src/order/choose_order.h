@@ -1,0 +1,18 @@
+#pragma once
+
+#include "einsum/src/notation/network.h"
+#include "einsum/src/notation/notation.h"
+#include "einsum/src/order/contraction_tree.h"
+#include "tenfold/einsum.h"
+
+namespace tenfold::contraction {
+
+/// The path that the options give, directly or in a plan; or null.
+const EinsumPath* given_path(const EinsumOptions& options);
+
+/// A tree with a single root, as the options and parentheses ask. Throws ArgumentError for a path
+/// that does not contract the operands into one.
+ContractionTree choose_order(const Notation& notation, const Network& network,
+                             const EinsumOptions& options);
+
+}  // namespace tenfold::contraction

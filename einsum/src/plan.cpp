@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "einsum/src/notation/network.h"
+#include "einsum/src/notation/notation.h"
+#include "einsum/src/order/choose_order.h"
+#include "runtime/src/core/fail.h"
+#include "tenfold/einsum.h"
+
+namespace tenfold {
+namespace contraction {
+namespace {
+
+EinsumPath path_of(const ContractionTree& tree) {
+  if (tree.merges().empty()) return {{0}};
+  std::vector<Node> roots(tree.operand_count());
+  std::iota(roots.begin(), roots.end(), 0);
+  const auto position = [&](Node node) {
+    return static_cast<int>(std::lower_bound(roots.begin(), roots.end(), node) - roots.begin());
+  };
+  EinsumPath path;
+  Node next = tree.operand_count();
+  for (const Merge merge : tree.merges()) {
+    path.push_back({position(merge.left), position(merge.right)});
+    roots.erase(roots.begin() + position(merge.left));
+    roots.erase(roots.begin() + position(merge.right));
+    roots.push_back(next++);
+  }
+  return path;
+}
+
+std::vector<EinsumPlan::Step> steps_of(const Notation& notation, const Network& network,
+                                       const ContractionTree& tree) {
+  const auto spell = [&](const Labels& labels) {
+    std::string text;
+    for (const Label label : labels) {
+      if (label == unit_axis) continue;
+      if (!notation.is_text && !text.empty()) text += ' ';
+      text += network.names[label];
+    }
+    return text;
+  };
+  if (tree.merges().empty()) {
+    return {{spell(network.inputs[0]) + "->" + spell(network.output), tree.flops(0), tree.size(0)}};
+  }
+  const auto term = [&](Node node) {
+    if (node < tree.operand_count()) return spell(network.inputs[node]);
+    return spell(node == tree.node_count() - 1 ? network.output : tree.labels(node));
+  };
+  const auto own_sum = [&](Node node) {
+    return node < tree.operand_count() ? tree.flops(node) : 0;
+  };
+  std::vector<EinsumPlan::Step> steps;
+  Node node = tree.operand_count();
+  for (const auto [left, right] : tree.merges()) {
+    steps.push_back({fmt::format("{},{}->{}", term(left), term(right), term(node)),
+                     saturate(tree.flops(node) + own_sum(left) + own_sum(right)), tree.size(node)});
+    ++node;
+  }
+  return steps;
+}
+
+/// More than the tree's root has, if the result repeats a label.
+double result_size(const Network& network, const ContractionTree& tree) {
+  double size = 1;
+  for (const Label label : network.output) {
+    if (label != unit_axis) size = saturate(size * tree.extent(label));
+  }
+  return size;
+}
+
+}  // namespace
+}  // namespace contraction
+
+EinsumPlan einsum_path(const EinsumEquation& equation, const std::vector<Shape>& shapes,
+                       const EinsumOptions& options) {
+  using namespace contraction;
+  const Notation notation = read_notation(equation);
+  const Network network = make_network(notation, shapes, options.strict);
+  const ContractionTree tree = choose_order(notation, network, options);
+  EinsumPlan plan = {.path = path_of(tree),
+                     .steps = steps_of(notation, network, tree),
+                     .flops = tree.total_flops()};
+  plan.steps.back().size = result_size(network, tree);
+  for (const EinsumPlan::Step& step : plan.steps) {
+    plan.peak_size = std::max(plan.peak_size, step.size);
+  }
+  return plan;
+}
+
+std::string to_string(const EinsumPlan& plan) {
+  std::string text =
+      fmt::format("{:.6g} flops, largest result {:.6g} elements\n{:<14}{:>13}{:>13}  equation",
+                  plan.flops, plan.peak_size, "operands", "flops", "size");
+  for (std::size_t i = 0; i < std::min(plan.path.size(), plan.steps.size()); ++i) {
+    const EinsumPlan::Step& step = plan.steps[i];
+    text += fmt::format("\n{:<14}{:>13.6g}{:>13.6g}  {}", list_to_string(plan.path[i]), step.flops,
+                        step.size, step.equation);
+  }
+  return text;
+}
+
+std::ostream& operator<<(std::ostream& stream, const EinsumPlan& plan) {
+  return stream << to_string(plan);
+}
+
+}  // namespace tenfold

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <utility>
+
+#include "einsum/src/program/layouts.h"
+#include "einsum/src/program/program.h"
+#include "runtime/src/core/fail.h"
+
+namespace tenfold::contraction {
+namespace {
+
+bool contains(const Labels& axes, Label label) {
+  return std::cmp_less(position(axes, label), axes.size());
+}
+
+AxisList positions(const Labels& axes, const Labels& labels) {
+  AxisList list;
+  for (const Label label : labels) list.push_back(position(axes, label));
+  return list;
+}
+
+/// The axes whose labels satisfy `predicate`.
+template <class Predicate>
+AxisList axes_where(const Labels& axes, Predicate predicate) {
+  AxisList list;
+  for (int axis = 0; std::cmp_less(axis, axes.size()); ++axis) {
+    if (predicate(axes[axis])) list.push_back(axis);
+  }
+  return list;
+}
+
+std::optional<Shape> shape_if_zeros(const Network& network) {
+  const std::vector<Dim>& extents = network.extents;
+  // With symbols, the ops have to run so that their constraints are recorded.
+  if (std::find(extents.begin(), extents.end(), Dim(0)) == extents.end() || network.is_symbolic) {
+    return std::nullopt;
+  }
+  Shape shape;
+  for (const Label label : network.output) shape.push_back(label == unit_axis ? 1 : extents[label]);
+  return shape;
+}
+
+void check_ranks(const Notation& notation, const ContractionTree& tree) {
+  for (Node node = 0; node < tree.node_count(); ++node) {
+    if (tree.labels(node).size() > max_rank) {
+      fail<ShapeError>(
+          "{}: this order makes an intermediate with {} axes, but a tensor has at most {}; give "
+          "a better path",
+          notation.title, tree.labels(node).size(), max_rank);
+    }
+  }
+}
+
+class ProgramBuilder {
+ public:
+  ProgramBuilder(const Network& network, const ContractionTree& tree)
+      : network_(network), layouts_(choose_layouts(network, tree)) {}
+
+  Program build() const {
+    Program program;
+    program.steps.reserve(layouts_.merges.size());
+    auto node = static_cast<Node>(network_.inputs.size());
+    for (const MergeLayout& merge : layouts_.merges) {
+      const Labels& result = layouts_.axes[node++];
+      program.steps.push_back(merge.contracted.empty() ? product(merge, result)
+                                                       : dot(merge, result));
+    }
+    Labels output = network_.output;
+    for (int axis = 0; std::cmp_less(axis, output.size()); ++axis) {
+      const int first = position(output, output[axis]);
+      if (output[axis] == unit_axis || first == axis) continue;
+      program.repeats.push_back({first, axis});
+      output[axis] = unit_axis;
+    }
+    program.result = read(node - 1, output);
+    return program;
+  }
+
+ private:
+  /// Reads a node with the axes `wanted`, where a label that it lacks gives an axis of extent 1.
+  Read read(Node node, Labels wanted) const {
+    const Labels& stored = layouts_.axes[node];
+    const auto is_missing = [&](Label label) { return !contains(stored, label); };
+    Read result = {.node = node, .expanded = axes_where(wanted, is_missing)};
+    std::erase_if(wanted, is_missing);
+    if (wanted != stored) result.permutation = positions(stored, wanted);
+
+    if (std::cmp_less(node, network_.inputs.size())) {
+      Labels axes = network_.inputs[node];
+      result.squeezed = axes_where(axes, [](Label label) { return label == unit_axis; });
+      std::erase(axes, unit_axis);
+      const Labels distinct = distinct_labels(axes);
+      if (distinct != axes) result.diagonal = positions(distinct, axes);
+      result.summed = axes_where(distinct, is_missing);
+    }
+    return result;
+  }
+
+  Step product(const MergeLayout& merge, const Labels& result) const {
+    const auto factor = [&](Node node) {
+      // Broadcasting supplies the leading axes.
+      const auto first = std::find_first_of(result.begin(), result.end(),
+                                            layouts_.axes[node].begin(), layouts_.axes[node].end());
+      return read(node, Labels(first, result.end()));
+    };
+    return {factor(merge.lhs), factor(merge.rhs)};
+  }
+
+  /// The axes of one side of a dot_general: as stored, but with the free ones in the result's
+  /// order.
+  Labels side_axes(Node node, const MergeLayout& merge, const Labels& result) const {
+    const Labels& stored = layouts_.axes[node];
+    Labels axes = stored;
+    auto next_free = result.begin() + std::ssize(merge.batch);
+    for (Label& label : axes) {
+      if (contains(merge.batch, label) || contains(merge.contracted, label)) continue;
+      next_free = std::find_first_of(next_free, result.end(), stored.begin(), stored.end());
+      label = *next_free++;
+    }
+    return axes;
+  }
+
+  Step dot(const MergeLayout& merge, const Labels& result) const {
+    const Labels lhs = side_axes(merge.lhs, merge, result);
+    const Labels rhs = side_axes(merge.rhs, merge, result);
+    return {read(merge.lhs, lhs), read(merge.rhs, rhs),
+            DotDimensions{.lhs_contracting = positions(lhs, merge.contracted),
+                          .rhs_contracting = positions(rhs, merge.contracted),
+                          .lhs_batch = positions(lhs, merge.batch),
+                          .rhs_batch = positions(rhs, merge.batch)}};
+  }
+
+  const Network& network_;
+  Layouts layouts_;
+};
+
+}  // namespace
+
+Program make_program(const Notation& notation, const Network& network,
+                     const ContractionTree& tree) {
+  if (std::optional<Shape> shape = shape_if_zeros(network)) return {.zeros = std::move(shape)};
+  check_ranks(notation, tree);
+  return ProgramBuilder(network, tree).build();
+}
+
+std::size_t byte_count(const Program& program) {
+  return sizeof(Program) + program.steps.size() * sizeof(Step);
+}
+
+}  // namespace tenfold::contraction
