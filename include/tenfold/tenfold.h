@@ -1,0 +1,26 @@
+#pragma once
+
+// All of Tenfold. Link the CMake target tenfold::tenfold.
+
+#include "tenfold/composites.h"
+#include "tenfold/contraction.h"
+#include "tenfold/creation.h"
+#include "tenfold/device.h"
+#include "tenfold/dim.h"
+#include "tenfold/dimension_numbers.h"
+#include "tenfold/dtype.h"
+#include "tenfold/einsum.h"
+#include "tenfold/elementwise.h"
+#include "tenfold/error.h"
+#include "tenfold/explanation.h"
+#include "tenfold/indexing.h"
+#include "tenfold/jit.h"
+#include "tenfold/manipulation.h"
+#include "tenfold/operand.h"
+#include "tenfold/operators.h"
+#include "tenfold/reductions.h"
+#include "tenfold/scalar.h"
+#include "tenfold/settings.h"
+#include "tenfold/shape.h"
+#include "tenfold/tensor.h"
+#include "tenfold/tree.h"

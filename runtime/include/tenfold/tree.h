@@ -1,0 +1,153 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <limits>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tenfold/tensor.h"
+
+// A tree is what a transformed function takes and returns. It is one of:
+// - a Tensor, which is a leaf;
+// - a static value: a number, enum (such as DType), string, Scalar, Dim, Shape or Device;
+// - a std::vector, array, tuple, pair, map or optional of trees;
+// - a copyable struct of trees, whose members `tree_members` lists.
+
+namespace tenfold {
+
+/// Makes a struct a tree. Specialise it, at global scope, with every member:
+///
+///     template <>
+///     inline constexpr auto tenfold::tree_members<Layer> = std::tuple(&Layer::w, &Layer::b);
+template <class T>
+inline constexpr auto tree_members = nullptr;
+
+namespace detail {
+
+template <class T, template <class...> class Template>
+inline constexpr bool is_instance = false;
+template <template <class...> class Template, class... Arguments>
+inline constexpr bool is_instance<Template<Arguments...>, Template> = true;
+
+template <class T>
+inline constexpr bool is_std_array = false;
+template <class T, std::size_t Size>
+inline constexpr bool is_std_array<std::array<T, Size>> = true;
+
+template <class T>
+inline constexpr bool has_reference_element = false;
+template <template <class...> class Tuple, class... Elements>
+inline constexpr bool has_reference_element<Tuple<Elements...>> =
+    (std::is_reference_v<Elements> || ...);
+
+struct AnyMember {
+  template <class T>
+  operator T() const;
+};
+
+/// True of an aggregate with more members than there are indexes.
+template <class T, std::size_t... Index>
+constexpr bool has_more_members(std::index_sequence<Index...> /*listed*/) {
+  return std::is_aggregate_v<T> && requires { T{(void(Index), AnyMember())..., AnyMember()}; };
+}
+
+template <class T>
+std::string_view bytes_of(const T& value) {
+  // The x87 format fills ten bytes, and the rest is padding.
+  const bool is_padded = std::numeric_limits<T>::digits == 64 && std::is_floating_point_v<T>;
+  return {reinterpret_cast<const char*>(&value), is_padded ? 10 : sizeof(T)};
+}
+
+/// Calls `leaf` with each tensor of `tree`, in order, and `bytes` with all else: two trees of one
+/// type give the same bytes exactly if they differ in nothing but their tensors.
+template <class Tree, class Leaf, class Bytes>
+void walk_tree(Tree& tree, const Leaf& leaf, const Bytes& bytes) {
+  using T = std::remove_cv_t<Tree>;
+  const auto walk = [&](auto&&... parts) { (detail::walk_tree(parts, leaf, bytes), ...); };
+  if constexpr (std::is_same_v<T, Tensor>) {
+    leaf(tree);
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Dim> ||
+                       std::is_same_v<T, Device>) {
+    bytes(detail::bytes_of(tree));
+  } else if constexpr (is_instance<T, std::complex>) {
+    walk(tree.real(), tree.imag());
+  } else if constexpr (std::is_same_v<T, Scalar>) {
+    walk(tree.kind(), tree.integer(), tree.inexact());
+  } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
+    walk(tree.size());
+    bytes(tree);
+  } else if constexpr (std::is_same_v<T, const char*>) {
+    walk(tree != nullptr, std::string_view(tree != nullptr ? tree : ""));
+  } else if constexpr (std::is_same_v<T, std::vector<bool>>) {
+    walk(tree.size());
+    for (const bool flag : tree) walk(flag);
+  } else if constexpr (is_instance<T, std::vector> || is_instance<T, InlineVector> ||
+                       is_instance<T, std::map> || is_std_array<T>) {
+    if constexpr (!is_std_array<T>) walk(tree.size());
+    for (auto& item : tree) walk(item);
+  } else if constexpr (is_instance<T, std::optional>) {
+    walk(tree.has_value());
+    if (tree) walk(*tree);
+  } else if constexpr (is_instance<T, std::tuple> || is_instance<T, std::pair>) {
+    static_assert(!has_reference_element<T>,
+                  "A tuple in a tree holds values: use std::tuple, not std::tie");
+    std::apply(walk, tree);
+  } else if constexpr (std::is_null_pointer_v<decltype(tree_members<T>)>) {
+    static_assert(!std::is_same_v<T, T>,
+                  "This type is not a tree of tensors. For a struct, list its members: template <> "
+                  "inline constexpr auto tenfold::tree_members<S> = std::tuple(&S::a, &S::b);");
+  } else {
+    constexpr std::size_t listed = std::tuple_size_v<decltype(tree_members<T>)>;
+    static_assert(!has_more_members<T>(std::make_index_sequence<listed>()),
+                  "tenfold::tree_members must list every member, or a change to one goes unseen");
+    std::apply([&](auto... members) { walk(tree.*members...); }, tree_members<T>);
+  }
+}
+
+template <class Tree, class Leaf>
+void for_each_leaf(Tree& tree, const Leaf& leaf) {
+  detail::walk_tree(tree, leaf, [](std::string_view /*bytes*/) {});
+}
+
+}  // namespace detail
+
+/// The tensors of a tree, in order. Those of a map are in the order of its keys.
+template <class Tree>
+std::vector<Tensor> tree_leaves(const Tree& tree) {
+  std::vector<Tensor> leaves;
+  detail::for_each_leaf(tree, [&](const Tensor& x) { leaves.push_back(x); });
+  return leaves;
+}
+
+/// `tree` with each tensor `x` replaced by `function(x)`.
+template <class Function, class Tree>
+Tree tree_map(Function&& function, Tree tree) {
+  detail::for_each_leaf(tree, [&](Tensor& x) { x = function(std::as_const(x)); });
+  return tree;
+}
+
+/// `tree` with its tensors replaced by `leaves`. Throws ArgumentError if their numbers differ.
+template <class Tree>
+Tree tree_unflatten(Tree tree, std::span<const Tensor> leaves) {
+  std::size_t count = 0;
+  detail::for_each_leaf(tree, [&](Tensor& x) {
+    if (count < leaves.size()) x = leaves[count];
+    ++count;
+  });
+  if (count != leaves.size()) {
+    throw ArgumentError("tree_unflatten: the tree has " + std::to_string(count) +
+                        " tensor(s), but was given " + std::to_string(leaves.size()));
+  }
+  return tree;
+}
+
+}  // namespace tenfold
