@@ -1,0 +1,48 @@
+find_package(nlohmann_json QUIET)
+tenfold_require(nlohmann_json_FOUND "nlohmann/json" nlohmann-json3-dev)
+
+function(tenfold_example name)
+  add_executable(tenfold_${name} ${ARGN})
+  tenfold_configure(tenfold_${name})
+  target_link_libraries(tenfold_${name} PRIVATE tenfold::tenfold)
+endfunction()
+
+tenfold_example(quick_start quick_start.cpp)
+tenfold_example(demo demo/main.cpp demo/ising.cpp)
+tenfold_example(contract_network contract_network/main.cpp contract_network/instance.cpp)
+target_link_libraries(tenfold_contract_network PRIVATE nlohmann_json::nlohmann_json)
+
+if(NOT TENFOLD_BUILD_TESTS)
+  return()
+endif()
+
+# Holds an example to both its output and its exit status, of which CTest alone would check one.
+function(tenfold_example_test example behaviour status output)
+  add_test(NAME ${example}.${behaviour}
+    COMMAND sh -c "\"$@\" 2>&1; echo status $?" sh $<TARGET_FILE:tenfold_${example}> ${ARGN}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/contract_network)
+  set_tests_properties(${example}.${behaviour} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${output}.*status ${status}\n$")
+endfunction()
+
+# 4 (tanh 0.6 + tanh 1.5) = 5.768791...
+tenfold_example_test(quick_start prints_its_loss_twice 0 "^5\\.76879\n5\\.76879\n")
+tenfold_example_test(demo matches_exact_results 0 "Every result is within")
+
+# From numpy.einsum, on operands drawn from numpy.random.RandomState(0), the same generator.
+set(small_sum 8.249062386771394)
+tenfold_example_test(contract_network follows_the_published_path 0 "\\* opt_flops"
+  instances/small.json --expect ${small_sum})
+tenfold_example_test(contract_network finds_its_own_path 0 "\\* automatic"
+  instances/small.json --path automatic --expect ${small_sum})
+tenfold_example_test(contract_network fails_on_a_wrong_sum 1 "not the expected one"
+  instances/small.json --expect 8.24906)
+tenfold_example_test(contract_network refuses_an_unknown_path 1 "no path 'best'"
+  instances/small.json --path best)
+tenfold_example_test(contract_network needs_a_file 1 "usage:")
+tenfold_example_test(contract_network refuses_a_missing_file 1 "cannot open absent.json" absent.json)
+tenfold_example_test(contract_network refuses_what_is_not_json 1 "not an einsum instance" main.cpp)
+tenfold_example_test(contract_network refuses_a_fractional_extent 1 "non-negative integers"
+  instances/fractional_extent.json)
+tenfold_example_test(contract_network refuses_a_mismatched_bond 1 "label 'b' has extent 3"
+  instances/mismatched_bond.json)
