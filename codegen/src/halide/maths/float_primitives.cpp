@@ -1,0 +1,89 @@
+#include "codegen/src/halide/maths/elementary.h"
+#include "codegen/src/halide/maths/primitives.h"
+
+namespace tenfold::halide {
+namespace {
+
+// Taken in both orders, at_least and at_most differ only on a NaN and on zeros of opposite sign.
+
+Lanes maximum(const Lanes& a, const Lanes& b) {
+  const Lanes nan_bits = select((a == a) & (b == b), 0, a.integer(-1));
+  return (at_least(a, b) & at_least(b, a)) | nan_bits;
+}
+
+Lanes minimum(const Lanes& a, const Lanes& b) { return at_most(a, b) | at_most(b, a); }
+
+Lanes sign(const Lanes& x) { return select(x == x, select(x == 0, 0, sign_bit(x) | 1), x); }
+
+/// Follows NumPy's divmod, step by step.
+FastPath floored_division(Op op, const Lanes& a, const Lanes& b) {
+  // While the quotient is small it is right or 1 too large, and either way the rest is exact.
+  const Lanes whole = floor(abs(a / b));
+  const Lanes rest = fma(-whole, abs(b), abs(a));
+  const Lanes covered = (whole < rounding_shift(a) / 4) & (rest == rest);
+  const Lanes truncated = select(rest < 0, rest + abs(b), rest) | sign_bit(a);
+  const Lanes rounded_up = (truncated != 0) & has_sign_bit(a ^ b);
+  if (op == Op::Remainder) {
+    return {{abs(select(rounded_up, truncated + b, truncated)) | sign_bit(b)}, covered};
+  }
+  const Lanes near = (a - truncated) / b - select(rounded_up, a.like(1), 0);
+  const Lanes quotient = select(near - floor(near) > 0.5, floor(near) + 1, floor(near));
+  return {{abs(quotient) | sign_bit(a ^ b)}, covered};
+}
+
+/// The exponent multiplies the error of the logarithm, which therefore needs extra precision.
+FastPath power(const Lanes& base, const Lanes& exponent) {
+  const Lanes x = cast(float64, base);
+  const Lanes y = cast(float64, exponent);
+  const DoubleWord product =
+      base.width() == 32 ? DoubleWord{log(abs(x)) * y} : wide_log(abs(x)) * y;
+  const Lanes magnitude = base.width() == 32 ? exp(product.high) : exp(product);
+  const Lanes in_range = is_positive_normal(abs(x)) & (abs(product.high) <= 2 * exp_limit(x) - 20);
+  const Lanes vanishes = (x == 0) & (y > 0);
+
+  const Lanes shifted = y + rounding_shift(y);
+  const Lanes is_integer = (shifted - rounding_shift(y) == y) & (abs(y) < rounding_shift(y) / 4);
+  const Lanes result = select(vanishes, 0, magnitude) | (x & (shifted << 63));
+  return {{cast(base.width() == 32 ? float32 : float64, result)},
+          (in_range | vanishes) & (is_integer | !has_sign_bit(x))};
+}
+
+FastPath log1p(const Lanes& x) {
+  const DoubleWord sum = exact_ordered_sum(1, x);
+  // The low word is exact until x is so large that it no longer matters.
+  return {{log(sum) | sign_bit(x)}, is_positive_normal(sum.high)};
+}
+
+}  // namespace
+
+FastPath float_primitive(Op op, const Lanes& a, const Lanes& b) {
+  switch (op) {
+    case Op::Negative: return {{-a}};
+    case Op::Abs: return {{abs(a)}};
+    case Op::Sign: return {{sign(a)}};
+    case Op::Exp: return {{exp(a)}};
+    case Op::Expm1: return {{expm1(a)}, !(a > exp_limit(a))};
+    case Op::Log: return {{log(a)}, is_positive_normal(a)};
+    case Op::Log1p: return log1p(a);
+    case Op::Sin: return {{sin_cos(a).sin}, !(abs(a) > angle_limit(a))};
+    case Op::Cos: return {{sin_cos(a).cos}, !(abs(a) > angle_limit(a))};
+    case Op::Tanh: return {{tanh(a)}};
+    case Op::Sqrt: return {{sqrt(a)}};
+    case Op::Rsqrt: return {{1 / sqrt(a)}};
+    case Op::Erf: return {{erf(a)}};
+    case Op::Add: return {{a + b}};
+    case Op::Subtract: return {{a - b}};
+    case Op::Multiply: return {{a * b}};
+    case Op::Divide: return {{a / b}};
+    case Op::FloorDivide:
+    case Op::Remainder: return floored_division(op, a, b);
+    case Op::Pow: return power(a, b);
+    case Op::Maximum: return {{maximum(a, b)}};
+    case Op::Minimum: return {{minimum(a, b)}};
+    case Op::Less: return {{a < b}};
+    case Op::LessEqual: return {{a <= b}};
+    default: reject(op);
+  }
+}
+
+}  // namespace tenfold::halide
