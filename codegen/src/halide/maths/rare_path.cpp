@@ -1,5 +1,6 @@
 #include "codegen/src/halide/maths/rare_path.h"
 
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -25,11 +26,11 @@ Expr any_lane(const Expr& mask, int width) {
   constexpr int register_bits = 256;
   const int lanes = mask.type().lanes();
   if (lanes == 1) return mask;
-  if (lanes * width <= register_bits) {
+  const int half = static_cast<int>(std::bit_ceil(static_cast<unsigned>(lanes))) / 2;
+  if (lanes == 2 * half && lanes * width <= register_bits) {
     const Halide::Type bits = Halide::UInt(lanes);
     return ir::NE::make(ir::Reinterpret::make(bits, mask), ir::UIntImm::make(bits, 0));
   }
-  const int half = (lanes + 1) / 2;
   return any_lane(ir::Or::make(ir::Shuffle::make_slice(mask, 0, 1, half),
                                ir::Shuffle::make_slice(mask, lanes - half, 1, half)),
                   width);
