@@ -1,0 +1,46 @@
+#include "runtime/src/cpu/instruction_set.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string_view>
+
+#include "runtime/src/core/fail.h"
+
+namespace tenfold {
+namespace {
+
+InstructionSet best_supported() {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+      !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2")) {
+    return InstructionSet::Baseline;
+  }
+  if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
+      !__builtin_cpu_supports("avx512cd") || !__builtin_cpu_supports("avx512dq") ||
+      !__builtin_cpu_supports("avx512vl")) {
+    return InstructionSet::Avx2;
+  }
+  return InstructionSet::Avx512;
+#else
+  return InstructionSet::Baseline;
+#endif
+}
+
+InstructionSet greatest_allowed() {
+  const char* const text = std::getenv("TENFOLD_CPU");
+  const std::string_view cap = text == nullptr ? "" : text;
+  if (cap.empty() || cap == "avx512") return InstructionSet::Avx512;
+  if (cap == "avx2") return InstructionSet::Avx2;
+  if (cap == "baseline") return InstructionSet::Baseline;
+  fail<ArgumentError>("TENFOLD_CPU is '{}'; set it to baseline, avx2 or avx512, or unset it", cap);
+}
+
+}  // namespace
+
+InstructionSet instruction_set() {
+  static const InstructionSet chosen = std::min(best_supported(), greatest_allowed());
+  return chosen;
+}
+
+}  // namespace tenfold
