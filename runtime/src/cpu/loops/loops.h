@@ -53,8 +53,7 @@ struct MatrixProduct {
   bool accumulate = false;
 };
 
-/// Takes any strides. An element's value does not depend on how a product was cut along m and n,
-/// except that products of a single row and a single column add in an order of their own.
+/// Takes any strides. It is vectorised along n, or along k if m and n are both 1.
 using ProductLoop = void (*)(const MatrixProduct& product);
 
 /// Finds the loops of one instruction set. Each gives null for a dtype that it does not take.
@@ -62,7 +61,7 @@ struct Loops {
   /// Of any Elementwise op but Convert, for the dtype of its last operand.
   MapLoop (*map)(Op op, DType dtype);
   MapLoop (*convert)(DType from, DType to);
-  /// `0 + a b`, or `0 + conj(a) b`: a contraction over one term.
+  /// `0 + a b`, with either factor conjugated: a contraction over one term.
   MapLoop (*single_product)(DType dtype, bool conjugate_a, bool conjugate_b);
   FoldLoops (*fold)(Op op, DType dtype);
   ProductLoop (*product)(DType dtype);

@@ -95,12 +95,12 @@ BoxCopy::BoxCopy(LoopNest box, std::int64_t item_bytes)
   }
 }
 
-BoxCopy BoxCopy::packing(const LoopNest& box, int array, std::int64_t item_bytes) {
-  return {with_dense_side(box, array, copy_destination, item_bytes), item_bytes};
+LoopNest packing(const LoopNest& box, int array, std::int64_t item_bytes) {
+  return with_dense_side(box, array, copy_destination, item_bytes);
 }
 
-BoxCopy BoxCopy::unpacking(const LoopNest& box, int array, std::int64_t item_bytes) {
-  return {with_dense_side(box, array, copy_source, item_bytes), item_bytes};
+LoopNest unpacking(const LoopNest& box, int array, std::int64_t item_bytes) {
+  return with_dense_side(box, array, copy_source, item_bytes);
 }
 
 template <std::size_t Bytes>

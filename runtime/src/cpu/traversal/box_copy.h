@@ -12,16 +12,16 @@ namespace tenfold::cpu_kernels {
 inline constexpr int copy_source = 0;
 inline constexpr int copy_destination = 1;
 
+/// The copies between array `array` of `box` and a dense buffer in the order of its loops.
+LoopNest packing(const LoopNest& box, int array, std::int64_t item_bytes);
+LoopNest unpacking(const LoopNest& box, int array, std::int64_t item_bytes);
+
 /// A strided copy on one thread that is planned once and run at many addresses. It does nothing to
 /// keep data in the cache, so a large transposition is cut into boxes first.
 class BoxCopy {
  public:
   /// `box` is not empty, and visits no byte of the destination twice.
   BoxCopy(LoopNest box, std::int64_t item_bytes);
-
-  /// Between array `array` of `box` and a dense buffer in the order of its loops.
-  static BoxCopy packing(const LoopNest& box, int array, std::int64_t item_bytes);
-  static BoxCopy unpacking(const LoopNest& box, int array, std::int64_t item_bytes);
 
   void operator()(const std::byte* source, std::byte* destination) const;
 

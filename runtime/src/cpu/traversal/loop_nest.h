@@ -16,6 +16,8 @@ using Offsets = std::array<std::int64_t, 4>;
 struct Loop {
   std::int64_t extent = 1;
   Offsets strides = {};
+
+  bool operator==(const Loop& other) const = default;
 };
 
 /// Nested loops, innermost first. With no loops it has one position.

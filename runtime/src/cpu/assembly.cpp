@@ -1,0 +1,93 @@
+#include "runtime/src/cpu/assembly.h"
+
+#include <complex>
+#include <cstring>
+
+#include "runtime/src/cpu/copy.h"
+#include "runtime/src/cpu/kernels.h"
+#include "runtime/src/cpu/loops/loops.h"
+#include "runtime/src/cpu/traversal/grain.h"
+#include "runtime/src/threads/thread_pool.h"
+
+namespace tenfold::cpu_kernels {
+namespace {
+
+void convert(const void* source, DType from, std::byte* result, DType to, std::int64_t count) {
+  const auto* const operand = static_cast<const std::byte*>(source);
+  loops().convert(from, to)(&operand, result, count);
+}
+
+}  // namespace
+
+void full(const Scalar& value, const ArrayRef& result) {
+  const std::int64_t integer = value.integer();
+  const std::complex<double> inexact = value.inexact();
+  alignas(inexact) std::byte element[sizeof(inexact)];
+  if (value.kind() <= DTypeKind::Integer) {
+    convert(&integer, int64, element, result.dtype, 1);
+  } else {
+    convert(&inexact, complex128, element, result.dtype, 1);
+  }
+  fill(element, result);
+}
+
+void iota(int axis, const ArrayRef& result) {
+  constexpr std::int64_t block = 512;
+  const std::int64_t item = item_bytes(result);
+  const std::int64_t extent = result.extent(axis);
+  std::int64_t inner = 1;
+  for (int later = axis + 1; later < result.rank(); ++later) inner *= result.extent(later);
+  const std::int64_t outer = count_of(result) / (extent * inner);
+  parallel_for(extent, std::max(block, grain_for(2 * item * inner * outer)),
+               [&](std::int64_t begin, std::int64_t end) {
+                 std::int64_t indexes[block];
+                 alignas(std::int64_t) std::byte values[sizeof(indexes)];
+                 for (; begin < end; begin += block) {
+                   const std::int64_t count = std::min(block, end - begin);
+                   for (std::int64_t i = 0; i < count; ++i) indexes[i] = begin + i;
+                   convert(indexes, int64, values, result.dtype, count);
+                   copy_nest({{inner, {0, item}},
+                              {count, {item, inner * item}},
+                              {outer, {0, extent * inner * item}}},
+                             item, values, result.data + begin * inner * item);
+                 }
+               });
+}
+
+void pad(const PadAttributes& widths, const ArrayRef& operand, const ArrayRef& value,
+         const ArrayRef& result) {
+  if (is_empty(operand)) {
+    fill(value.data, result);
+    return;
+  }
+  const bool has_gaps = std::ranges::any_of(widths.interior, [](auto gap) { return gap != 0; });
+  if (has_gaps) fill(value.data, result);
+  // The part of the result that is left shrinks to the operand's place, one axis at a time.
+  Shape shape = result.shape;
+  Strides strides = result.strides;
+  std::byte* corner = result.data;
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    const std::int64_t stride = byte_stride(result, axis);
+    const std::int64_t low = widths.low[axis].value();
+    if (!has_gaps) {
+      shape[axis] = low;
+      fill(value.data, {corner, result.dtype, shape, strides});
+      shape[axis] = widths.high[axis];
+      fill(value.data, {corner + (low + operand.extent(axis)) * stride, result.dtype, shape, strides});
+    }
+    corner += low * stride;
+    shape[axis] = operand.shape[axis];
+    if (operand.extent(axis) > 1) strides[axis] *= widths.interior[axis] + 1;
+  }
+  copy(operand, {corner, result.dtype, shape, strides});
+}
+
+void concat(int axis, const Refs<ArrayRef>& operands, const ArrayRef& result) {
+  std::byte* corner = result.data;
+  for (const ArrayRef& operand : operands) {
+    copy(operand, {corner, result.dtype, operand.shape, result.strides});
+    corner += operand.extent(axis) * byte_stride(result, axis);
+  }
+}
+
+}  // namespace tenfold::cpu_kernels

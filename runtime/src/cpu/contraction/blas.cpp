@@ -1,0 +1,190 @@
+#include "runtime/src/cpu/contraction/blas.h"
+
+#include <cblas.h>
+
+#include <algorithm>
+#include <complex>
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "runtime/src/core/fail.h"
+#include "runtime/src/cpu/contraction/matrix_product.h"
+#include "runtime/src/cpu/contraction/private_library.h"
+
+#define TENFOLD_JOIN_EXPANDED(a, b) a##b
+#define TENFOLD_JOIN(a, b) TENFOLD_JOIN_EXPANDED(a, b)
+#define TENFOLD_QUOTE_EXPANDED(text) #text
+#define TENFOLD_QUOTE(text) TENFOLD_QUOTE_EXPANDED(text)
+#define TENFOLD_BLAS(name) TENFOLD_JOIN(TENFOLD_BLAS_PREFIX, name)
+
+namespace tenfold::cpu_kernels::blas {
+namespace {
+
+constexpr std::int64_t greatest_size = std::numeric_limits<int>::max();
+/// Longer sides are cut, with room to spare for the sums that a BLAS makes of them.
+constexpr std::int64_t longest_side = std::int64_t{1} << 30;
+
+struct Routines {
+  decltype(&TENFOLD_BLAS(cblas_sgemm)) sgemm;
+  decltype(&TENFOLD_BLAS(cblas_dgemm)) dgemm;
+  decltype(&TENFOLD_BLAS(cblas_cgemm)) cgemm;
+  decltype(&TENFOLD_BLAS(cblas_zgemm)) zgemm;
+  decltype(&TENFOLD_BLAS(cblas_sgemv)) sgemv;
+  decltype(&TENFOLD_BLAS(cblas_dgemv)) dgemv;
+  decltype(&TENFOLD_BLAS(cblas_cgemv)) cgemv;
+  decltype(&TENFOLD_BLAS(cblas_zgemv)) zgemv;
+  int concurrent_calls;
+};
+
+#if defined(TENFOLD_PRIVATE_BLAS)
+
+constexpr std::optional<CBLAS_TRANSPOSE> conjugate_only = CblasConjNoTrans;
+
+#define TENFOLD_FIND(name)                        \
+  reinterpret_cast<decltype(&TENFOLD_BLAS(name))>( \
+      library.symbol(TENFOLD_QUOTE(TENFOLD_BLAS(name))))
+
+Routines find_routines() {
+  // OpenBLAS keeps a fixed number of work buffers, and each running call holds one.
+  constexpr int work_buffers = 64;
+  const PrivateLibrary library(TENFOLD_PRIVATE_BLAS);
+  if (!library.is_shared()) TENFOLD_FIND(openblas_set_num_threads)(1);
+  const int calls = library.is_shared() ? 1 : work_buffers;
+#else
+
+/// The standard can conjugate a matrix only while it transposes it.
+constexpr std::optional<CBLAS_TRANSPOSE> conjugate_only;
+
+#define TENFOLD_FIND(name) &TENFOLD_BLAS(name)
+
+Routines find_routines() {
+  const int calls = 1;
+#endif
+  return {TENFOLD_FIND(cblas_sgemm), TENFOLD_FIND(cblas_dgemm), TENFOLD_FIND(cblas_cgemm),
+          TENFOLD_FIND(cblas_zgemm), TENFOLD_FIND(cblas_sgemv), TENFOLD_FIND(cblas_dgemv),
+          TENFOLD_FIND(cblas_cgemv), TENFOLD_FIND(cblas_zgemv), calls};
+}
+
+const Routines& routines() {
+  static const Routines found = find_routines();
+  return found;
+}
+
+/// A matrix as row-major CBLAS takes it.
+struct Stored {
+  CBLAS_TRANSPOSE operation;
+  int leading;
+  bool is_transposed;
+};
+
+std::optional<Stored> describe(const Matrix& matrix, std::int64_t rows, std::int64_t columns,
+                               std::int64_t item) {
+  const auto leading = [&](std::int64_t lines, std::int64_t pitch, std::int64_t length,
+                           std::int64_t step) -> int {
+    if (length > 1 && step != item) return 0;
+    if (lines == 1) return static_cast<int>(std::min(length, longest_side));
+    return pitch >= length * item && pitch <= greatest_size * item ? static_cast<int>(pitch / item)
+                                                                   : 0;
+  };
+  if (const int by_rows = leading(rows, matrix.row_stride, columns, matrix.column_stride)) {
+    if (!matrix.conjugate) return Stored{CblasNoTrans, by_rows, false};
+    if (conjugate_only) return Stored{*conjugate_only, by_rows, false};
+  }
+  if (const int by_columns = leading(columns, matrix.column_stride, rows, matrix.row_stride)) {
+    return Stored{matrix.conjugate ? CblasConjTrans : CblasTrans, by_columns, true};
+  }
+  return std::nullopt;
+}
+
+/// Passes a scalar and arrays as the routines for `T` take them.
+template <class T>
+auto pass(const T& scalar) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return scalar;
+  } else {
+    return static_cast<const void*>(&scalar);
+  }
+}
+
+template <class T>
+T* elements(const Matrix& matrix) {
+  return reinterpret_cast<T*>(matrix.data);
+}
+
+template <class T, class Gemm, class Gemv>
+void call(Gemm gemm, Gemv gemv, MatrixProduct product) {
+  constexpr std::int64_t item = sizeof(T);
+  const T one = 1;
+  if (is_matrix_vector(product) && product.n != 1) transpose(product);
+  const auto m = static_cast<int>(product.m);
+  const auto n = static_cast<int>(product.n);
+  const auto k = static_cast<int>(product.k);
+  const Stored a = describe(product.a, m, k, item).value();
+  T* const c = elements<T>(product.c);
+  if (is_matrix_vector(product)) {
+    const std::int64_t x_step = k == 1 ? 1 : product.b.row_stride / item;
+    const std::int64_t y_step = m == 1 ? 1 : product.c.row_stride / item;
+    // Some versions of gemv scale by a beta of 0 instead of storing it, which would keep a NaN.
+    for (std::int64_t i = 0; !product.accumulate && i < m; ++i) c[i * y_step] = 0;
+    gemv(CblasRowMajor, a.operation, a.is_transposed ? k : m, a.is_transposed ? m : k, pass(one),
+         elements<T>(product.a), a.leading, elements<T>(product.b), static_cast<int>(x_step),
+         pass(one), c, static_cast<int>(y_step));
+    return;
+  }
+  const Stored b = describe(product.b, k, n, item).value();
+  const T beta = product.accumulate ? 1 : 0;
+  gemm(CblasRowMajor, a.operation, b.operation, m, n, k, pass(one), elements<T>(product.a),
+       a.leading, elements<T>(product.b), b.leading, pass(beta), c,
+       describe(product.c, m, n, item).value().leading);
+}
+
+void multiply_once(DType dtype, const MatrixProduct& product) {
+  const Routines& blas = routines();
+  switch (dtype) {
+    case float32: call<float>(blas.sgemm, blas.sgemv, product); break;
+    case float64: call<double>(blas.dgemm, blas.dgemv, product); break;
+    case complex64: call<std::complex<float>>(blas.cgemm, blas.cgemv, product); break;
+    case complex128: call<std::complex<double>>(blas.zgemm, blas.zgemv, product); break;
+    default: ensure(false, "the BLAS is given only the dtypes that it has");
+  }
+}
+
+}  // namespace
+
+bool can_multiply(DType dtype, const MatrixProduct& product) {
+  if (dtype != float32 && dtype != float64 && !is_complex(dtype)) return false;
+  const auto item = static_cast<std::int64_t>(itemsize(dtype));
+  const std::optional<Stored> c = describe(product.c, product.m, product.n, item);
+  return c && !c->is_transposed && describe(product.a, product.m, product.k, item) &&
+         describe(product.b, product.k, product.n, item);
+}
+
+bool is_matrix_vector(const MatrixProduct& product) {
+  // gemv cannot conjugate its vector. Of an unknown BLAS, it may also skip the columns that meet a
+  // zero, and so lose their NaNs.
+  if (!conjugate_only) return false;
+  return product.n == 1 ? !product.b.conjugate : product.m == 1 && !product.a.conjugate;
+}
+
+void multiply(DType dtype, const MatrixProduct& product) {
+  for (std::int64_t i = 0; i < product.batch; ++i) {
+    for (std::int64_t m = 0; m < product.m; m += longest_side) {
+      for (std::int64_t n = 0; n < product.n; n += longest_side) {
+        for (std::int64_t k = 0; k < product.k; k += longest_side) {
+          MatrixProduct part = part_of(product, {m, longest_side}, {n, longest_side}, {k, longest_side});
+          for (Matrix* const matrix : {&part.a, &part.b, &part.c}) {
+            matrix->data += i * matrix->batch_stride;
+          }
+          part.accumulate |= k > 0;
+          multiply_once(dtype, part);
+        }
+      }
+    }
+  }
+}
+
+int concurrent_calls() { return routines().concurrent_calls; }
+
+}  // namespace tenfold::cpu_kernels::blas

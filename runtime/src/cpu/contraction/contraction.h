@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/src/core/layout.h"
+#include "runtime/src/primitives/attributes.h"
+
+namespace tenfold::cpu_kernels {
+
+/// Computes DotGeneral into a `result` that is not empty. `workspace` is null, or has the room that
+/// `contraction_workspace_bytes` asks for.
+void contract(const DotAttributes& attributes, const ArrayRef& lhs, const ArrayRef& rhs,
+              const ArrayRef& result, std::byte* workspace);
+
+std::int64_t contraction_workspace_bytes(const DotAttributes& attributes, const ArrayRef& lhs,
+                                         const ArrayRef& rhs, const ArrayRef& result);
+
+}  // namespace tenfold::cpu_kernels

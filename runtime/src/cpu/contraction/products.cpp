@@ -1,0 +1,158 @@
+#include "runtime/src/cpu/contraction/products.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "runtime/src/core/fail.h"
+#include "runtime/src/cpu/contraction/blas.h"
+#include "runtime/src/cpu/contraction/matrix_product.h"
+#include "runtime/src/threads/thread_pool.h"
+#include "tenfold/settings.h"
+
+namespace tenfold::cpu_kernels {
+namespace {
+
+/// The least work that pays for a second thread.
+constexpr double task_nanoseconds = 8e3;
+
+struct Tile {
+  std::int64_t m;
+  std::int64_t n;
+};
+
+std::int64_t side_of(std::int64_t extent, std::int64_t pieces) {
+  constexpr std::int64_t multiple = 8;
+  return std::min(extent, ceil_divide(ceil_divide(extent, pieces), multiple) * multiple);
+}
+
+std::int64_t whole_tasks(double nanoseconds) {
+  return static_cast<std::int64_t>(std::clamp(nanoseconds / task_nanoseconds, 1.0, 1e9));
+}
+
+/// Each call copies its operands, so there are only as many tiles as keep the threads even.
+Tile blas_tile(const MatrixProduct& product, std::int64_t products, double nanoseconds) {
+  Tile best = {product.m, product.n};
+  if (whole_tasks(nanoseconds) == 1) return best;
+  const std::int64_t threads = std::min(num_threads(), blas::concurrent_calls());
+  if (products >= 8 * threads) return best;
+  const std::int64_t pieces = std::min(threads / std::gcd(products, threads), whole_tasks(nanoseconds));
+  const auto cost = [](Tile tile) { return (tile.m + 32) * (tile.n + 32); };
+  for (std::int64_t rows = pieces; rows >= 1; --rows) {
+    const Tile tile = {side_of(product.m, rows), side_of(product.n, pieces / rows)};
+    if (cost(tile) < cost(best)) best = tile;
+  }
+  return best;
+}
+
+/// The own loop reads the tile's rows of `a` once for each panel of `b`, so they must stay in the
+/// cache. The shape alone fixes the tiles.
+Tile own_loop_tile(const MatrixProduct& product, std::int64_t item, double nanoseconds) {
+  constexpr std::int64_t cached_bytes = std::int64_t{16} << 10;
+  const std::int64_t row_bytes = std::min<std::int64_t>(product.k, 256) * item + 64;
+  const std::int64_t row_tiles =
+      ceil_divide(product.m, std::max<std::int64_t>(cached_bytes / row_bytes, 32));
+  const std::int64_t column_tiles = whole_tasks(nanoseconds / static_cast<double>(row_tiles));
+  return {side_of(product.m, row_tiles),
+          std::min(product.n, std::max<std::int64_t>(side_of(product.n, column_tiles), 32))};
+}
+
+class ProductRunner {
+ public:
+  ProductRunner(const ContractionPlan& plan, DType dtype, const std::array<std::byte*, 3>& data,
+                std::int64_t result_bytes)
+      : plan_(plan),
+        dtype_(dtype),
+        own_loop_(loops().product(dtype)),
+        in_a_(plan.is_transposed ? in_rhs : in_lhs),
+        in_b_(plan.is_transposed ? in_lhs : in_rhs),
+        product_(plan.product),
+        result_bytes_(result_bytes),
+        k_length_(ceil_divide(plan.product.k, plan.k_parts)),
+        products_(count_of(plan.outer)) {
+    ensure(own_loop_ != nullptr, "a contraction has a loop for each dtype that it accepts");
+    product_.a.data = data[in_a_];
+    product_.b.data = data[in_b_];
+    product_.c.data = data[in_product];
+    const Offsets batch_strides = innermost(plan.outer).strides;
+    product_.a.batch_stride = batch_strides[in_a_];
+    product_.b.batch_stride = batch_strides[in_b_];
+    product_.c.batch_stride = batch_strides[in_product];
+    const double nanoseconds = plan.outer_step_nanoseconds / static_cast<double>(plan.k_parts);
+    tile_ = plan.uses_blas
+                ? blas_tile(product_, products_ * plan.k_parts, nanoseconds)
+                : own_loop_tile(product_, static_cast<std::int64_t>(itemsize(dtype)), nanoseconds);
+    column_tiles_ = ceil_divide(product_.n, tile_.n);
+    tiles_ = ceil_divide(product_.m, tile_.m) * column_tiles_;
+    grain_ = static_cast<std::int64_t>(
+        std::ceil(task_nanoseconds * static_cast<double>(tiles_) / nanoseconds));
+  }
+
+  void run() {
+    parallel_for(
+        plan_.k_parts * products_ * tiles_, grain_,
+        [](void* self, std::int64_t begin, std::int64_t end, int) {
+          static_cast<const ProductRunner*>(self)->run_tasks(begin, end);
+        },
+        this, plan_.uses_blas ? blas::concurrent_calls() : std::numeric_limits<int>::max());
+  }
+
+ private:
+  /// Tasks count through the tiles, then the products, then the parts of k.
+  void run_tasks(std::int64_t task, std::int64_t end) const {
+    Odometer position(plan_.outer, task / tiles_ % products_);
+    while (task < end) {
+      const std::int64_t tile = task % tiles_;
+      const std::int64_t part = task / tiles_ / products_;
+      MatrixProduct product =
+          part_of(product_, {tile / column_tiles_ * tile_.m, tile_.m},
+                  {tile % column_tiles_ * tile_.n, tile_.n}, {part * k_length_, k_length_});
+      if (tiles_ == 1) product.batch = std::min({position.run_length(), end - task, grain_});
+      product.a.data += position.offsets()[in_a_];
+      product.b.data += position.offsets()[in_b_];
+      product.c.data += position.offsets()[in_product] + part * result_bytes_;
+      add_up(product);
+      task += product.batch;
+      if (tile == tiles_ - 1) position.skip(product.batch);
+    }
+  }
+
+  void add_up(const MatrixProduct& first) const {
+    Odometer term(plan_.summed);
+    MatrixProduct product = first;
+    for (std::int64_t left = count_of(plan_.summed); left > 0; --left, term.advance()) {
+      product.a.data = first.a.data + term.offsets()[in_a_];
+      product.b.data = first.b.data + term.offsets()[in_b_];
+      if (plan_.uses_blas) {
+        blas::multiply(dtype_, product);
+      } else {
+        own_loop_(product);
+      }
+      product.accumulate = true;
+    }
+  }
+
+  const ContractionPlan& plan_;
+  DType dtype_;
+  ProductLoop own_loop_;
+  int in_a_;
+  int in_b_;
+  MatrixProduct product_;
+  std::int64_t result_bytes_;
+  std::int64_t k_length_;
+  std::int64_t products_;
+  Tile tile_ = {};
+  std::int64_t column_tiles_ = 1;
+  std::int64_t tiles_ = 1;
+  std::int64_t grain_ = 1;
+};
+
+}  // namespace
+
+void run_products(const ContractionPlan& plan, DType dtype, std::byte* lhs, std::byte* rhs,
+                  std::byte* results, std::int64_t result_bytes) {
+  ProductRunner(plan, dtype, {lhs, rhs, results}, result_bytes).run();
+}
+
+}  // namespace tenfold::cpu_kernels
