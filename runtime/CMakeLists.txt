@@ -1,5 +1,47 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB loop_sources CONFIGURE_DEPENDS src/cpu/loops/isa/*.cpp)
+list(REMOVE_ITEM sources ${loop_sources})
 tenfold_library(runtime ${sources})
-target_link_libraries(tenfold_runtime PRIVATE tenfold_blas tenfold_sleef Threads::Threads)
+target_link_libraries(tenfold_runtime PRIVATE tenfold_sleef Threads::Threads ${CMAKE_DL_LIBS})
+# The pool's threads are never joined, so their code must never be unloaded.
+target_link_options(tenfold_runtime PRIVATE LINKER:-z,nodelete)
+set_source_files_properties(
+  src/cpu/traversal/box_copy.cpp src/cpu/indexing/check_index.cpp src/cpu/indexing/windows.cpp
+  PROPERTIES COMPILE_OPTIONS -O3)
+
+# Builds the inner loops into the namespace `isa`, with the compiler options that follow.
+function(tenfold_loops isa)
+  set(target tenfold_loops_${isa})
+  add_library(${target} OBJECT ${loop_sources})
+  tenfold_configure(${target})
+  target_include_directories(${target} PRIVATE include)
+  target_link_libraries(${target} PRIVATE tenfold_sleef)
+  target_compile_definitions(${target} PRIVATE TENFOLD_ISA=${isa})
+  # Exception flags are no part of a result, and ignoring them lets choices become vector selects.
+  target_compile_options(${target} PRIVATE -O3 -fno-trapping-math ${ARGN})
+  target_sources(tenfold_runtime PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+tenfold_loops(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  tenfold_loops(avx2 -march=x86-64-v3)
+  tenfold_loops(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+endif()
+
+if(TENFOLD_CBLAS_LIBRARY)
+  target_link_libraries(tenfold_runtime PRIVATE tenfold_blas)
+else()
+  # The private OpenBLAS is loaded from the folder `tenfold` beside the library, here as it is once
+  # installed.
+  get_target_property(blas tenfold_blas LOCATION)
+  cmake_path(GET blas FILENAME blas_name)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tenfold)
+  file(CREATE_LINK ${blas} ${PROJECT_BINARY_DIR}/lib/tenfold/${blas_name} SYMBOLIC COPY_ON_ERROR)
+  get_target_property(blas_headers tenfold_blas INTERFACE_INCLUDE_DIRECTORIES)
+  get_target_property(blas_definitions tenfold_blas INTERFACE_COMPILE_DEFINITIONS)
+  set_source_files_properties(src/cpu/contraction/blas.cpp PROPERTIES
+    COMPILE_OPTIONS "-isystem;${blas_headers}"
+    COMPILE_DEFINITIONS "${blas_definitions};TENFOLD_PRIVATE_BLAS=\"${blas_name}\"")
+endif()
 
 tenfold_tests(runtime tenfold::runtime)

@@ -91,7 +91,8 @@ class Search {
     T best = {};
     fold_(start, 0, 1, length_of(block), reinterpret_cast<std::byte*>(&best));
     std::int64_t position = 0;
-    while (position + 1 < length_of(block) && beats(best, read(start + position * item))) ++position;
+    while (position + 1 < length_of(block) && beats(best, read(start + position * item)))
+      ++position;
     return block * block_length + position;
   }
 
@@ -130,16 +131,17 @@ void find_extremes(const ArrayRef& operand, int axis, const ArrayRef& result) {
   const std::int64_t pitch = innermost(lines).strides[0];
   std::int64_t grain = grain_for(4 * operand.extent(axis) * item_bytes(operand));
   // Neighbouring lines that share cache lines stay on one thread.
-  if (std::abs(pitch) < std::abs(byte_stride(operand, axis))) grain = std::max(grain, tile_width / 4);
+  if (std::abs(pitch) < std::abs(byte_stride(operand, axis)))
+    grain = std::max(grain, tile_width / 4);
   auto* const positions = reinterpret_cast<std::int64_t*>(result.data);
   visit_dtype(operand.dtype, [&]<class T>(std::type_identity<T>) {
     if constexpr (std::is_arithmetic_v<T>) {
       const Search<T, Greatest> search(operand, axis);
       parallel_for(count_of(lines), grain, [&](std::int64_t begin, std::int64_t end) {
-        for_each_run(lines, begin, end,
-                     [&](const Odometer& at, std::int64_t done, std::int64_t count) {
-                       search(operand.data + at.offsets()[0], pitch, count, positions + begin + done);
-                     });
+        for_each_run(
+            lines, begin, end, [&](const Odometer& at, std::int64_t done, std::int64_t count) {
+              search(operand.data + at.offsets()[0], pitch, count, positions + begin + done);
+            });
       });
     } else {
       ensure(false, "the elements to search have an order");

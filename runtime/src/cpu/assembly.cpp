@@ -22,7 +22,7 @@ void convert(const void* source, DType from, std::byte* result, DType to, std::i
 void full(const Scalar& value, const ArrayRef& result) {
   const std::int64_t integer = value.integer();
   const std::complex<double> inexact = value.inexact();
-  alignas(inexact) std::byte element[sizeof(inexact)];
+  alignas(std::complex<double>) std::byte element[sizeof(inexact)];
   if (value.kind() <= DTypeKind::Integer) {
     convert(&integer, int64, element, result.dtype, 1);
   } else {
@@ -73,7 +73,8 @@ void pad(const PadAttributes& widths, const ArrayRef& operand, const ArrayRef& v
       shape[axis] = low;
       fill(value.data, {corner, result.dtype, shape, strides});
       shape[axis] = widths.high[axis];
-      fill(value.data, {corner + (low + operand.extent(axis)) * stride, result.dtype, shape, strides});
+      fill(value.data,
+           {corner + (low + operand.extent(axis)) * stride, result.dtype, shape, strides});
     }
     corner += low * stride;
     shape[axis] = operand.shape[axis];

@@ -22,7 +22,9 @@ struct alignas(64) Buffer {
   std::byte bytes[buffer_bytes];
 };
 
-std::int64_t buffer_length(const Map& map) { return buffer_bytes / std::ranges::max(map.item_bytes); }
+std::int64_t buffer_length(const Map& map) {
+  return buffer_bytes / std::ranges::max(map.item_bytes);
+}
 
 /// In the units of `grain_for`.
 std::int64_t element_work(const Map& map) {

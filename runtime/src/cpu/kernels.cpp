@@ -33,7 +33,8 @@ void run(Op op, const Attributes& attributes, const Refs<ArrayRef>& operands,
                       workspace);
     case Op::CheckIndex:
       return check_index(std::get<CheckIndexAttributes>(attributes), operands[0], result);
-    default: fail<InternalError>("internal error, please report it: {} has no kernel", info(op).name);
+    default:
+      fail<InternalError>("internal error, please report it: {} has no kernel", info(op).name);
   }
 }
 

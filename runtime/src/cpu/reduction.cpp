@@ -49,9 +49,8 @@ struct Plan {
       tiles.widen_to(std::min(row_bytes, folded_slab_bytes / length) / item);
       return;
     }
-    const bool is_across_closer =
-        across.strides[in_operand] != 0 &&
-        std::abs(across.strides[in_operand]) < along.strides[in_operand];
+    const bool is_across_closer = across.strides[in_operand] != 0 &&
+                                  std::abs(across.strides[in_operand]) < along.strides[in_operand];
     const std::int64_t width = is_across_closer ? across.extent : 1;
     if (2 * width * item <= grouped_row_bytes && width * count_of(reduction.reduced) >= 1024) {
       tiles.widen_to(width);
@@ -131,7 +130,8 @@ class TileReducer {
     const std::byte* const start = operand + slab.offsets()[in_operand];
     const bool is_whole = plan_.slabs.is_whole(slab);
     if (plan_.folds_slabs) {
-      const std::int64_t length = (is_whole ? plan_.slabs.box()[0] : plan_.slabs.box_at(slab)[0]).extent;
+      const std::int64_t length =
+          (is_whole ? plan_.slabs.box()[0] : plan_.slabs.box_at(slab)[0]).extent;
       const std::int64_t pitch = innermost(tile_).strides[in_operand];
       for_each_run(tile_, 0, width_, [&](const Odometer& at, std::int64_t done, std::int64_t rows) {
         reduction_.fold.rows(start + at.offsets()[in_operand], pitch, rows, length,
@@ -220,9 +220,12 @@ void reduce_nests(const Reduction& reduction) {
   const std::int64_t results = count_of(reduction.kept);
   const Storage partials = Storage::allocate(static_cast<std::size_t>(parts * results * item));
   reduce_parts(reduction, plan, parts, tile_work / parts, partials.data());
-  const Reduction last = {reduction.fold,   item,
-                          partials.data(),  reduction.result,
-                          {{results, {item, item}}}, {{parts, {results * item}}}};
+  const Reduction last = {reduction.fold,
+                          item,
+                          partials.data(),
+                          reduction.result,
+                          {{results, {item, item}}},
+                          {{parts, {results * item}}}};
   reduce_parts(last, Plan(last), 1, parts * std::min(results * item, row_bytes), last.result);
 }
 

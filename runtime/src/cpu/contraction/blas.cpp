@@ -42,9 +42,8 @@ struct Routines {
 
 constexpr std::optional<CBLAS_TRANSPOSE> conjugate_only = CblasConjNoTrans;
 
-#define TENFOLD_FIND(name)                        \
-  reinterpret_cast<decltype(&TENFOLD_BLAS(name))>( \
-      library.symbol(TENFOLD_QUOTE(TENFOLD_BLAS(name))))
+#define TENFOLD_FIND(name) \
+  reinterpret_cast<decltype(&TENFOLD_BLAS(name))>(library.symbol(TENFOLD_QUOTE(TENFOLD_BLAS(name))))
 
 Routines find_routines() {
   // OpenBLAS keeps a fixed number of work buffers, and each running call holds one.
@@ -173,7 +172,8 @@ void multiply(DType dtype, const MatrixProduct& product) {
     for (std::int64_t m = 0; m < product.m; m += longest_side) {
       for (std::int64_t n = 0; n < product.n; n += longest_side) {
         for (std::int64_t k = 0; k < product.k; k += longest_side) {
-          MatrixProduct part = part_of(product, {m, longest_side}, {n, longest_side}, {k, longest_side});
+          MatrixProduct part =
+              part_of(product, {m, longest_side}, {n, longest_side}, {k, longest_side});
           for (Matrix* const matrix : {&part.a, &part.b, &part.c}) {
             matrix->data += i * matrix->batch_stride;
           }

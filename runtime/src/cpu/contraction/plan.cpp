@@ -142,9 +142,11 @@ std::int64_t choose_k_parts(const ContractionPlan& plan) {
   if (product.m * product.n > small_result || product.k < 8 * std::max(product.m, product.n)) {
     return 1;
   }
-  const double by_time = std::min<double>(plan.outer_step_nanoseconds / least_part_nanoseconds, most_parts);
-  const std::int64_t parts = std::min({most_parts / count_of(plan.outer),
-                                       product.k / least_part_length, static_cast<std::int64_t>(by_time)});
+  const double by_time =
+      std::min<double>(plan.outer_step_nanoseconds / least_part_nanoseconds, most_parts);
+  const std::int64_t parts =
+      std::min({most_parts / count_of(plan.outer), product.k / least_part_length,
+                static_cast<std::int64_t>(by_time)});
   return parts <= 1 ? 1 : ceil_divide(product.k, ceil_divide(product.k, parts));
 }
 
@@ -170,7 +172,8 @@ AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, cons
   AxisGroups groups;
   const auto add_pairs = [&](const AxisList& left, const AxisList& right, LoopNest& nest) {
     for (std::size_t i = left.size(); i-- > 0;) {
-      nest.push_back({lhs.extent(left[i]), {byte_stride(lhs, left[i]), byte_stride(rhs, right[i])}});
+      nest.push_back(
+          {lhs.extent(left[i]), {byte_stride(lhs, left[i]), byte_stride(rhs, right[i])}});
     }
   };
   add_pairs(dimensions.lhs_batch, dimensions.rhs_batch, groups.batch);

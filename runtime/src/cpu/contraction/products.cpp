@@ -37,7 +37,8 @@ Tile blas_tile(const MatrixProduct& product, std::int64_t products, double nanos
   if (whole_tasks(nanoseconds) == 1) return best;
   const std::int64_t threads = std::min(num_threads(), blas::concurrent_calls());
   if (products >= 8 * threads) return best;
-  const std::int64_t pieces = std::min(threads / std::gcd(products, threads), whole_tasks(nanoseconds));
+  const std::int64_t pieces =
+      std::min(threads / std::gcd(products, threads), whole_tasks(nanoseconds));
   const auto cost = [](Tile tile) { return (tile.m + 32) * (tile.n + 32); };
   for (std::int64_t rows = pieces; rows >= 1; --rows) {
     const Tile tile = {side_of(product.m, rows), side_of(product.n, pieces / rows)};

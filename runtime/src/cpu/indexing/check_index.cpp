@@ -15,8 +15,8 @@ void resolve(const CheckIndexAttributes& attributes, Index* indices, std::int64_
   const std::int64_t extent = attributes.extent.value();
   // Most indices need nothing, which a loop with no branch finds out.
   using Unsigned = std::make_unsigned_t<Index>;
-  const auto last = static_cast<Unsigned>(
-      std::min<std::int64_t>(extent - 1, std::numeric_limits<Index>::max()));
+  const auto last =
+      static_cast<Unsigned>(std::min<std::int64_t>(extent - 1, std::numeric_limits<Index>::max()));
   Unsigned signs = 0;
   for (std::int64_t i = 0; i < count; ++i) {
     signs |= static_cast<Unsigned>(indices[i]) | (last - static_cast<Unsigned>(indices[i]));

@@ -26,20 +26,20 @@ void gather(const GatherAttributes& attributes, const ArrayRef& operand, const A
   const std::int64_t vectors = count_of(windows.vectors);
   const std::int64_t length = std::min({vectors, Windows::block_length, grain_for(window_work)});
   const std::int64_t positions = count_of(outer);
-  parallel_for(ceil_divide(vectors, length) * positions, grain_for(length * window_work),
-               [&](std::int64_t begin, std::int64_t end) {
-                 Windows::Block block;
-                 Odometer position(outer, begin % positions);
-                 for (std::int64_t task = begin; task < end; ++task, position.advance()) {
-                   if (task == begin || task % positions == 0) {
-                     const std::int64_t first = task / positions * length;
-                     windows.locate(first, std::min(first + length, vectors), block);
-                   }
-                   move({operand.data + position.offsets()[Windows::in_table], block.table,
-                         result.data + position.offsets()[Windows::in_list], block.list,
-                         block.count});
-                 }
-               });
+  parallel_for(
+      ceil_divide(vectors, length) * positions, grain_for(length * window_work),
+      [&](std::int64_t begin, std::int64_t end) {
+        Windows::Block block;
+        Odometer position(outer, begin % positions);
+        for (std::int64_t task = begin; task < end; ++task, position.advance()) {
+          if (task == begin || task % positions == 0) {
+            const std::int64_t first = task / positions * length;
+            windows.locate(first, std::min(first + length, vectors), block);
+          }
+          move({operand.data + position.offsets()[Windows::in_table], block.table,
+                result.data + position.offsets()[Windows::in_list], block.list, block.count});
+        }
+      });
 }
 
 }  // namespace tenfold::cpu_kernels

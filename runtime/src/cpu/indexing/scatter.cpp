@@ -150,10 +150,10 @@ void scatter(const ScatterAttributes& attributes, const ArrayRef& operand, const
   if (operand.data != result.data) copy(operand, result);
   if (is_empty(updates)) return;
   const ScatterDimensions& axes = attributes.dimensions;
-  Windows windows({axes.update_window_dims, axes.inserted_window_dims,
-                   axes.scatter_dims_to_operand_dims, axes.input_batching_dims,
-                   axes.scatter_indices_batching_dims},
-                  result, indices, updates);
+  Windows windows(
+      {axes.update_window_dims, axes.inserted_window_dims, axes.scatter_dims_to_operand_dims,
+       axes.input_batching_dims, axes.scatter_indices_batching_dims},
+      result, indices, updates);
   Scatter(std::move(windows), attributes.mode, updates, result).run();
 }
 

@@ -121,7 +121,8 @@ void WindowMover::add_window(const std::byte* source, std::byte* destination) co
     return;
   }
   Odometer run(window_);
-  for (std::int64_t left = count_of(window_) / window_[0].extent; left > 0; --left, run.advance(1)) {
+  for (std::int64_t left = count_of(window_) / window_[0].extent; left > 0;
+       --left, run.advance(1)) {
     add(run.offsets());
   }
 }

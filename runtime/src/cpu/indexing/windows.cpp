@@ -74,8 +74,9 @@ LoopNest Windows::take_outer_loops() {
   LoopNest outer;
   LoopNest inner;
   for (const Loop& loop : unindexed) {
-    const bool is_outer = count_of(vectors) > 1 && std::abs(loop.strides[in_table]) > greatest_step &&
-                          (loop.strides[in_list] == 0 || std::abs(loop.strides[in_list]) > list_step);
+    const bool is_outer =
+        count_of(vectors) > 1 && std::abs(loop.strides[in_table]) > greatest_step &&
+        (loop.strides[in_list] == 0 || std::abs(loop.strides[in_list]) > list_step);
     (is_outer ? outer : inner).push_back(loop);
   }
   unindexed = std::move(inner);

@@ -9,8 +9,9 @@
 
 namespace tenfold::cpu_kernels {
 
-/// What gather and scatter share: each index vector picks a window of a table (their first operand),
-/// and a list (the result of gather, or the updates of scatter) holds one window for each vector.
+/// What gather and scatter share: each index vector picks a window of a table (their first
+/// operand), and a list (the result of gather, or the updates of scatter) holds one window for each
+/// vector.
 struct Windows {
   /// The arrays of the nests.
   static constexpr int in_table = 0;

@@ -19,9 +19,9 @@ void Tiling::widen(std::size_t loop, std::int64_t at_most) {
   std::int64_t side = std::min(extent, at_most);
   if (side < extent) {
     const std::int64_t even_share = ceil_divide(extent, ceil_divide(extent, side));
-    side = side < side_multiple ? even_share
-                                : std::min(side, even_share + side_multiple - 1) / side_multiple *
-                                      side_multiple;
+    side = side < side_multiple
+               ? even_share
+               : std::min(side, even_share + side_multiple - 1) / side_multiple * side_multiple;
   }
   if (side <= box_[loop].extent) return;
   box_[loop].extent = side;

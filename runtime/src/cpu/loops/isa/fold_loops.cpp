@@ -26,7 +26,8 @@ struct Fold {
     if constexpr (Count == 1) {
       return value(first);
     } else {
-      return Combine(tree<Count / 2>(value, first), tree<Count - Count / 2>(value, first + Count / 2));
+      return Combine(tree<Count / 2>(value, first),
+                     tree<Count - Count / 2>(value, first + Count / 2));
     }
   }
 

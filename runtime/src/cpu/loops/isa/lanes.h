@@ -77,17 +77,16 @@ auto visit_lane(DType dtype, const Visitor& visitor) {
     TENFOLD_DTYPES(TENFOLD_X)
 #undef TENFOLD_X
   }
-  return decltype(visitor.template operator()<Flag>()){};
+  return decltype(visitor.template operator()<Flag>()) {};
 }
 
 /// Whether the op table lets `Primitive` take operands of type `T`.
 template <Op Primitive, class T>
-inline constexpr bool accepts =
-    (static_cast<int>(info(Primitive).accepts) &
-     (1 << static_cast<int>(FlagLane<T>      ? DTypeKind::Bool
-                            : IntegerLane<T> ? DTypeKind::Integer
-                            : FloatLane<T>   ? DTypeKind::Float
-                                             : DTypeKind::Complex))) != 0;
+inline constexpr bool accepts = (static_cast<int>(info(Primitive).accepts) &
+                                 (1 << static_cast<int>(FlagLane<T>      ? DTypeKind::Bool
+                                                        : IntegerLane<T> ? DTypeKind::Integer
+                                                        : FloatLane<T> ? DTypeKind::Float
+                                                                       : DTypeKind::Complex))) != 0;
 
 template <class T>
 inline constexpr T infinity = std::numeric_limits<T>::infinity();
@@ -129,14 +128,14 @@ constexpr T lesser(T a, T b) {
 }
 
 // One overload for each float type, by the built-ins of that name.
-#define TENFOLD_BUILT_IN(name)                                       \
-  template <FloatLane T, class... Rest>                              \
-  T name(T x, Rest... rest) {                                        \
-    if constexpr (sizeof(T) == 4) {                                  \
-      return __builtin_##name##f(x, rest...);                        \
-    } else {                                                         \
-      return __builtin_##name(x, rest...);                           \
-    }                                                                \
+#define TENFOLD_BUILT_IN(name)                \
+  template <FloatLane T, class... Rest>       \
+  T name(T x, Rest... rest) {                 \
+    if constexpr (sizeof(T) == 4) {           \
+      return __builtin_##name##f(x, rest...); \
+    } else {                                  \
+      return __builtin_##name(x, rest...);    \
+    }                                         \
   }
 TENFOLD_BUILT_IN(copysign)
 TENFOLD_BUILT_IN(fabs)

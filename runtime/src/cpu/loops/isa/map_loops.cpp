@@ -163,8 +163,8 @@ MapLoop find_complex_map(Op op) {
   }
 }
 
-#define TENFOLD_CASE(primitive, function)                            \
-  case Op::primitive:                                                \
+#define TENFOLD_CASE(primitive, function)                          \
+  case Op::primitive:                                              \
     if constexpr (accepts<Op::primitive, T>) return map<function>; \
     break
 

@@ -39,7 +39,8 @@ class Multiplier {
     /// Re(a) b + i Im(a) b, with either or both conjugated.
     Parts total([[maybe_unused]] const MatrixProduct& product) const {
       if constexpr (ComplexLane<T>) {
-        const Parts crossed = shuffled<0, 1>(product.a.conjugate == product.b.conjugate ? by_imag : -by_imag);
+        const Parts crossed =
+            shuffled<0, 1>(product.a.conjugate == product.b.conjugate ? by_imag : -by_imag);
         const Parts sum = by_real + crossed * alternating(-1, 1);
         // Adding 0 turns the -0 of a negated empty part into the +0 that a sum starts from.
         return product.b.conjugate ? sum * alternating(1, -1) + Part{0} : sum;

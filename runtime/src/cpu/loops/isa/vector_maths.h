@@ -4,8 +4,8 @@
 
 #include "runtime/src/cpu/loops/isa/lanes.h"
 
-// SLEEF's functions with an error of 1 ULP, on this instruction set's vectors. The "cinz" and "finz"
-// versions are those in which no lane's result depends on the other lanes.
+// SLEEF's functions with an error of 1 ULP, on this instruction set's vectors. The "cinz" and
+// "finz" versions are those in which no lane's result depends on the other lanes.
 
 namespace tenfold::cpu_kernels::TENFOLD_ISA {
 
@@ -21,27 +21,27 @@ namespace tenfold::cpu_kernels::TENFOLD_ISA {
 #endif
 
 #if defined(__x86_64__)
-#define TENFOLD_VECTOR_FUNCTION(name)                                  \
-  template <FloatLane T, class... Rest>                                \
-  Vector<T> sleef_##name(Vector<T> x, Rest... rest) {                  \
-    if constexpr (sizeof(T) == 4) {                                    \
-      return TENFOLD_SLEEF_FLOAT(name)(x, rest...);                    \
-    } else {                                                           \
-      return TENFOLD_SLEEF_DOUBLE(name)(x, rest...);                   \
-    }                                                                  \
+#define TENFOLD_VECTOR_FUNCTION(name)                 \
+  template <FloatLane T, class... Rest>               \
+  Vector<T> sleef_##name(Vector<T> x, Rest... rest) { \
+    if constexpr (sizeof(T) == 4) {                   \
+      return TENFOLD_SLEEF_FLOAT(name)(x, rest...);   \
+    } else {                                          \
+      return TENFOLD_SLEEF_DOUBLE(name)(x, rest...);  \
+    }                                                 \
   }
 #else
-#define TENFOLD_VECTOR_FUNCTION(name)                                  \
-  template <FloatLane T, class... Rest>                                \
-  Vector<T> sleef_##name(Vector<T> x, Rest... rest) {                  \
-    for (std::int64_t i = 0; i < lanes<T>; ++i) {                      \
-      if constexpr (sizeof(T) == 4) {                                  \
-        x[i] = Sleef_##name##f_u10(x[i], rest[i]...);                  \
-      } else {                                                         \
-        x[i] = Sleef_##name##_u10(x[i], rest[i]...);                   \
-      }                                                                \
-    }                                                                  \
-    return x;                                                          \
+#define TENFOLD_VECTOR_FUNCTION(name)                 \
+  template <FloatLane T, class... Rest>               \
+  Vector<T> sleef_##name(Vector<T> x, Rest... rest) { \
+    for (std::int64_t i = 0; i < lanes<T>; ++i) {     \
+      if constexpr (sizeof(T) == 4) {                 \
+        x[i] = Sleef_##name##f_u10(x[i], rest[i]...); \
+      } else {                                        \
+        x[i] = Sleef_##name##_u10(x[i], rest[i]...);  \
+      }                                               \
+    }                                                 \
+    return x;                                         \
   }
 #endif
 
