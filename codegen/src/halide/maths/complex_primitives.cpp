@@ -68,7 +68,8 @@ FastPath log1p(const Parts& z) {
   const Parts sum = {real.high, z.imag};
   const DoubleWord square = squared_modulus(sum);
   const Lanes low = fma(real.high + real.high, real.low, square.low);
-  return {{log(DoubleWord{square.high, low}) * 0.5, atan2(sum.imag, sum.real)}, can_square(sum)};
+  const Lanes log_modulus = log(DoubleWord{square.high, low}) * 0.5;
+  return {{select(size(z) == 0, z.real, log_modulus), atan2(sum.imag, sum.real)}, can_square(sum)};
 }
 
 FastPath sine_or_cosine(Op op, const Parts& z) {

@@ -32,7 +32,7 @@ FastPath floored_division(Op op, const Lanes& a, const Lanes& b) {
 }
 
 /// The exponent multiplies the error of the logarithm, which therefore needs extra precision.
-FastPath power(const Lanes& base, const Lanes& exponent) {
+FastPath general_power(const Lanes& base, const Lanes& exponent) {
   const Lanes x = cast(float64, base);
   const Lanes y = cast(float64, exponent);
   const DoubleWord product =
@@ -46,6 +46,12 @@ FastPath power(const Lanes& base, const Lanes& exponent) {
   const Lanes result = select(vanishes, 0, magnitude) | (x & (shifted << 63));
   return {{cast(base.width() == 32 ? float32 : float64, result)},
           (in_range | vanishes) & (is_integer | !has_sign_bit(x))};
+}
+
+/// A constant exponent leaves only one of the two ways in the code.
+FastPath power(const Lanes& base, const Lanes& exponent) {
+  const auto [general, covered] = general_power(base, exponent);
+  return {{select(exponent == 2, base * base, general.real)}, covered | (exponent == 2)};
 }
 
 FastPath log1p(const Lanes& x) {
