@@ -1,0 +1,125 @@
+#include "tenfold/tensor.h"
+
+#include <atomic>
+#include <utility>
+
+#include "runtime/src/core/axes.h"
+#include "runtime/src/core/fail.h"
+#include "runtime/src/core/float_mode.h"
+#include "runtime/src/core/scalar_memory.h"
+#include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/cpu/kernels.h"
+
+namespace tenfold {
+namespace {
+
+ArrayRef typed_array(const Tensor& x, DType wanted, std::string_view op) {
+  const ArrayRef array = array_of(x, op);
+  if (array.dtype != wanted) {
+    fail<DTypeError>("{}: {} was asked for, but the tensor holds {}; convert it with astype first",
+                     op, wanted, array.dtype);
+  }
+  return array;
+}
+
+}  // namespace
+
+Tensor::Tensor(const Tensor& other) noexcept : impl_(other.impl_) {
+  if (impl_ != nullptr) impl_->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+Tensor& Tensor::operator=(const Tensor& other) & noexcept {
+  if (this != &other) *this = Tensor(other);
+  return *this;
+}
+
+Tensor& Tensor::operator=(Tensor&& other) & noexcept {
+  Tensor old(std::move(other));
+  std::swap(impl_, old.impl_);
+  return *this;
+}
+
+void Tensor::release() noexcept {
+  // No other thread can copy the only handle, so a temporary needs no locked instruction.
+  if (impl_->references.load(std::memory_order_acquire) == 1 ||
+      impl_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    delete impl_;
+  }
+}
+
+DType Tensor::dtype() const { return type_of(*this).dtype; }
+Device Tensor::device() const { return type_of(*this).device; }
+const Shape& Tensor::shape() const { return type_of(*this).shape; }
+int Tensor::ndim() const { return type_of(*this).rank(); }
+std::int64_t Tensor::size() const { return element_count(shape()).value(); }
+std::int64_t Tensor::size(int axis) const {
+  return shape()[resolve_axis("size", axis, ndim())].value();
+}
+bool Tensor::is_traced() const { return TensorImpl::of(*this).traced.trace != 0; }
+bool Tensor::is_weak() const { return TensorImpl::of(*this).weak; }
+
+const Strides& Tensor::strides() const { return array_of(*this, "strides").strides; }
+
+bool Tensor::is_contiguous() const {
+  return tenfold::is_contiguous(shape(), array_of(*this, "is_contiguous").strides);
+}
+
+Scalar Tensor::item() const { return load_scalar(only_element(dtype()), dtype()); }
+
+const void* Tensor::data() const {
+  const ArrayRef array = array_of(*this, "data");
+  impl_->storage.mark_exported();
+  return array.data;
+}
+
+const void* Tensor::only_element(DType wanted) const {
+  const ArrayRef array = typed_array(*this, wanted, "item");
+  if (size() != 1) {
+    fail<ShapeError>("item: shape {} has {} elements, not one; give an index or reduce it first",
+                     shape(), size());
+  }
+  return array.data;
+}
+
+const void* Tensor::element(DType wanted, std::span<const std::int64_t> index) const {
+  const ArrayRef array = typed_array(*this, wanted, "item");
+  if (std::ssize(index) != array.rank()) {
+    fail<IndexError>("item: the index {} needs one entry for each axis of shape {}",
+                     list_to_string(index), shape());
+  }
+  std::int64_t offset = 0;
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    const std::int64_t extent = array.extent(axis);
+    const std::int64_t position = index[axis];
+    if (position < -extent || position >= extent) {
+      fail<IndexError>("item: index {} is out of range for axis {} of extent {}", position, axis,
+                       extent);
+    }
+    offset += (position < 0 ? position + extent : position) * array.strides[axis];
+  }
+  return array.data + (offset * static_cast<std::int64_t>(itemsize(wanted)));
+}
+
+const void* Tensor::contiguous_data(DType wanted) const {
+  const ArrayRef array = typed_array(*this, wanted, "span");
+  if (!is_contiguous()) {
+    fail<ArgumentError>(
+        "span: shape {} with strides {} is not contiguous; call contiguous() first, or to_vector()",
+        array.shape, array.strides);
+  }
+  return data();
+}
+
+std::size_t Tensor::checked_size(DType wanted) const {
+  typed_array(*this, wanted, "to_vector");
+  return static_cast<std::size_t>(size());
+}
+
+void Tensor::copy_to(void* destination) const {
+  const Strides dense = dense_strides(shape());
+  const DefaultFloatMode mode;
+  cpu_kernels::copy(array_of(*this, "to_vector"),
+                    {static_cast<std::byte*>(destination), dtype(), shape(), dense});
+}
+
+}  // namespace tenfold

@@ -1,0 +1,170 @@
+#include "runtime/src/primitives/interpreter.h"
+
+#include <array>
+#include <atomic>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "runtime/src/core/fail.h"
+#include "runtime/src/core/float_mode.h"
+#include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/cpu/kernels.h"
+#include "runtime/src/primitives/composite.h"
+#include "runtime/src/primitives/rebind.h"
+#include "runtime/src/primitives/shape_rules.h"
+#include "runtime/src/primitives/view_rules.h"
+
+namespace tenfold {
+namespace {
+
+thread_local Interpreter* innermost = nullptr;
+
+std::string_view name_of(Op op, const Attributes& attributes) {
+  return op == Op::Composite ? std::get<CompositeAttributes>(attributes).definition->name
+                             : info(op).name;
+}
+
+ArrayRef memory_of(const Tensor& x) {
+  const TensorImpl& impl = TensorImpl::of(x);
+  return {impl.data, impl.type.dtype, impl.type.shape, impl.strides};
+}
+
+/// The memory of concrete operands. Only a long concat needs the heap.
+class OperandArrays {
+ public:
+  explicit OperandArrays(const Refs<Tensor>& operands) {
+    if (operands.size() > few_.size()) {
+      many_.reserve(operands.size());
+      for (const Tensor& x : operands) refs_.push_back(many_.emplace_back(memory_of(x)));
+      return;
+    }
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      refs_.push_back(few_[i].emplace(memory_of(operands[i])));
+    }
+  }
+  OperandArrays(const OperandArrays&) = delete;
+  OperandArrays& operator=(const OperandArrays&) = delete;
+
+  const Refs<ArrayRef>& refs() const { return refs_; }
+
+ private:
+  std::array<std::optional<ArrayRef>, 4> few_;
+  std::vector<ArrayRef> many_;
+  Refs<ArrayRef> refs_;
+};
+
+TensorType infer_from(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
+  Refs<TensorType> types;
+  for (const Tensor& x : operands) types.push_back(type_of(x));
+  return infer(op, attributes, types);
+}
+
+void check_concrete(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
+  for (const Tensor& x : operands) {
+    if (TensorImpl::of(x).traced.trace != 0) [[unlikely]] {
+      fail<ArgumentError>(
+          "{}: a traced tensor ({}) has escaped from its trace, or is used on another thread; "
+          "return it from the jitted function instead of keeping it",
+          name_of(op, attributes), to_string(type_of(x)));
+    }
+  }
+}
+
+void run_kernel(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
+                const Tensor& result) {
+  const OperandArrays arrays(operands);
+  const DefaultFloatMode mode;
+  cpu_kernels::run(op, attributes, arrays.refs(), memory_of(result));
+}
+
+Tensor evaluate_view(Op op, const Attributes& attributes, const Tensor& x, Shape shape) {
+  if (!is_static(shape)) {
+    fail<ShapeError>("{}: shape {} is symbolic, which works only in traced code", info(op).name,
+                     shape);
+  }
+  const TensorImpl& impl = TensorImpl::of(x);
+  std::optional<Layout> layout =
+      view_layout(op, attributes, impl.type.shape, {0, impl.strides}, shape);
+  if (layout) return make_view(x, std::move(shape), std::move(*layout));
+  Layout dense{0, dense_strides(shape)};
+  return make_view(copy_of(x), std::move(shape), std::move(dense));
+}
+
+Tensor evaluate_composite(const CompositeAttributes& attributes, const Refs<Tensor>& operands,
+                          TensorType type) {
+  const Composite& definition = *attributes.definition;
+  const DefaultFloatMode mode;
+  if (definition.kernel != nullptr) {
+    Tensor result = allocate_tensor(std::move(type));
+    definition.kernel(attributes, OperandArrays(operands).refs(), memory_of(result));
+    return result;
+  }
+  const InterpreterScope eager(nullptr);
+  const Tensor result = definition.decompose(attributes, operands);
+  ensure(type_of(result) == type, "a composite's decomposition has the type that it infers");
+  return as_result(result);
+}
+
+/// A view would hold the storage, and another handle the TensorImpl, so only the same handle can
+/// appear among the operands unnoticed.
+bool can_overwrite(const Tensor& target, const Refs<Tensor>& operands, const TensorType& result) {
+  const TensorImpl& impl = TensorImpl::of(target);
+  if (&operands[0] != &target || impl.weak || impl.traced.trace != 0 || impl.type != result) {
+    return false;
+  }
+  for (std::size_t i = 1; i < operands.size(); ++i) {
+    if (&operands[i] == &target) return false;
+  }
+  return impl.references.load(std::memory_order_acquire) == 1 && impl.storage.is_reusable() &&
+         is_contiguous(impl.type.shape, impl.strides);
+}
+
+}  // namespace
+
+Interpreter* active_interpreter() { return innermost; }
+
+InterpreterScope::InterpreterScope(Interpreter* interpreter)
+    : outer_(std::exchange(innermost, interpreter)) {}
+
+InterpreterScope::~InterpreterScope() { innermost = outer_; }
+
+Tensor bind(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
+  if (Interpreter* const interpreter = innermost) {
+    return interpreter->apply(op, attributes, operands, infer_from(op, attributes, operands));
+  }
+  return evaluate(op, attributes, operands, infer_from(op, attributes, operands));
+}
+
+Tensor evaluate(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
+                TensorType result) {
+  check_concrete(op, attributes, operands);
+  if (class_of(op) == OpClass::View) {
+    return evaluate_view(op, attributes, operands[0], std::move(result.shape));
+  }
+  if (op == Op::Composite) {
+    return evaluate_composite(std::get<CompositeAttributes>(attributes), operands,
+                              std::move(result));
+  }
+  Tensor value = allocate_tensor(std::move(result));
+  run_kernel(op, attributes, operands, value);
+  return value;
+}
+
+void rebind(Tensor& target, Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
+  if (innermost == nullptr &&
+      can_overwrite(target, operands, infer_from(op, attributes, operands))) {
+    check_concrete(op, attributes, operands);
+    run_kernel(op, attributes, operands, target);
+  } else {
+    target = tenfold::bind(op, attributes, operands);
+  }
+}
+
+Tensor as_result(const Tensor& x) {
+  const TensorImpl& impl = TensorImpl::of(x);
+  if (impl.traced.trace == 0 && impl.storage.is_borrowed()) return copy_of(x);
+  return with_weakness(x, false);
+}
+
+}  // namespace tenfold

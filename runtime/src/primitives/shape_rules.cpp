@@ -1,0 +1,137 @@
+#include "runtime/src/primitives/shape_rules.h"
+
+#include <limits>
+
+#include "runtime/src/core/axes.h"
+#include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/class_shapes.h"
+#include "runtime/src/primitives/composite.h"
+#include "runtime/src/primitives/dtype_rules.h"
+#include "runtime/src/primitives/size_checks.h"
+
+namespace tenfold {
+namespace {
+
+void check_signature(Op op, const Attributes& attributes, std::size_t count) {
+  const OpInfo& facts = info(op);
+  if (facts.operands < 0 ? count == 0 : count != static_cast<std::size_t>(facts.operands)) {
+    fail<ArgumentError>("{}: cannot take {} operands", facts.name, count);
+  }
+  if (!suits(op, attributes)) {
+    fail<ArgumentError>("{}: the attributes \"{}\" are those of another op", facts.name,
+                        to_string(attributes));
+  }
+}
+
+const TensorType& source_type(Op op, const Attributes& attributes) {
+  if (op == Op::Full) return std::get<FullAttributes>(attributes).type;
+  const auto& iota = std::get<IotaAttributes>(attributes);
+  check_axes("iota", "axes", {iota.axis}, iota.type.rank());
+  return iota.type;
+}
+
+Shape elementwise_shape(Op op, const Refs<TensorType>& operands) {
+  Shape shape = operands[0].shape;
+  for (std::size_t i = 1; i < operands.size(); ++i) {
+    const Shape& other = operands[i].shape;
+    if (!other.empty() && other != shape) shape = broadcast_shape(info(op).name, shape, other);
+  }
+  return shape;
+}
+
+Shape reduction_shape(Op op, const AxisList& axes, const TensorType& operand) {
+  const std::string_view op_name = info(op).name;
+  check_axes(op_name, "axes", axes, operand.rank(), AxisOrder::Ascending);
+  // Only what needs an order has no identity to give for no elements.
+  if (info(op).accepts == Accepts::Ordered) {
+    for (const int axis : axes) {
+      if (!assume_less_equal(op_name, 1, operand.shape[axis])) {
+        fail<ShapeError>("{}: axis {} of shape {} is empty, so there is no element to give",
+                         op_name, axis, operand.shape);
+      }
+    }
+  }
+  return extents_of(operand.shape, other_axes(axes, operand.rank()));
+}
+
+void check_pairs(std::string_view what, const AxisList& lhs_axes, const AxisList& rhs_axes,
+                 const Shape& lhs, const Shape& rhs) {
+  if (lhs_axes.size() != rhs_axes.size()) {
+    fail<ShapeError>("dot_general: the {} axes {} and {} differ in number", what, lhs_axes,
+                     rhs_axes);
+  }
+  for (std::size_t i = 0; i < lhs_axes.size(); ++i) {
+    if (!assume_equal("dot_general", lhs[lhs_axes[i]], rhs[rhs_axes[i]])) {
+      fail<ShapeError>(
+          "dot_general: {} axis {} of shape {} has extent {}, but axis {} of shape {} has {}", what,
+          lhs_axes[i], lhs, lhs[lhs_axes[i]], rhs_axes[i], rhs, rhs[rhs_axes[i]]);
+    }
+  }
+}
+
+Shape contraction_shape(const DotDimensions& paired, const TensorType& lhs, const TensorType& rhs) {
+  const AxisList lhs_paired = joined(paired.lhs_batch, paired.lhs_contracting);
+  const AxisList rhs_paired = joined(paired.rhs_batch, paired.rhs_contracting);
+  check_axes("dot_general", "the left batch and contracting axes", lhs_paired, lhs.rank());
+  check_axes("dot_general", "the right batch and contracting axes", rhs_paired, rhs.rank());
+  check_pairs("batch", paired.lhs_batch, paired.rhs_batch, lhs.shape, rhs.shape);
+  check_pairs("contracting", paired.lhs_contracting, paired.rhs_contracting, lhs.shape, rhs.shape);
+  return joined(extents_of(lhs.shape, joined(paired.lhs_batch, other_axes(lhs_paired, lhs.rank()))),
+                extents_of(rhs.shape, other_axes(rhs_paired, rhs.rank())));
+}
+
+Shape check_index_shape(const CheckIndexAttributes& attributes, const TensorType& indices) {
+  const Dim largest =
+      indices.dtype == int32 ? std::numeric_limits<std::int32_t>::max() : attributes.extent;
+  if (!assume_less_equal(attributes.op, 0, attributes.extent) ||
+      !assume_less_equal(attributes.op, attributes.extent, largest)) {
+    fail<ShapeError>("{}: {} indices cannot cover an extent of {}", attributes.op, indices.dtype,
+                     attributes.extent);
+  }
+  return indices.shape;
+}
+
+Shape infer_shape(Op op, const Attributes& attributes, const Refs<TensorType>& operands) {
+  switch (class_of(op)) {
+    case OpClass::Source: return source_type(op, attributes).shape;
+    case OpClass::Elementwise: return elementwise_shape(op, operands);
+    case OpClass::Reduction:
+      return reduction_shape(op, std::get<AxesAttributes>(attributes).axes, operands[0]);
+    case OpClass::View: return infer_view_shape(op, attributes, operands[0].shape);
+    case OpClass::Assembly: return infer_assembly_shape(op, attributes, operands);
+    case OpClass::GatherScatter:
+      return op == Op::Gather
+                 ? infer_gather_shape(std::get<GatherAttributes>(attributes), operands)
+                 : infer_scatter_shape(std::get<ScatterAttributes>(attributes), operands);
+    case OpClass::Contraction:
+      return contraction_shape(std::get<DotAttributes>(attributes).dimensions, operands[0],
+                               operands[1]);
+    case OpClass::LibraryCall:
+      return check_index_shape(std::get<CheckIndexAttributes>(attributes), operands[0]);
+    case OpClass::Composite: break;
+  }
+  fail<InternalError>("{}: a composite's shape comes from its definition", info(op).name);
+}
+
+TensorType composite_type(const CompositeAttributes& attributes, const Refs<TensorType>& operands) {
+  if (attributes.definition == nullptr) fail<ArgumentError>("composite: it has no definition");
+  check_axes(attributes.definition->name, "axes", attributes.axes, operands[0].rank());
+  TensorType type = attributes.definition->infer(attributes, operands);
+  check_size(attributes.definition->name, type);
+  return type;
+}
+
+}  // namespace
+
+TensorType infer(Op op, const Attributes& attributes, const Refs<TensorType>& operands) {
+  check_signature(op, attributes, operands.size());
+  if (op == Op::Composite) {
+    return composite_type(std::get<CompositeAttributes>(attributes), operands);
+  }
+  TensorType type{infer_dtype(op, attributes, operands), infer_shape(op, attributes, operands),
+                  operands.empty() ? source_type(op, attributes).device : operands[0].device};
+  check_size(info(op).name, type);
+  return type;
+}
+
+}  // namespace tenfold
