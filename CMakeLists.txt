@@ -26,5 +26,6 @@ include(Targets)
 
 add_subdirectory(runtime)
 add_subdirectory(einsum)
+add_subdirectory(python)
 
 include(Install)

@@ -1,0 +1,67 @@
+"""An installed prefix and a wheel work wherever they are put, with no help from the checkout."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BUILD = ROOT / "build"
+BUNDLED = ["libHalide", "libscipy_openblas", "libsleef", "libtenfold_halide", "libtenfold_runtime"]
+
+
+def run(*command, **environment):
+    inherited = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+    done = subprocess.run(
+        command, env=inherited | environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def check_self_contained(home, *command, **environment):
+    """The command prints 10000, with the libraries in `home`, which name no other folder."""
+    done = run(*command, LD_DEBUG="libs", **environment)
+    assert done.stdout == "10000\n"
+    loaded = [Path(name).resolve() for name in re.findall(r"calling init: (.+)", done.stderr)]
+    for name in BUNDLED:
+        [library] = {path for path in loaded if path.name.startswith(name + ".so")}
+        assert library.is_relative_to(home)
+    for library in home.rglob("*.so*"):
+        for paths in re.findall(
+            r"path: \[(.*)\]", run("readelf", "-d", library, LC_ALL="C").stdout
+        ):
+            assert all(path.startswith("$ORIGIN") for path in paths.split(":")), library
+    assert {"Halide.txt", "OpenBLAS.txt"} <= {path.name for path in home.rglob("licences/*")}
+
+
+def test_a_moved_prefix_serves_find_package(tmp_path):
+    run("cmake", "--install", BUILD / "release", "--prefix", tmp_path / "first")
+    prefix = (tmp_path / "first").rename(tmp_path / "moved prefix").resolve()
+    for file in prefix.rglob("*.cmake"):
+        assert str(ROOT) not in file.read_text()
+    consumer = tmp_path / "consumer"
+    source = Path(__file__).with_name("consumer")
+    run("cmake", "-G", "Ninja", "-S", source, "-B", consumer, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", consumer)
+    check_self_contained(prefix, consumer / "consumer")
+
+
+def test_pip_installs_a_module_that_stands_alone(tmp_path):
+    # With the flags and the relative paths of the release build, ccache serves every object.
+    run(
+        *(sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-deps", ROOT),
+        f"--target={tmp_path / 'first'}",
+        f"--config-settings=build-dir={BUILD / 'wheel'}",
+        "--config-settings=cmake.define.TENFOLD_WARNINGS_AS_ERRORS=ON",
+        CCACHE_BASEDIR=str(ROOT),
+    )
+    site = (tmp_path / "first").rename(tmp_path / "moved").resolve()
+    assert {"__init__.pyi", "py.typed"} <= {path.name for path in (site / "tenfold").iterdir()}
+    program = """
+import importlib.metadata, tenfold as tn
+assert tn.__version__ == importlib.metadata.version("tenfold")
+print(int(tn.jit(lambda x: tn.sum((x @ x) ** 2 + 1))(tn.ones((100, 100))) - 1e8))
+"""
+    check_self_contained(site, sys.executable, "-P", "-c", program, PYTHONPATH=str(site))

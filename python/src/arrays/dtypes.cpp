@@ -1,0 +1,132 @@
+#include "python/src/arrays/dtypes.h"
+
+#include <nanobind/stl/string_view.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <iterator>
+
+#include "python/src/conversions.h"
+
+namespace tenfold::python {
+namespace {
+
+std::array<PyObject*, std::size(all_dtypes)> dtype_objects;
+
+char numpy_kind(DType dtype) {
+  switch (kind(dtype)) {
+    case DTypeKind::Bool: return 'b';
+    case DTypeKind::Integer: return 'i';
+    case DTypeKind::Float: return 'f';
+    case DTypeKind::Complex: break;
+  }
+  return 'c';
+}
+
+bool equals(const DTypeObject& self, nb::handle other) {
+  try {
+    return self.dtype == from_python<DType>(other);
+  } catch (const DTypeError&) {
+    return false;
+  }
+}
+
+/// What `other` becomes when it meets a plain number of this kind.
+DType weak_dtype(DTypeKind number, DType other) {
+  if (kind(other) >= number) return other;
+  if (kind(other) == DTypeKind::Float) return result_type(other, complex64);
+  return number == DTypeKind::Integer ? int64 : number == DTypeKind::Float ? float64 : complex128;
+}
+
+DType result_type_of(const nb::args& arguments) {
+  if (arguments.empty()) throw ArgumentError("result_type: needs at least one argument");
+  DType result = bool_;
+  DTypeKind numbers = DTypeKind::Bool;
+  for (const nb::handle argument : arguments) {
+    if (is_plain_number(argument)) {
+      numbers = std::max(numbers, from_python<Scalar>(argument).kind());
+    } else if (nb::hasattr(argument, "__dlpack__") && !argument.is_type()) {
+      const auto x = from_python<Tensor>(argument);
+      if (x.is_weak()) {
+        numbers = std::max(numbers, kind(x.dtype()));
+      } else {
+        result = result_type(result, x.dtype());
+      }
+    } else {
+      result = result_type(result, from_python<DType>(argument));
+    }
+  }
+  return weak_dtype(numbers, result);
+}
+
+}  // namespace
+
+std::optional<DType> from_numpy_dtype(nb::handle numpy_dtype) {
+  const char code = *nb::str(numpy_dtype.attr("kind")).c_str();
+  const auto bytes = nb::cast<std::size_t>(numpy_dtype.attr("itemsize"));
+  for (const DType dtype : all_dtypes) {
+    if (numpy_kind(dtype) == code && itemsize(dtype) == bytes) return dtype;
+  }
+  return std::nullopt;
+}
+
+nb::object to_numpy_dtype(DType dtype) { return numpy().attr("dtype")(name(dtype)); }
+
+void throw_unsupported_dtype(const std::string& description) {
+  std::string message = "Tenfold has no dtype for " + description + "; convert it to one of ";
+  for (const DType dtype : all_dtypes) {
+    message.append(dtype == all_dtypes[0] ? "" : ", ").append(name(dtype));
+  }
+  throw DTypeError(message);
+}
+
+template <>
+DType from_python<DType>(nb::handle source) {
+  for (const DType dtype : all_dtypes) {
+    if (source.is(dtype_objects[static_cast<std::size_t>(dtype)])) return dtype;
+  }
+  nb::object numpy_dtype;
+  try {
+    // NumPy takes None for float64.
+    if (!source.is_none()) numpy_dtype = numpy().attr("dtype")(source);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError) && !error.matches(PyExc_ValueError)) throw;
+  }
+  if (!numpy_dtype) throw DTypeError(std::string(nb::repr(source).c_str()) + " is not a dtype");
+  if (const std::optional<DType> dtype = from_numpy_dtype(numpy_dtype)) return *dtype;
+  throw_unsupported_dtype(nb::str(numpy_dtype).c_str());
+}
+
+nb::object to_python(DType dtype) {
+  return nb::borrow(dtype_objects[static_cast<std::size_t>(dtype)]);
+}
+
+void bind_dtypes(nb::module_& module) {
+  const auto get_name = [](const DTypeObject& self) { return name(self.dtype); };
+  nb::class_<DTypeObject>(module, "DType", nb::is_final(),
+                          "A type of element. It equals NumPy's dtype of the same name.")
+      .def_prop_ro("name", get_name)
+      .def_prop_ro("itemsize", [](const DTypeObject& self) { return itemsize(self.dtype); })
+      .def_prop_ro(
+          "dtype", [](const DTypeObject& self) { return to_numpy_dtype(self.dtype); },
+          nb::for_getter(nb::sig("def dtype(self, /) -> numpy.dtype[typing.Any]")),
+          "NumPy's dtype of the same name, through which NumPy accepts this one.")
+      .def("__eq__", equals, nb::arg().none())
+      .def("__hash__", [](const DTypeObject& self) { return nb::hash(to_numpy_dtype(self.dtype)); })
+      .def("__str__", get_name)
+      .def("__repr__",
+           [](const DTypeObject& self) { return nb::str("tenfold.{}").format(name(self.dtype)); })
+      .def("__reduce__", get_name);
+
+  for (const DType dtype : all_dtypes) {
+    const nb::handle object = nb::cast(DTypeObject{dtype}).release();
+    dtype_objects[static_cast<std::size_t>(dtype)] = object.ptr();
+    module.attr(std::string(name(dtype)).c_str()) = object;
+  }
+
+  module.def("result_type", result_type_of,
+             "The dtype that these tensors, dtypes and plain numbers promote to.");
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,127 @@
+#include "python/src/arrays/import.h"
+
+#include <memory>
+#include <string>
+
+#include "python/src/arrays/dlpack.h"
+#include "python/src/arrays/dtypes.h"
+#include "python/src/arrays/tensor_object.h"
+#include "python/src/conversions.h"
+#include "tenfold/creation.h"
+#include "tenfold/elementwise.h"
+
+namespace tenfold::python {
+namespace {
+
+/// It takes the GIL when it dies, on whichever thread that is.
+using ForeignArray = nb::ndarray<nb::ro>;
+
+enum class Memory : bool { Copy, Borrow };
+
+[[noreturn]] void throw_needs_copy(const std::string& reason) {
+  throw ArgumentError("asarray: copy=False, but " + reason + " needs a copy");
+}
+
+std::optional<DType> dtype_of_array(const ForeignArray& array) {
+  for (const DType dtype : all_dtypes) {
+    if (to_dlpack_dtype(dtype) == array.dtype()) return dtype;
+  }
+  return std::nullopt;
+}
+
+/// Nothing unless `source` offers its memory, by DLPack or as a buffer, in a dtype of ours.
+std::optional<Tensor> import_memory(nb::handle source, Memory memory) {
+  ForeignArray array;
+  if (!nb::try_cast(source, array, false) || !array.is_valid()) return std::nullopt;
+  if (array.device_type() != nb::device::cpu::value) {
+    throw DeviceError("asarray: this " + class_name(source) + " is not in the CPU's memory");
+  }
+  const std::optional<DType> dtype = dtype_of_array(array);
+  if (!dtype) return std::nullopt;
+  const Shape shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
+  const Strides strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
+  if (memory == Memory::Borrow) {
+    return borrow(array.data(), *dtype, shape, strides, std::make_shared<ForeignArray>(array));
+  }
+  const Unlocked others_run(Work(shape).is_large());
+  return copy_from(array.data(), *dtype, shape, strides);
+}
+
+/// NumPy reads what is left: other byte orders, odd strides, other dtypes and other protocols.
+Tensor import_through_numpy(nb::handle source, std::optional<DType> dtype, Memory memory) {
+  if (memory == Memory::Borrow && !nb::hasattr(source, "__array__") &&
+      !nb::hasattr(source, "__array_interface__") && PyObject_CheckBuffer(source.ptr()) == 0) {
+    throw_needs_copy("a " + class_name(source));
+  }
+  const nb::object array = numpy().attr("asarray")(source);
+  const nb::object numpy_dtype = array.attr("dtype");
+  const std::string description = nb::str(numpy_dtype).c_str();
+  const std::optional<DType> own = from_numpy_dtype(numpy_dtype);
+  const char code = *nb::str(numpy_dtype.attr("kind")).c_str();
+  const bool is_convertible =
+      dtype && (code == 'i' || code == 'u' || code == 'f' || (code == 'c' && is_complex(*dtype)));
+  if (!own && !is_convertible) {
+    throw_unsupported_dtype(code == 'O' ? "this " + class_name(source) : description);
+  }
+  if (std::optional<Tensor> x = import_memory(array, memory)) return *x;
+  if (memory == Memory::Borrow)
+    throw_needs_copy("an array of " + description + " with this layout");
+  const nb::object native = to_numpy_dtype(own ? *own : *dtype);
+  return import_memory(array.attr("astype")(native, "order"_a = "C"), memory).value();
+}
+
+Tensor import_in_any_dtype(nb::handle source, std::optional<DType> dtype, Memory memory) {
+  if (const TensorObject* const object = TensorObject::of(source)) return object->value();
+  if (is_plain_number(source) || is_list_or_tuple(source)) {
+    if (memory == Memory::Borrow) throw_needs_copy("a " + class_name(source));
+    if (is_list_or_tuple(source)) return import_nested_lists(source, dtype);
+    return scalar(HeldOperand(source).operand(dtype && is_inexact(*dtype)).scalar(), dtype);
+  }
+  if (nb::hasattr(source, "__dlpack__")) {
+    if (std::optional<Tensor> x = import_memory(source, memory)) return *x;
+  }
+  return import_through_numpy(source, dtype, memory);
+}
+
+Tensor import_as(nb::handle source, std::optional<DType> dtype, Memory memory) {
+  Tensor x = import_in_any_dtype(source, dtype, memory);
+  const DType wanted = dtype.value_or(x.dtype());
+  if (wanted == x.dtype() && !x.is_weak()) return x;
+  if (wanted != x.dtype() && memory == Memory::Borrow) {
+    throw_needs_copy("converting " + std::string(name(x.dtype())) + " to " +
+                     std::string(name(wanted)));
+  }
+  return unlocked_if_large(astype)(x, wanted);
+}
+
+Tensor asarray(nb::handle source, std::optional<DType> dtype, Device /*device*/,
+               std::optional<bool> copy_wanted) {
+  Tensor x = import_as(source, dtype, copy_wanted == false ? Memory::Borrow : Memory::Copy);
+  if (copy_wanted == true && TensorObject::of(source) != nullptr) return unlocked_if_large(copy)(x);
+  return x;
+}
+
+Tensor from_dlpack(nb::handle source, Device device, std::optional<bool> copy_wanted) {
+  if (!nb::hasattr(source, "__dlpack__")) {
+    throw DTypeError("from_dlpack: " + class_name(source) + " has no __dlpack__; use asarray");
+  }
+  return asarray(source, std::nullopt, device, copy_wanted);
+}
+
+}  // namespace
+
+Tensor import_array(nb::handle source, std::optional<DType> dtype) {
+  return import_as(source, dtype, Memory::Copy);
+}
+
+void bind_import(nb::module_& module) {
+  module.def("asarray", asarray, "obj"_a.none(), nb::kw_only(), "dtype"_a = nb::none(),
+             "device"_a = nb::none(), "copy"_a = nb::none(),
+             "A tensor from a number, nested lists, or anything that offers an array.\n\n"
+             "Foreign memory is copied unless `copy=False`. The tensor then borrows it and never\n"
+             "writes it, but sees what others write.");
+  module.def("from_dlpack", from_dlpack, "x"_a, nb::kw_only(), "device"_a = nb::none(),
+             "copy"_a = nb::none(), "As `asarray`, for an object that has `__dlpack__`.");
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "python/src/module.h"
+#include "tenfold/manipulation.h"
+
+namespace tenfold::python {
+
+/// Converts a Python `slice`.
+Slice to_slice(nb::handle source);
+
+/// Converts an array of positions or a mask. Any of NumPy's integer dtypes will do, and so will an
+/// empty list.
+Tensor to_positions(nb::handle source);
+
+}  // namespace tenfold::python

@@ -1,0 +1,152 @@
+#include "python/src/arrays/tensor_object.h"
+
+#include <nanobind/stl/string.h>
+
+#include <chrono>
+#include <new>
+#include <string>
+#include <thread>
+
+#include "python/src/conversions.h"
+#include "tenfold/creation.h"
+#include "tenfold/elementwise.h"
+#include "tenfold/manipulation.h"
+
+namespace tenfold::python {
+namespace {
+
+PyObject* tensor_type = nullptr;
+
+Tensor reverse_axes(const Tensor& x) {
+  AxisList axes;
+  for (int axis = x.ndim() - 1; axis >= 0; --axis) axes.push_back(axis);
+  return permute_dims(x, axes);
+}
+
+Tensor reshape_to(const Tensor& x, const nb::args& extents) {
+  const auto shape = from_python<Shape>(extents.size() == 1 ? extents[0] : nb::handle(extents));
+  const Unlocked others_run(Work(x).is_large());
+  return reshape(x, shape);
+}
+
+std::string represent(const Tensor& x) {
+  const std::string opening = "Tensor(";
+  std::string text = opening;
+  char previous = 0;
+  for (const char character : to_string(x)) {
+    if (previous == '\n' && character != '\n') text.append(opening.size(), ' ');
+    text += previous = character;
+  }
+  if (x.is_traced()) return text + ")";
+  if (x.size() == 0) text.append(", shape=").append(nb::repr(to_python(x.shape())).c_str());
+  return text.append(", dtype=").append(name(x.dtype())) + ")";
+}
+
+nb::object format(const Tensor& x, const nb::str& specification) {
+  if (nb::len(specification) == 0) return nb::cast(to_string(x));
+  return checked(PyObject_Format(to_python(x.item()).ptr(), specification.ptr()));
+}
+
+bool truth(const Tensor& x) {
+  if (!x.is_traced() && x.size() != 1) {
+    throw ShapeError("bool: a tensor of shape " + to_string(x.shape()) +
+                     " is neither true nor false; use any() or all()");
+  }
+  return PyObject_IsTrue(to_python(x.item()).ptr()) != 0;
+}
+
+nb::object real_item(const Tensor& x, const std::string& op) {
+  if (is_complex(x.dtype())) throw DTypeError(op + ": the tensor is complex; take real() first");
+  return to_python(x.item());
+}
+
+nb::int_ as_index(const Tensor& x) {
+  if (kind(x.dtype()) != DTypeKind::Integer || x.ndim() != 0) {
+    throw DTypeError("only an integer tensor of rank 0 can stand for an integer, not " +
+                     std::string(name(x.dtype())) + to_string(x.shape()));
+  }
+  return nb::int_(x.item().integer());
+}
+
+void bind_properties(nb::class_<TensorObject>& tensor) {
+  using View = Tensor (*)(const Tensor&);
+  const auto view = [&](const char* name, View function, const char* doc) {
+    tensor.def_prop_ro(name, unlocked_if_large(function), doc);
+  };
+  view("T", reverse_axes, "A view with the axes in reverse order.");
+  view("mT", matrix_transpose, "A view with the last two axes swapped.");
+  view("real", real, "The real part.");
+  view("imag", imag, "The imaginary part.");
+  tensor.def_prop_ro("dtype", [](const TensorObject& self) { return self.value().dtype(); })
+      .def_prop_ro("shape", [](const TensorObject& self) { return self.value().shape(); })
+      .def_prop_ro("ndim", [](const TensorObject& self) { return self.value().ndim(); })
+      .def_prop_ro("size", [](const TensorObject& self) { return self.value().size(); })
+      .def_prop_ro("device", [](const TensorObject& /*self*/) { return "cpu"; })
+      .def_prop_ro(
+          "is_traced", [](const TensorObject& self) { return self.value().is_traced(); },
+          "True inside `jit` of a stand-in, which has a dtype and a shape but no elements.");
+}
+
+void bind_python_values(nb::class_<TensorObject>& tensor) {
+  tensor
+      .def(
+          "item", [](const Tensor& x) { return x.item(); }, "The only element, as a Python number.")
+      .def("__bool__", truth)
+      .def("__index__", as_index)
+      .def("__int__", [](const Tensor& x) { return nb::int_(real_item(x, "int")); })
+      .def("__float__", [](const Tensor& x) { return nb::float_(real_item(x, "float")); })
+      .def(
+          "__complex__",
+          [](const Tensor& x) {
+            return nb::handle(reinterpret_cast<PyObject*>(&PyComplex_Type))(x.item());
+          },
+          nb::sig("def __complex__(self) -> complex"))
+      .def("__str__", [](const Tensor& x) { return to_string(x); })
+      .def("__repr__", represent)
+      .def("__format__", format, nb::sig("def __format__(self, specification: str, /) -> str"));
+}
+
+}  // namespace
+
+TensorObject* TensorObject::of(nb::handle object) {
+  if (!object.type().is(tensor_type)) return nullptr;
+  if (!nb::inst_ready(object)) throw ArgumentError("this Tensor holds nothing; use asarray()");
+  return nb::inst_ptr<TensorObject>(object);
+}
+
+void TensorObject::wait_for_update() const {
+  while (!value_.defined()) {
+    const Unlocked others_run;
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+}
+
+nb::object to_python(Tensor x) {
+  nb::object object = checked(nb::inst_alloc(tensor_type).release().ptr());
+  new (nb::inst_ptr<TensorObject>(object)) TensorObject(std::move(x));
+  nb::inst_mark_ready(object);
+  return object;
+}
+
+void bind_tensor(nb::module_& module) {
+  nb::class_<TensorObject> tensor(
+      module, "Tensor", nb::is_final(), nb::pooled(),
+      "An n-dimensional array, as made by `asarray`.\n\n"
+      "Values never change: `x += v` and `x[i] = v` give the object `x` a new value, and views,\n"
+      "copies and exported arrays keep the old one.");
+  tensor_type = tensor.ptr();
+
+  bind_properties(tensor);
+  bind_python_values(tensor);
+  bind_operators(tensor);
+  bind_subscripts(module, tensor);
+  bind_export(tensor);
+  tensor.def("astype", unlocked_if_large(astype), "dtype"_a, "The elements converted to `dtype`.")
+      .def("conj", unlocked_if_large(conj), "The complex conjugate.")
+      .def("reshape", reshape_to, "The same elements in row-major order, in another shape.")
+      .def("__copy__", [](const Tensor& x) { return x; })
+      .def("__deepcopy__",
+           unlocked_if_large(+[](const Tensor& x, nb::handle /*memo*/) { return copy(x); }));
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,125 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/typing.h>
+
+#include <cstddef>
+#include <string>
+
+#include "python/src/conversions.h"
+#include "python/src/gil.h"
+#include "python/src/jit/jitted.h"
+#include "python/src/jit/static_key.h"
+
+namespace tenfold::python {
+namespace {
+
+nb::object jit(nb::handle function, nb::handle static_argnums, nb::handle static_argnames) {
+  if (!function.is_none()) return make_jitted(function, static_argnums, static_argnames);
+  return nb::module_::import_("functools")
+      .attr("partial")(nb::module_::import_("tenfold").attr("jit"),
+                       "static_argnums"_a = static_argnums, "static_argnames"_a = static_argnames);
+}
+
+Explanation explain(nb::handle function, const nb::args& arguments, Device /*device*/,
+                    const nb::kwargs& keywords) {
+  auto jitted = nb::borrow(function);
+  nb::object positional = arguments;
+  if (PyMethod_Check(function.ptr()) && nb::isinstance<Jitted>(function.attr("__func__"))) {
+    jitted = function.attr("__func__");
+    positional = nb::make_tuple(function.attr("__self__")) + arguments;
+  } else if (!nb::isinstance<Jitted>(function)) {
+    jitted = make_jitted(function, nb::tuple(), nb::tuple());
+  }
+  return explain_jitted({nb::cast<Jitted*>(jitted), jitted}, nb::tuple(positional), keywords);
+}
+
+nb::object bind_to_instance(nb::handle self, nb::handle instance, nb::handle /*owner*/) {
+  if (instance.is_none()) return nb::borrow(self);
+  return checked(PyMethod_New(self.ptr(), instance.ptr()));
+}
+
+void clear_cache(JittedObject self) {
+  StaticKey::forget_objects(self.h);
+  const Unlocked others_run;
+  self.p->traces.clear();
+}
+
+void bind_jitted(nb::module_& module) {
+  module.attr("_Result") = nb::type_var("_Result", "covariant"_a = true);
+  nb::class_<Jitted>(module, "Jitted", nb::is_final(), nb::dynamic_attr(), nb::is_generic(),
+                     nb::is_weak_referenceable(), nb::sig("class Jitted(typing.Generic[_Result])"),
+                     "A function that is traced and compiled for each new type of its arguments.")
+      .def("__call__", call_jitted,
+           nb::sig("def __call__(self, /, *args: typing.Any, **kwargs: typing.Any) -> _Result"))
+      .def("__get__", bind_to_instance, "instance"_a.none(), "owner"_a = nb::none(),
+           nb::sig("def __get__(self, instance: object, owner: object = None) -> typing.Self"))
+      .def("__set_name__",
+           [](Jitted& self, nb::handle /*owner*/, nb::handle /*name*/) { self.is_method = true; })
+      .def("__repr__",
+           [](nb::handle self) { return nb::str("jit({!r})").format(self.attr("__wrapped__")); })
+      .def("cache_statistics",
+           unlocked(+[](const Jitted& self) { return self.traces.statistics(); }),
+           "The size and use of this function's cache of traces.")
+      .def("set_cache_limit",
+           unlocked(+[](Jitted& self, std::size_t bytes) { self.traces.set_limit(bytes); }),
+           "bytes"_a, "Limits this function's cache of traces.")
+      .def("clear_cache", clear_cache, "Forgets every trace, and with it what it captured.");
+}
+
+void bind_explanation(nb::module_& module) {
+  nb::class_<KernelReport>(module, "KernelReport", "One step of a compiled program.")
+      .def_ro("name", &KernelReport::name)
+      .def_ro("generated", &KernelReport::generated,
+              "True of a fusion group; false of a precompiled kernel or a BLAS call.")
+      .def_prop_ro(
+          "ops", [](const KernelReport& self) { return to_tuple(self.ops); },
+          nb::for_getter(nb::sig("def ops(self) -> tuple[str, ...]")),
+          "The primitives that it computes, in order.")
+      .def_ro("source", &KernelReport::source, "The generated loops, or a description of the call.")
+      .def_ro("flops", &KernelReport::flops)
+      .def_ro("bytes", &KernelReport::bytes, "Bytes read and written, each counted once.")
+      .def("__repr__", [](const KernelReport& self) {
+        return nb::str("<kernel {}: {:g} flops, {:g} bytes>")
+            .format(self.name, self.flops, self.bytes);
+      });
+  nb::class_<Explanation>(module, "Explanation", "What the compiler makes of a function.")
+      .def_ro("graph", &Explanation::graph, "The graph after optimisation.")
+      .def_prop_ro(
+          "kernels", [](const Explanation& self) { return to_tuple(self.kernels); },
+          nb::for_getter(nb::sig("def kernels(self) -> tuple[tenfold.KernelReport, ...]")),
+          "In the order in which they run.")
+      .def_ro("flops", &Explanation::flops)
+      .def_ro("bytes", &Explanation::bytes)
+      .def_ro("peak_bytes", &Explanation::peak_bytes,
+              "What a call allocates: its results and the arena for everything between.")
+      .def_ro("graphviz", &Explanation::graphviz, "The graph in Graphviz's DOT language.")
+      .def("__repr__", [](const Explanation& self) { return to_string(self); });
+}
+
+}  // namespace
+
+void bind_jit(nb::module_& module) {
+  bind_jitted(module);
+  bind_explanation(module);
+
+  const std::string options =
+      "static_argnums: int | collections.abc.Sequence[int] = (), *, "
+      "static_argnames: str | collections.abc.Sequence[str] = ()";
+  const std::string function = "collections.abc.Callable[..., _Result]";
+  const auto overload = [&](const std::string& signature, const char* doc) {
+    module.def("jit", jit, "f"_a = nb::none(), "static_argnums"_a = nb::tuple(), nb::kw_only(),
+               "static_argnames"_a = nb::tuple(), nb::sig(signature.c_str()), doc);
+  };
+  overload(
+      "def jit(f: " + function + ", " + options + ") -> tenfold.Jitted[_Result]",
+      "`f`, traced and compiled for each new combination of dtypes, shapes and static values.\n\n"
+      "Arguments and results may nest in lists, tuples, named tuples and dicts. Python numbers\n"
+      "are traced, and weakly typed; None, strings, the `self` of a method and the static\n"
+      "arguments are passed as they are. What `f` captures is frozen when it is traced.");
+  overload("def jit(f: None = None, " + options + ") -> collections.abc.Callable[[" + function +
+               "], tenfold.Jitted[_Result]]",
+           "A decorator with these options.");
+  module.def("explain", explain, "f"_a, "args"_a, "device"_a = "cpu", "kwargs"_a,
+             "What the compiler makes of `f`, jitted or not, for arguments like these.");
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,115 @@
+#include "python/src/jit/jitted.h"
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <span>
+#include <vector>
+
+#include "python/src/conversions.h"
+#include "python/src/gil.h"
+#include "python/src/jit/tree.h"
+
+namespace tenfold::python {
+namespace {
+
+void destroy_structure(const Structure* structure) {
+  // Once Python has gone, its objects can only be left alone.
+  if (!nb::is_alive()) return;
+  const Locked gil;
+  delete structure;
+}
+
+/// The arguments of one call, taken apart.
+class Call {
+ public:
+  Call(JittedObject self, const nb::tuple& positional, const nb::dict& keywords)
+      : self_(self.h), key_(self.h), arguments_(key_), count_(positional.size()) {
+    const Jitted& jitted = *self.p;
+    key_.append_tag('#', count_);
+    for (std::size_t i = 0; i < count_; ++i) {
+      const nb::handle value = positional[i];
+      if (i == 0 && jitted.is_method && !is_named_tuple(value)) {
+        key_.append_identity(value);
+        arguments_.add_constant(value);
+      } else {
+        add(value, jitted.statics.has(i, count_));
+      }
+    }
+    for (const auto& [name, value] : keywords) {
+      add(name, true);
+      add(value, jitted.statics.has(name));
+    }
+  }
+
+  std::string_view key() const { return key_.bytes(); }
+  std::span<const Tensor> leaves() const { return arguments_.leaves; }
+
+  /// The function of the leaves. It takes the GIL itself.
+  detail::FlatFunction flat_function() const {
+    return [this](std::span<const Tensor> leaves) { return trace(leaves); };
+  }
+
+ private:
+  void add(nb::handle value, bool is_static) {
+    if (is_static) {
+      key_.append_value(value);
+      arguments_.add_constant(value);
+    } else {
+      arguments_.add(value);
+    }
+  }
+
+  detail::FlatResult trace(std::span<const Tensor> leaves) const {
+    const Locked gil;
+    const std::vector<nb::object> values = arguments_.structure.rebuild(leaves);
+    const nb::object positional = to_tuple(std::span(values).first(count_));
+    nb::dict keywords;
+    for (std::size_t i = count_; i < values.size(); i += 2) keywords[values[i]] = values[i + 1];
+    const nb::object function = self_.attr("__wrapped__");
+
+    Flattener result;
+    result.add(checked(call_python(function.ptr(), positional.ptr(), keywords.ptr())));
+    return {std::move(result.leaves),
+            std::shared_ptr<const Structure>(new Structure(std::move(result.structure)),
+                                             destroy_structure)};
+  }
+
+  nb::handle self_;
+  StaticKey key_;
+  Flattener arguments_;
+  std::size_t count_;
+};
+
+}  // namespace
+
+nb::object make_jitted(nb::handle function, nb::handle static_argnums, nb::handle static_argnames) {
+  if (PyCallable_Check(function.ptr()) == 0) {
+    throw DTypeError("jit: expected a function, not " + class_name(function));
+  }
+  StaticArguments statics(function, static_argnums, static_argnames);
+  nb::object self = nb::inst_alloc(nb::type<Jitted>());
+  new (nb::inst_ptr<Jitted>(self)) Jitted(std::move(statics));
+  nb::inst_mark_ready(self);
+  // The function's own attributes are not copied: those of a callable object could be anything.
+  return nb::module_::import_("functools")
+      .attr("update_wrapper")(self, function, "updated"_a = nb::tuple());
+}
+
+nb::object call_jitted(JittedObject self, const nb::args& positional, const nb::kwargs& keywords) {
+  const Call call(self, positional, keywords);
+  const detail::FlatResult result = [&] {
+    const Unlocked others_run;
+    return self.p->traces.call(call.key(), call.leaves(), call.flat_function());
+  }();
+  return static_cast<const Structure*>(result.structure.get())->rebuild(result.tensors).front();
+}
+
+Explanation explain_jitted(JittedObject self, const nb::tuple& positional,
+                           const nb::dict& keywords) {
+  const Call call(self, positional, keywords);
+  const Unlocked others_run;
+  return detail::explain(call.leaves(), call.flat_function());
+}
+
+}  // namespace tenfold::python

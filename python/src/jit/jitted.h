@@ -1,0 +1,34 @@
+#pragma once
+
+#include <utility>
+
+#include "python/src/jit/static_arguments.h"
+#include "python/src/module.h"
+#include "tenfold/trace_cache.h"
+
+namespace tenfold::python {
+
+/// What `jit` returns. The Python objects that it needs, the function among them, are in the
+/// `__dict__` of its instance, where the garbage collector sees them.
+///
+/// The cache is used only with the GIL released: a trace takes the GIL to die, and may do so while
+/// the cache is locked.
+struct Jitted {
+  explicit Jitted(StaticArguments given) : statics(std::move(given)) {}
+
+  StaticArguments statics;
+  /// The first argument of a method is static, and counts by its identity.
+  bool is_method = false;
+  detail::TraceCache traces;
+};
+
+using JittedObject = nb::pointer_and_handle<Jitted>;
+
+nb::object make_jitted(nb::handle function, nb::handle static_argnums, nb::handle static_argnames);
+
+nb::object call_jitted(JittedObject self, const nb::args& positional, const nb::kwargs& keywords);
+
+Explanation explain_jitted(JittedObject self, const nb::tuple& positional,
+                           const nb::dict& keywords);
+
+}  // namespace tenfold::python

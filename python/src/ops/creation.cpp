@@ -1,0 +1,91 @@
+#include "tenfold/creation.h"
+
+#include <cstdint>
+#include <optional>
+
+#include "python/src/conversions.h"
+#include "python/src/gil.h"
+#include "tenfold/elementwise.h"
+#include "tenfold/manipulation.h"
+
+namespace tenfold::python {
+namespace {
+
+using MaybeDType = std::optional<DType>;
+
+Tensor filled(const Shape& shape, const HeldOperand& held, MaybeDType dtype, Device /*device*/) {
+  const Operand value = held.operand(dtype && is_inexact(*dtype));
+  const Unlocked others_run(Work(shape).is_large());
+  if (!value.is_tensor()) return full(shape, value.scalar(), dtype);
+  const Tensor& x = value.tensor();
+  return contiguous(broadcast_to(astype(x, dtype.value_or(x.dtype())), shape));
+}
+
+Tensor filled_like(const Tensor& x, const HeldOperand& value, MaybeDType dtype, Device device) {
+  return filled(x.shape(), value, dtype.value_or(x.dtype()), device);
+}
+
+auto constant(Tensor (*make)(const Shape&, DType)) {
+  return [make](const Shape& shape, MaybeDType dtype, Device /*device*/) {
+    const Unlocked others_run(Work(shape).is_large());
+    return make(shape, dtype.value_or(float64));
+  };
+}
+
+auto constant_like(Tensor (*make)(const Tensor&, MaybeDType)) {
+  return [make](const Tensor& x, MaybeDType dtype, Device /*device*/) {
+    return unlocked_if_large(make)(x, dtype);
+  };
+}
+
+Tensor range(const Scalar& start, const std::optional<Scalar>& stop, const Scalar& step,
+             MaybeDType dtype, Device /*device*/) {
+  return stop ? arange(start, *stop, step, dtype) : arange(0, start, step, dtype);
+}
+
+Tensor evenly_spaced(const Scalar& start, const Scalar& stop, std::int64_t count, MaybeDType dtype,
+                     Device /*device*/, bool endpoint) {
+  return linspace(start, stop, count, {.dtype = dtype, .endpoint = endpoint});
+}
+
+Tensor identity(Dim rows, std::optional<Dim> columns, std::int64_t k, MaybeDType dtype,
+                Device /*device*/) {
+  return eye(rows, {.columns = columns, .k = k, .dtype = dtype.value_or(float64)});
+}
+
+Tensor positions(const Shape& shape, int axis, MaybeDType dtype, Device /*device*/) {
+  return iota(shape, axis, dtype.value_or(int64));
+}
+
+}  // namespace
+
+void bind_creation(nb::module_& module) {
+  const auto dtype = "dtype"_a = nb::none();
+  const auto device = "device"_a = nb::none();
+  module.def("zeros", constant(zeros), "shape"_a, dtype, nb::kw_only(), device,
+             "A tensor of zeros, by default of float64.");
+  module.def("ones", constant(ones), "shape"_a, dtype, nb::kw_only(), device,
+             "A tensor of ones, by default of float64.");
+  module.def("full", filled, "shape"_a, "fill_value"_a, dtype, nb::kw_only(), device,
+             "A tensor that holds `fill_value` everywhere, by default in its dtype.");
+  module.def("zeros_like", constant_like(zeros_like), "x"_a, dtype, nb::kw_only(), device,
+             "Zeros with the shape and, by default, the dtype of `x`.");
+  module.def("ones_like", constant_like(ones_like), "x"_a, dtype, nb::kw_only(), device,
+             "Ones with the shape and, by default, the dtype of `x`.");
+  module.def("full_like", filled_like, "x"_a, "fill_value"_a, dtype, nb::kw_only(), device,
+             "`fill_value` with the shape and, by default, the dtype of `x`.");
+  module.def("arange", unlocked(range), "start"_a, "stop"_a = nb::none(), "step"_a = 1,
+             nb::kw_only(), dtype, device,
+             "`start + i * step` while it is short of `stop`; with one argument, from 0 to it.");
+  module.def("linspace", unlocked(evenly_spaced), "start"_a, "stop"_a, "num"_a, nb::kw_only(),
+             dtype, device, "endpoint"_a = true,
+             "`num` evenly spaced numbers from `start` to `stop`.");
+  module.def("eye", unlocked(identity), "n_rows"_a, "n_cols"_a = nb::none(), "k"_a = 0,
+             nb::kw_only(), dtype, device, "A matrix with ones on diagonal `k`, and else zeros.");
+  module.def("iota", unlocked(positions), "shape"_a, "axis"_a, nb::kw_only(), dtype, device,
+             "Each element is its own index along `axis`, by default of int64.");
+  module.def("copy", unlocked_if_large(copy), "x"_a,
+             "The same value, contiguous and in storage of its own.");
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,167 @@
+#include "tenfold/einsum.h"
+
+#include <nanobind/stl/string.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "python/src/conversions.h"
+#include "python/src/gil.h"
+
+namespace tenfold::python {
+namespace {
+
+using Labels = EinsumEquation::Labels;
+
+/// The arguments of `einsum` or `einsum_path`, with the operands not yet converted.
+struct Request {
+  EinsumEquation equation;
+  std::vector<nb::handle> operands;
+};
+
+std::string text_of(nb::handle source) {
+  Py_ssize_t size = 0;
+  const char* const text = PyUnicode_AsUTF8AndSize(source.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(size)};
+}
+
+Labels to_labels(nb::handle source) {
+  Labels labels;
+  for (const nb::handle item : items_of(source, "a list of integer labels for einsum")) {
+    const bool is_ellipsis = item.is(Py_Ellipsis);
+    labels.push_back(is_ellipsis ? EinsumEquation::ellipsis : from_python<std::int64_t>(item));
+    if (!is_ellipsis && labels.back() == EinsumEquation::ellipsis) {
+      throw ArgumentError("einsum: a label must be greater than -2**63");
+    }
+  }
+  return labels;
+}
+
+Request parse_request(const nb::args& arguments) {
+  const std::size_t count = arguments.size();
+  std::vector<nb::handle> operands;
+  operands.reserve(count);
+  if (count > 0 && nb::isinstance<nb::str>(arguments[0])) {
+    for (std::size_t i = 1; i < count; ++i) operands.push_back(arguments[i]);
+    return {text_of(arguments[0]), std::move(operands)};
+  }
+  if (count < 2) {
+    throw ArgumentError(
+        "einsum: give an equation and its operands, or operands each followed by its labels");
+  }
+  std::vector<Labels> inputs;
+  for (std::size_t i = 0; i + 1 < count; i += 2) {
+    operands.push_back(arguments[i]);
+    inputs.push_back(to_labels(arguments[i + 1]));
+  }
+  return {count % 2 == 0
+              ? EinsumEquation::from_labels(std::move(inputs))
+              : EinsumEquation::from_labels(std::move(inputs), to_labels(arguments[count - 1])),
+          std::move(operands)};
+}
+
+EinsumOrder to_order(const std::string& name) {
+  if (name == "auto" || name == "greedy" || name == "optimal") return EinsumOrder::Automatic;
+  if (name == "left_to_right") return EinsumOrder::LeftToRight;
+  throw ArgumentError("einsum: optimize='" + name + "' is unknown; use 'auto' or 'left_to_right'");
+}
+
+EinsumPath to_path(nb::handle source) {
+  const nb::tuple steps = items_of(source, "a bool, a string, a path or a plan for optimize");
+  EinsumPath path;
+  path.reserve(steps.size());
+  for (const nb::handle step : steps) {
+    // NumPy's paths start with this word.
+    if (path.empty() && nb::isinstance<nb::str>(step) && text_of(step) == "einsum_path") continue;
+    std::vector<int>& positions = path.emplace_back();
+    for (const nb::handle position : items_of(step, "a tuple of positions for each step")) {
+      positions.push_back(from_python<int>(position));
+    }
+  }
+  return path;
+}
+
+EinsumOptions to_options(nb::handle optimize, bool strict) {
+  if (optimize.is(Py_True)) return {EinsumOrder::Automatic, strict};
+  if (optimize.is(Py_False)) return {EinsumOrder::LeftToRight, strict};
+  if (nb::isinstance<nb::str>(optimize)) return {to_order(text_of(optimize)), strict};
+  if (nb::isinstance<EinsumPlan>(optimize)) {
+    return {nb::cast<const EinsumPlan&>(optimize), strict};
+  }
+  return {to_path(optimize), strict};
+}
+
+Tensor contract(const nb::args& arguments, nb::handle optimize, bool strict) {
+  const Request request = parse_request(arguments);
+  const EinsumOptions options = to_options(optimize, strict);
+  std::vector<Tensor> operands;
+  operands.reserve(request.operands.size());
+  for (const nb::handle operand : request.operands) operands.push_back(from_python<Tensor>(operand));
+  const bool is_pair = operands.size() == 2;
+  const Unlocked others_run(!is_pair || Work::of_all_pairs(operands[0], operands[1]).is_large());
+  return einsum(request.equation, operands, options);
+}
+
+EinsumPlan plan(const nb::args& arguments, nb::handle optimize, bool strict) {
+  const Request request = parse_request(arguments);
+  const EinsumOptions options = to_options(optimize, strict);
+  std::vector<Shape> shapes;
+  shapes.reserve(request.operands.size());
+  for (const nb::handle operand : request.operands) {
+    shapes.push_back(from_python<Shape>(nb::getattr(operand, "shape", operand)));
+  }
+  const Unlocked others_run;
+  return einsum_path(request.equation, shapes, options);
+}
+
+nb::list path_of(const EinsumPlan& self) {
+  nb::list path;
+  for (const std::vector<int>& step : self.path) path.append(to_tuple(step));
+  return path;
+}
+
+void bind_plan(nb::module_& module) {
+  nb::class_<EinsumPlan> type(module, "EinsumPlan", "An order of contraction and what it costs.");
+  nb::class_<EinsumPlan::Step>(type, "Step", "One contraction of a plan.")
+      .def_ro("equation", &EinsumPlan::Step::equation)
+      .def_ro("flops", &EinsumPlan::Step::flops)
+      .def_ro("size", &EinsumPlan::Step::size, "The number of elements in the step's result.");
+  type.def_prop_ro("path", path_of,
+                   nb::for_getter(nb::sig("def path(self) -> list[tuple[int, ...]]")),
+                   "Each step removes the operands at these positions, and appends their product.")
+      .def_prop_ro(
+          "steps", [](const EinsumPlan& self) { return to_tuple(self.steps); },
+          nb::for_getter(nb::sig("def steps(self) -> tuple[EinsumPlan.Step, ...]")))
+      .def_prop_ro(
+          "sliced", [](const EinsumPlan& self) { return to_tuple(self.sliced); },
+          nb::for_getter(nb::sig("def sliced(self) -> tuple[str, ...]")),
+          "The labels that are summed one value at a time to save memory.")
+      .def_ro("flops", &EinsumPlan::flops)
+      .def_ro("peak_size", &EinsumPlan::peak_size, "The elements in the largest step's result.")
+      .def("__repr__", [](const EinsumPlan& self) { return to_string(self); });
+}
+
+}  // namespace
+
+void bind_einsum(nb::module_& module) {
+  bind_plan(module);
+  const auto optimize = "optimize"_a = true;
+  const auto strict = "strict"_a = false;
+  module.def(
+      "einsum", contract, "arguments"_a, optimize, strict,
+      "`einsum(equation, *operands)`, or `einsum(a, a_labels, b, b_labels, ..., "
+      "result_labels)`.\n\n"
+      "Multiplies the operands' elements and sums over the labels that the result lacks.\n"
+      "`optimize` is True or 'auto' (for which NumPy's 'greedy' and 'optimal' also stand), False\n"
+      "or 'left_to_right', a list of pairs, or a plan from `einsum_path`. With `strict`, an "
+      "extent\n"
+      "of 1 does not broadcast.");
+  module.def("einsum_path", plan, "arguments"_a, optimize, strict,
+             "The plan that `einsum` follows. A shape may stand in for each operand.");
+}
+
+}  // namespace tenfold::python

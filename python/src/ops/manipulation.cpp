@@ -1,0 +1,128 @@
+#include "tenfold/manipulation.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "python/src/arrays/subscripts.h"
+#include "python/src/conversions.h"
+#include "python/src/gil.h"
+
+namespace tenfold::python {
+namespace {
+
+PadWidth to_pad_width(nb::handle source) {
+  const auto parts = from_python<Shape>(source);
+  if (parts.empty() || parts.size() > 3) {
+    throw ArgumentError("pad: a width is n, (low, high) or (low, high, interior), not " +
+                        to_string(parts));
+  }
+  return {parts[0], parts[parts.size() > 1 ? 1 : 0], parts.size() > 2 ? parts[2].value() : 0};
+}
+
+Tensor padded(const Tensor& x, nb::handle source, const HeldOperand& value) {
+  InlineVector<PadWidth> widths;
+  const nb::tuple items = integers_of(source);
+  if (!items.empty() && is_integer(items[0])) {
+    if (items.size() > 2) {
+      throw ArgumentError("pad: give n, (low, high), or a sequence with one width for each axis");
+    }
+    widths.push_back(to_pad_width(items));
+  } else {
+    for (const nb::handle item : items) widths.push_back(to_pad_width(item));
+  }
+  return unlocked(pad)(x, widths, {.value = value.operand(is_inexact(x.dtype()))});
+}
+
+Tensor sliced(const Tensor& x, nb::handle source) {
+  std::vector<Slice> slices;
+  for (const nb::handle item : items_of(source, "a sequence of slices")) {
+    slices.push_back(to_slice(item));
+  }
+  return slice(x, slices);
+}
+
+Tensor rolled(const Tensor& x, nb::handle source, const Axes& axes) {
+  InlineVector<std::int64_t> shifts;
+  for (const nb::handle item : integers_of(source)) {
+    shifts.push_back(from_python<std::int64_t>(item));
+  }
+  const Unlocked others_run(Work(x).is_large());
+  return roll(x, shifts, axes);
+}
+
+Shape common_shape(const nb::args& arguments) {
+  std::vector<Shape> shapes;
+  for (const nb::handle argument : arguments) shapes.push_back(from_python<Shape>(argument));
+  return broadcast_shapes(shapes);
+}
+
+auto along_diagonal(Tensor (*op)(const Tensor&, const DiagonalOptions&)) {
+  return [op](const Tensor& x, std::int64_t offset, int axis1, int axis2) {
+    return unlocked_if_large(op)(x, {offset, axis1, axis2});
+  };
+}
+
+void bind_views(nb::module_& module) {
+  module.def("permute_dims", permute_dims, "x"_a, "axes"_a,
+             "A view whose axis i is axis `axes[i]` of `x`.");
+  module.def("matrix_transpose", matrix_transpose, "x"_a, "A view with the last two axes swapped.");
+  module.def("moveaxis", moveaxis, "x"_a, "source"_a, "destination"_a,
+             "A view with the `source` axes at `destination`, and the others in their old order.");
+  module.def("reshape", unlocked_if_large(reshape), "x"_a, "shape"_a,
+             "The same elements in row-major order. One extent may be -1, and is then worked out.");
+  module.def("squeeze", squeeze, "x"_a, "axis"_a = nb::none(),
+             "A view without these axes of extent 1; by default, without any.");
+  module.def("expand_dims", expand_dims, "x"_a, "axis"_a = 0,
+             "A view with axes of extent 1 at these positions of the result.");
+  module.def("broadcast_shapes", common_shape, "The shape that these shapes broadcast to.");
+  module.def("broadcast_to", broadcast_to, "x"_a, "shape"_a,
+             "A view that repeats `x`, whose axes line up with the last of `shape`.");
+  module.def("broadcast_in_dim", broadcast_in_dim, "x"_a, "shape"_a, "axes"_a,
+             "A view that repeats `x`, whose axis i becomes axis `axes[i]`.");
+  module.def("slice", sliced, "x"_a, "slices"_a,
+             "A view, with one Python slice for each of the first axes.");
+  module.def("flip", flip, "x"_a, "axis"_a = nb::none(), "A view with these axes reversed.");
+  module.def(
+      "unstack", [](const Tensor& x, int axis) { return to_tuple(unstack(x, axis)); }, "x"_a,
+      "axis"_a = 0,
+      nb::sig(
+          "def unstack(x: numpy.typing.ArrayLike, axis: int = 0) -> tuple[tenfold.Tensor, ...]"),
+      "A view for each position along `axis`, without that axis.");
+}
+
+void bind_diagonals(nb::module_& module) {
+  using Op = Tensor (*)(const Tensor&, std::int64_t);
+  const auto bind = [&](const char* name, Op op, const char* doc) {
+    module.def(name, unlocked(op), "x"_a, "k"_a = 0, doc);
+  };
+  bind("tril", tril, "Each matrix in the last two axes, with zeros above diagonal `k`.");
+  bind("triu", triu, "Each matrix in the last two axes, with zeros below diagonal `k`.");
+  bind("embed_diagonal", embed_diagonal,
+       "Square matrices with the last axis of `x` on diagonal `k`, and else zeros.");
+  bind("diag", diag, "`embed_diagonal` of a vector, or `diagonal` of a matrix.");
+  module.def("diagonal", along_diagonal(diagonal), "x"_a, "offset"_a = 0, "axis1"_a = 0,
+             "axis2"_a = 1, "A view without the two axes, and with their diagonal as its last.");
+  module.def("trace", along_diagonal(trace), "x"_a, "offset"_a = 0, "axis1"_a = 0, "axis2"_a = 1,
+             "The sum along a diagonal.");
+}
+
+}  // namespace
+
+void bind_manipulation(nb::module_& module) {
+  bind_views(module);
+  bind_diagonals(module);
+  module.def("pad", padded, "x"_a, "widths"_a, nb::kw_only(), "constant_values"_a = 0,
+             "`x` with a constant around, and between, its elements.\n\n"
+             "`widths` is n or (low, high) for all axes, or has a (low, high) or\n"
+             "(low, high, interior) for each. Negative edges crop.");
+  module.def("concat", unlocked(concat), "arrays"_a, "axis"_a.none() = 0,
+             "Joins along an axis that they have, or flattened if it is None.");
+  module.def("stack", unlocked(stack), "arrays"_a, "axis"_a = 0, "Joins along a new axis.");
+  module.def("roll", rolled, "x"_a, "shift"_a, "axis"_a = nb::none(),
+             "Moves elements towards higher indexes, and round to the start. With no axis, it\n"
+             "rolls the flattened tensor.");
+}
+
+}  // namespace tenfold::python

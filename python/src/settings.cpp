@@ -1,0 +1,58 @@
+#include "tenfold/settings.h"
+
+#include <cstddef>
+#include <string>
+
+#include "python/src/gil.h"
+#include "python/src/module.h"
+#include "tenfold/einsum.h"
+#include "tenfold/trace_cache.h"
+
+namespace tenfold::python {
+namespace {
+
+void bind_cache(nb::module_& module, const std::string& name, const std::string& contents,
+                CacheStatistics (*statistics)(), void (*set_limit)(std::size_t), void (*clear)()) {
+  const std::string cache = "the cache of " + contents + ".";
+  module.def((name + "_cache_statistics").c_str(), unlocked(statistics),
+             ("The size and use of " + cache).c_str());
+  module.def(("set_" + name + "_cache_limit").c_str(), unlocked(set_limit), "bytes"_a,
+             ("Limits " + cache).c_str());
+  module.def(("clear_" + name + "_cache").c_str(), unlocked(clear), ("Empties " + cache).c_str());
+}
+
+nb::str describe(const CacheStatistics& cache) {
+  return nb::str(
+             "CacheStatistics(entries={}, bytes={}, limit_bytes={}, hits={}, misses={}, "
+             "evictions={})")
+      .format(cache.entries, cache.bytes, cache.limit_bytes, cache.hits, cache.misses,
+              cache.evictions);
+}
+
+}  // namespace
+
+void bind_settings(nb::module_& module) {
+  module.def("num_threads", unlocked(num_threads),
+             "The number of threads that work may use. It starts as TENFOLD_NUM_THREADS, else\n"
+             "OMP_NUM_THREADS, else the CPUs that the process may run on.");
+  module.def("set_num_threads", unlocked(set_num_threads), "count"_a,
+             "Sets the number of threads that work may use, the caller's included.");
+
+  nb::class_<CacheStatistics>(module, "CacheStatistics", "What every cache reports.")
+      .def_ro("entries", &CacheStatistics::entries)
+      .def_ro("bytes", &CacheStatistics::bytes)
+      .def_ro("limit_bytes", &CacheStatistics::limit_bytes)
+      .def_ro("hits", &CacheStatistics::hits)
+      .def_ro("misses", &CacheStatistics::misses)
+      .def_ro("evictions", &CacheStatistics::evictions)
+      .def("__repr__", describe);
+
+  bind_cache(module, "buffer", "freed buffers", buffer_cache_statistics, set_buffer_cache_limit,
+             clear_buffer_cache);
+  bind_cache(module, "einsum", "einsum plans", einsum_cache_statistics, set_einsum_cache_limit,
+             clear_einsum_cache);
+  bind_cache(module, "kernel", "compiled kernels", kernel_cache_statistics, set_kernel_cache_limit,
+             clear_kernel_cache);
+}
+
+}  // namespace tenfold::python

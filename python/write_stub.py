@@ -1,0 +1,37 @@
+"""Writes the type stub of the built module into its folder, which is the only argument."""
+
+import ast
+import builtins
+import importlib
+import sys
+from pathlib import Path
+
+from nanobind.stubgen import StubGen
+
+
+def qualify_builtins(stub: ast.Module, shadowed: set[str]) -> None:
+    """The module defines `bool`, `complex` and others, which annotations must not pick up."""
+    types = [base for node in stub.body if isinstance(node, ast.ClassDef) for base in node.bases]
+    for node in ast.walk(stub):
+        types += filter(None, (getattr(node, field, None) for field in ("annotation", "returns")))
+    for expression in types:
+        for node in ast.walk(expression):
+            if isinstance(node, ast.Name) and node.id in shadowed:
+                node.id = f"builtins.{node.id}"
+
+
+def main() -> None:
+    package = Path(sys.argv[1])
+    sys.path.insert(0, str(package.parent))
+    module = importlib.import_module(package.name)
+    generator = StubGen(module)
+    generator.put(module)
+    stub = ast.parse(generator.get())
+    qualify_builtins(stub, set(vars(module)) & set(vars(builtins)))
+    stub.body.insert(1, ast.Import([ast.alias("builtins")]))
+    (package / "__init__.pyi").write_text(ast.unparse(stub) + "\n", encoding="utf-8")
+    (package / "py.typed").touch()
+
+
+if __name__ == "__main__":
+    main()
