@@ -1,0 +1,149 @@
+#include "runtime/src/ops/arithmetic.h"
+
+#include <limits>
+#include <optional>
+
+#include "runtime/src/core/fail.h"
+#include "runtime/src/ops/promotion.h"
+#include "runtime/src/primitives/dtype_rules.h"
+#include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/rebind.h"
+#include "runtime/src/primitives/size_checks.h"
+#include "tenfold/creation.h"
+#include "tenfold/elementwise.h"
+
+namespace tenfold {
+namespace {
+
+/// Errors are in the name of the public op, which need not be the primitive's.
+Tensor binary(std::string_view op_name, Op op, DType dtype, const Operand& a, const Operand& b) {
+  if (op_name != info(op).name) {
+    check_dtype(op_name, info(op).accepts, dtype);
+    broadcast_shape(op_name, shape_of_operand(a), shape_of_operand(b));
+  }
+  return bind(op, {}, {*Converted(op_name, a, dtype), *Converted(op_name, b, dtype)});
+}
+
+Tensor arithmetic(Op op, const Operand& a, const Operand& b) {
+  const Arithmetic chosen = choose_arithmetic(op, a, b);
+  return binary(info(op).name, chosen.op, chosen.dtype, a, b);
+}
+
+bool may_overflow(const Operand& operand, DType dtype) {
+  if (dtype != int32 || !is_weak(operand)) return false;
+  return operand.is_tensor() || !std::in_range<std::int32_t>(operand.scalar().integer());
+}
+
+Tensor compare(std::string_view op_name, Op op, const Operand& a, const Operand& b) {
+  const DType dtype = promoted_dtype({a, b});
+  const bool widen = may_overflow(a, dtype) || may_overflow(b, dtype);
+  return binary(op_name, op, widen ? int64 : dtype, a, b);
+}
+
+/// Compares bits, so that the host's floating-point mode cannot make a subnormal pass for 0.
+bool is_exactly(const Scalar& value, int wanted) {
+  return value.identical(wanted) || value.identical(static_cast<double>(wanted));
+}
+
+/// Powers that cheaper ops give with the same special values, and within 2 ULP.
+std::optional<Tensor> simple_power(const Tensor& x, const Scalar& exponent) {
+  const DType dtype = x.dtype();
+  if (is_exactly(exponent, 0)) return ones_like(x);
+  if (is_exactly(exponent, 1)) return as_result(x);
+  if (is_exactly(exponent, 2)) return multiply(x, x);
+  if (is_exactly(exponent, 3) && !is_complex(dtype)) return multiply(multiply(x, x), x);
+  if (is_exactly(exponent, -1) && is_inexact(dtype)) return reciprocal(x);
+  if (exponent.identical(0.5) && kind(dtype) == DTypeKind::Float) {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    return where(equal(x, -infinity), infinity, abs(sqrt(x)));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Arithmetic choose_arithmetic(Op op, const Operand& a, const Operand& b) {
+  const DType dtype = promoted_dtype({a, b});
+  if (op == Op::Divide) return {op, inexact_dtype(dtype)};
+  if (dtype != bool_ || is_accepted(info(op).accepts, bool_)) return {op, dtype};
+  if (op == Op::Add) return {Op::LogicalOr, bool_};
+  if (op == Op::Multiply) return {Op::LogicalAnd, bool_};
+  if (op == Op::Subtract) {
+    fail<DTypeError>("subtract: does not take two bools; use logical_xor, or astype first");
+  }
+  return {op, int32};
+}
+
+Tensor add(const Operand& a, const Operand& b) { return arithmetic(Op::Add, a, b); }
+Tensor subtract(const Operand& a, const Operand& b) { return arithmetic(Op::Subtract, a, b); }
+Tensor multiply(const Operand& a, const Operand& b) { return arithmetic(Op::Multiply, a, b); }
+Tensor divide(const Operand& a, const Operand& b) { return arithmetic(Op::Divide, a, b); }
+Tensor floor_divide(const Operand& a, const Operand& b) {
+  return arithmetic(Op::FloorDivide, a, b);
+}
+Tensor remainder(const Operand& a, const Operand& b) { return arithmetic(Op::Remainder, a, b); }
+Tensor maximum(const Operand& a, const Operand& b) { return arithmetic(Op::Maximum, a, b); }
+Tensor minimum(const Operand& a, const Operand& b) { return arithmetic(Op::Minimum, a, b); }
+
+Tensor pow(const Operand& base, const Operand& exponent) {
+  if (exponent.is_tensor()) return arithmetic(Op::Pow, base, exponent);
+  const DType dtype = choose_arithmetic(Op::Pow, base, exponent).dtype;
+  const Converted x("pow", base, dtype);
+  std::optional<Tensor> simple = simple_power(*x, exponent.scalar());
+  return simple ? std::move(*simple) : binary("pow", Op::Pow, dtype, *x, exponent);
+}
+
+Tensor square(const Tensor& x) { return multiply(x, x); }
+Tensor reciprocal(const Tensor& x) { return divide(1, x); }
+
+Tensor complex(const Operand& real_part, const Operand& imaginary_part) {
+  const DType dtype = float_dtype("complex", promoted_dtype({real_part, imaginary_part}));
+  return binary("complex", Op::MakeComplex, dtype, real_part, imaginary_part);
+}
+
+Tensor clip(const Tensor& x, const std::optional<Operand>& low,
+            const std::optional<Operand>& high) {
+  const Operand value = x;
+  const DType dtype = promoted_dtype({value, low.value_or(value), high.value_or(value)});
+  check_dtype("clip", Accepts::Ordered, dtype);
+  if (!low && !high) return as_result(x);
+  const Tensor above = low ? binary("clip", Op::Maximum, dtype, x, *low) : x;
+  return high ? binary("clip", Op::Minimum, dtype, above, *high) : above;
+}
+
+Tensor equal(const Operand& a, const Operand& b) { return compare("equal", Op::Equal, a, b); }
+Tensor less(const Operand& a, const Operand& b) { return compare("less", Op::Less, a, b); }
+Tensor greater(const Operand& a, const Operand& b) { return compare("greater", Op::Less, b, a); }
+
+Tensor not_equal(const Operand& a, const Operand& b) {
+  return compare("not_equal", Op::NotEqual, a, b);
+}
+
+Tensor less_equal(const Operand& a, const Operand& b) {
+  return compare("less_equal", Op::LessEqual, a, b);
+}
+
+Tensor greater_equal(const Operand& a, const Operand& b) {
+  return compare("greater_equal", Op::LessEqual, b, a);
+}
+
+Tensor logical_and(const Operand& a, const Operand& b) {
+  return binary("logical_and", Op::LogicalAnd, bool_, a, b);
+}
+
+Tensor logical_or(const Operand& a, const Operand& b) {
+  return binary("logical_or", Op::LogicalOr, bool_, a, b);
+}
+
+Tensor logical_xor(const Operand& a, const Operand& b) {
+  return binary("logical_xor", Op::NotEqual, bool_, a, b);
+}
+
+Tensor where(const Operand& condition, const Operand& if_true, const Operand& if_false) {
+  const DType dtype = promoted_dtype({if_true, if_false});
+  return bind(Op::Where, {},
+              {*Converted("where", condition, bool_), *Converted("where", if_true, dtype),
+               *Converted("where", if_false, dtype)});
+}
+
+}  // namespace tenfold

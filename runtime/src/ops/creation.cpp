@@ -1,0 +1,142 @@
+#include "tenfold/creation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "runtime/src/core/axes.h"
+#include "runtime/src/core/fail.h"
+#include "runtime/src/core/float_mode.h"
+#include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/ops/promotion.h"
+#include "runtime/src/primitives/dtype_rules.h"
+#include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/size_checks.h"
+#include "tenfold/elementwise.h"
+#include "tenfold/operators.h"
+
+namespace tenfold {
+namespace {
+
+Tensor filled(std::string_view op, TensorType type, const Scalar& value) {
+  check_fits(op, value, type.dtype);
+  check_size(op, type);
+  return bind(Op::Full, FullAttributes{std::move(type), value}, {});
+}
+
+double real_part(const Scalar& value) {
+  return value.kind() <= DTypeKind::Integer ? static_cast<double>(value.integer())
+                                            : value.inexact().real();
+}
+
+[[noreturn]] void throw_too_long(const Scalar& start, const Scalar& stop, const Scalar& step) {
+  fail<ShapeError>("arange: the number of elements from {} to {} in steps of {} overflows 64 bits",
+                   start, stop, step);
+}
+
+Tensor positions(std::string_view op, std::int64_t count, DType dtype) {
+  check_size(op, {dtype, {count}});
+  return iota({count}, 0, dtype);
+}
+
+Tensor integer_range(std::int64_t start, std::int64_t stop, std::int64_t step, DType dtype) {
+  if (step > 0 ? stop <= start : stop >= start) return zeros({0}, dtype);
+  // Unsigned arithmetic holds any distance between two integers.
+  const auto from = static_cast<std::uint64_t>(start);
+  const auto to = static_cast<std::uint64_t>(stop);
+  const auto stride = static_cast<std::uint64_t>(step);
+  const std::uint64_t steps = step > 0 ? (to - from - 1) / stride : (from - to - 1) / -stride;
+  if (steps >= std::numeric_limits<std::int64_t>::max()) throw_too_long(start, stop, step);
+  check_fits("arange", start, dtype);
+  check_fits("arange", static_cast<std::int64_t>(from + (steps * stride)), dtype);
+  const auto count = static_cast<std::int64_t>(steps + 1);
+  if (start == 0 && step == 1 && is_accepted(Accepts::Real, dtype)) {
+    return positions("arange", count, dtype);
+  }
+  return astype((positions("arange", count, int64) * step) + start, dtype);
+}
+
+Tensor float_range(double start, double stop, double step, DType dtype) {
+  if (!std::isfinite(start) || !std::isfinite(stop) || !std::isfinite(step)) {
+    fail<ArgumentError>("arange: start {}, stop {} and step {} must be finite", start, stop, step);
+  }
+  if (step > 0 ? stop <= start : stop >= start) return zeros({0}, dtype);
+  // The quotient can underflow to 0, but the range holds `start`.
+  const double count = std::max(std::ceil((stop - start) / step), 1.0);
+  if (count >= 0x1p63) throw_too_long(start, stop, step);
+  const Tensor steps = positions("arange", static_cast<std::int64_t>(count), float64);
+  return astype(start == 0 && step == 1 ? steps : (steps * step) + start, dtype);
+}
+
+Tensor spaced(double start, double stop, std::int64_t count, bool endpoint) {
+  const Tensor steps = positions("linspace", count, float64);
+  const auto gaps = static_cast<double>(std::max<std::int64_t>(endpoint ? count - 1 : count, 1));
+  const Tensor values = std::isfinite(stop - start)
+                            ? (steps * ((stop - start) / gaps)) + start
+                            : ((steps * (((stop / 2) - (start / 2)) / gaps)) + (start / 2)) * 2;
+  return endpoint && count > 1 ? where(steps == gaps, stop, values) : values;
+}
+
+}  // namespace
+
+Tensor scalar(const Scalar& value, std::optional<DType> dtype) {
+  check_fits("scalar", value, dtype.value_or(value.dtype()));
+  return make_scalar(value, dtype.value_or(value.dtype()));
+}
+
+Tensor full(const Shape& shape, const Scalar& value, std::optional<DType> dtype) {
+  return filled("full", {dtype.value_or(value.dtype()), shape}, value);
+}
+
+Tensor zeros(const Shape& shape, DType dtype) { return filled("zeros", {dtype, shape}, 0); }
+Tensor ones(const Shape& shape, DType dtype) { return filled("ones", {dtype, shape}, 1); }
+
+Tensor full_like(const Tensor& x, const Scalar& value, std::optional<DType> dtype) {
+  return filled("full_like", {dtype.value_or(x.dtype()), x.shape(), x.device()}, value);
+}
+
+Tensor zeros_like(const Tensor& x, std::optional<DType> dtype) { return full_like(x, 0, dtype); }
+Tensor ones_like(const Tensor& x, std::optional<DType> dtype) { return full_like(x, 1, dtype); }
+
+Tensor iota(const Shape& shape, int axis, DType dtype) {
+  const int along = resolve_axis("iota", axis, static_cast<int>(shape.size()));
+  return bind(Op::Iota, IotaAttributes{{dtype, shape}, along}, {});
+}
+
+Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step,
+              std::optional<DType> dtype) {
+  const DefaultFloatMode mode;
+  const DType given = promoted_dtype({Operand(start), Operand(stop), Operand(step)});
+  check_dtype("arange", Accepts::Ordered, given);
+  if (real_part(step) == 0) fail<ArgumentError>("arange: the step is 0");
+  if (is_inexact(given)) {
+    return float_range(real_part(start), real_part(stop), real_part(step), dtype.value_or(float64));
+  }
+  return integer_range(start.integer(), stop.integer(), step.integer(), dtype.value_or(int64));
+}
+
+Tensor arange(const Scalar& stop, std::optional<DType> dtype) { return arange(0, stop, 1, dtype); }
+
+Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count,
+                const LinspaceOptions& options) {
+  const DefaultFloatMode mode;
+  const DType given = inexact_dtype(result_type(start.dtype(), stop.dtype()));
+  const DType dtype = options.dtype.value_or(given);
+  check_convertible("linspace", given, dtype);
+  Tensor values = spaced(real_part(start), real_part(stop), count, options.endpoint);
+  if (is_complex(given)) {
+    values = complex(
+        values, spaced(start.inexact().imag(), stop.inexact().imag(), count, options.endpoint));
+  }
+  // NumPy rounds down here, where astype would truncate.
+  return astype(kind(dtype) == DTypeKind::Integer ? floor_divide(values, 1) : values, dtype);
+}
+
+Tensor copy(const Tensor& x) { return x.is_traced() ? with_weakness(x, false) : copy_of(x); }
+
+Tensor contiguous(const Tensor& x) {
+  return x.is_traced() || x.is_contiguous() ? with_weakness(x, false) : copy_of(x);
+}
+
+}  // namespace tenfold

@@ -1,0 +1,97 @@
+#include "tenfold/operators.h"
+
+#include <optional>
+
+#include "runtime/src/core/fail.h"
+#include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/ops/arithmetic.h"
+#include "runtime/src/ops/promotion.h"
+#include "runtime/src/primitives/rebind.h"
+#include "runtime/src/primitives/size_checks.h"
+#include "tenfold/elementwise.h"
+
+namespace tenfold {
+namespace {
+
+using detail::Operator;
+
+struct OperatorMeaning {
+  std::string_view symbol;
+  Tensor (*function)(const Operand&, const Operand&);
+  /// The primitive with which an update can write in place, if there is one.
+  std::optional<Op> in_place = {};
+};
+
+OperatorMeaning meaning_of(Operator op) {
+  switch (op) {
+    case Operator::Add: return {"operator +", add, Op::Add};
+    case Operator::Subtract: return {"operator -", subtract, Op::Subtract};
+    case Operator::Multiply: return {"operator *", multiply, Op::Multiply};
+    case Operator::Divide: return {"operator /", divide, Op::Divide};
+    case Operator::FloorDivide: return {"operator //", floor_divide, Op::FloorDivide};
+    case Operator::Remainder: return {"operator %", remainder, Op::Remainder};
+    case Operator::Pow: return {"operator **", pow};
+    case Operator::And: return {"operator &", logical_and, Op::LogicalAnd};
+    case Operator::Or: return {"operator |", logical_or, Op::LogicalOr};
+    case Operator::Xor: return {"operator ^", logical_xor, Op::NotEqual};
+    case Operator::Equal: return {"operator ==", equal};
+    case Operator::NotEqual: return {"operator !=", not_equal};
+    case Operator::Less: return {"operator <", less};
+    case Operator::LessEqual: return {"operator <=", less_equal};
+    case Operator::Greater: return {"operator >", greater};
+    case Operator::GreaterEqual: return {"operator >=", greater_equal};
+  }
+  fail<ArgumentError>("{} is not the number of an operator", static_cast<int>(op));
+}
+
+/// In NumPy these work on the bits of integers, so taking their truth would give other numbers.
+void check_bool(std::string_view symbol, const Operand& operand) {
+  if (const DType dtype = dtype_of_operand(operand); dtype != bool_) {
+    fail<DTypeError>("{}: takes bools, not {}; compare first, or use the logical_ functions",
+                     symbol, dtype);
+  }
+}
+
+void check_operands(Operator op, const Operand& a, const Operand& b) {
+  if (op == Operator::And || op == Operator::Or || op == Operator::Xor) {
+    check_bool(meaning_of(op).symbol, a);
+    check_bool(meaning_of(op).symbol, b);
+  }
+}
+
+}  // namespace
+
+Tensor detail::apply_operator(Operator op, const Operand& a, const Operand& b) {
+  check_operands(op, a, b);
+  Tensor result = meaning_of(op).function(a, b);
+  if (is_weak(a) && is_weak(b) && result.dtype() != bool_) return with_weakness(result, true);
+  return result;
+}
+
+Tensor& detail::update_by_operator(Operator op, Tensor& x, const Operand& value) {
+  if (x.is_weak()) return x = apply_operator(op, x, value);
+  const OperatorMeaning meaning = meaning_of(op);
+  check_operands(op, x, value);
+  check_broadcasts_to(meaning.symbol, shape_of_operand(value), x.shape());
+  if (meaning.in_place) {
+    if (const Arithmetic chosen = choose_arithmetic(*meaning.in_place, x, value);
+        chosen.dtype == x.dtype()) {
+      rebind(x, chosen.op, {}, {x, *Converted(meaning.symbol, value, chosen.dtype)});
+      return x;
+    }
+  }
+  const Tensor result = meaning.function(x, value);
+  check_updatable(meaning.symbol, x.dtype(), result.dtype());
+  return x = astype(result, x.dtype());
+}
+
+Tensor operator+(const Tensor& x) { return x.is_weak() ? x : as_result(x); }
+Tensor operator-(const Tensor& x) { return with_weakness(negative(x), x.is_weak()); }
+Tensor operator!(const Tensor& x) { return logical_not(x); }
+
+Tensor operator~(const Tensor& x) {
+  check_bool("operator ~", x);
+  return logical_not(x);
+}
+
+}  // namespace tenfold

@@ -1,0 +1,164 @@
+#include "tenfold/reductions.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include "runtime/src/core/axes.h"
+#include "runtime/src/core/fail.h"
+#include "runtime/src/cpu/kernels.h"
+#include "runtime/src/ops/promotion.h"
+#include "runtime/src/ops/slicing.h"
+#include "runtime/src/primitives/composite.h"
+#include "runtime/src/primitives/dtype_rules.h"
+#include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/size_checks.h"
+#include "tenfold/creation.h"
+#include "tenfold/elementwise.h"
+#include "tenfold/manipulation.h"
+#include "tenfold/operators.h"
+
+namespace tenfold {
+namespace {
+
+Tensor with_kept_axes(Tensor reduced, const AxisList& axes, bool keepdims) {
+  return keepdims ? expand_dims(reduced, axes) : std::move(reduced);
+}
+
+Tensor reduce(Op op, const Tensor& x, const AxisList& axes, DType dtype) {
+  return bind(op, AxesAttributes{axes}, {*Converted(info(op).name, x, dtype)});
+}
+
+/// Converting a whole mask to count it would take eight times its memory, so eager code converts a
+/// piece at a time. Integers wrap, so the order changes nothing.
+Tensor accumulate_integers(Op op, const Tensor& x, const AxisList& axes, DType dtype) {
+  constexpr std::int64_t piece_elements = 1 << 20;
+  if (x.dtype() == dtype || axes.empty() || active_interpreter() != nullptr ||
+      x.size() <= piece_elements) {
+    return reduce(op, x, axes, dtype);
+  }
+  const int axis = std::ranges::max(axes, {}, [&](int candidate) { return x.size(candidate); });
+  const std::int64_t extent = x.size(axis);
+  // Pieces that are short along the axis would spend their time on being combined.
+  const std::int64_t length = std::max<std::int64_t>(piece_elements / (x.size() / extent), 64);
+  Tensor total;
+  for (std::int64_t start = 0; start < extent; start += length) {
+    const Tensor piece = slice_along(x, axis, {start, std::min(length, extent - start)});
+    const Tensor part = reduce(op, piece, axes, dtype);
+    total = start == 0 ? part : op == Op::Sum ? total + part : total * part;
+  }
+  return total;
+}
+
+DType accumulator_dtype(DType dtype) { return is_inexact(dtype) ? dtype : int64; }
+
+Tensor accumulate(Op op, const Tensor& x, const Axes& axes, const AccumulateOptions& options) {
+  const AxisList resolved = resolve_axes(info(op).name, axes, x.ndim());
+  const DType dtype = options.dtype.value_or(accumulator_dtype(x.dtype()));
+  if (dtype == bool_) op = op == Op::Sum ? Op::Any : Op::All;
+  return with_kept_axes(kind(dtype) == DTypeKind::Integer
+                            ? accumulate_integers(op, x, resolved, dtype)
+                            : reduce(op, x, resolved, dtype),
+                        resolved, options.keepdims);
+}
+
+Tensor reduce_as(DType dtype, Op op, const Tensor& x, const Axes& axes, bool keepdims) {
+  const AxisList resolved = resolve_axes(info(op).name, axes, x.ndim());
+  return with_kept_axes(reduce(op, x, resolved, dtype), resolved, keepdims);
+}
+
+TensorType position_type(const CompositeAttributes& attributes, const Refs<TensorType>& operands) {
+  const TensorType& x = operands[0];
+  const std::string_view op = attributes.definition->name;
+  check_dtype(op, Accepts::Ordered, x.dtype);
+  if (!assume_less_equal(op, 1, x.shape[attributes.axes[0]])) {
+    fail<ShapeError>("{}: axis {} of shape {} is empty, so there is no position to give", op,
+                     attributes.axes[0], x.shape);
+  }
+  return {int64, extents_of(x.shape, other_axes(attributes.axes, x.rank())), x.device};
+}
+
+/// If the axis holds a NaN, the extremum is NaN and equals nothing, so only NaNs are marked.
+template <Op Extremum>
+Tensor first_extreme_position(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
+  const Tensor& x = operands[0];
+  Tensor marked = x == reduce_as(x.dtype(), Extremum, x, attributes.axes, true);
+  if (is_inexact(x.dtype())) marked = marked | isnan(x);
+  const Tensor positions = iota(x.shape(), attributes.axes[0]);
+  return min(where(marked, positions, std::numeric_limits<std::int64_t>::max()), attributes.axes);
+}
+
+template <auto Kernel>
+void run_position_kernel(const CompositeAttributes& attributes, const Refs<ArrayRef>& operands,
+                         const ArrayRef& result) {
+  Kernel(operands[0], attributes.axes[0], result);
+}
+
+constexpr Composite argmax_definition{"argmax", position_type, first_extreme_position<Op::Max>,
+                                      run_position_kernel<cpu_kernels::argmax>};
+constexpr Composite argmin_definition{"argmin", position_type, first_extreme_position<Op::Min>,
+                                      run_position_kernel<cpu_kernels::argmin>};
+
+Tensor extreme_position(const Composite& definition, const Tensor& x, std::optional<int> axis,
+                        bool keepdims) {
+  const int along = axis ? resolve_axis(definition.name, *axis, x.ndim()) : 0;
+  const Tensor searched = axis ? x : reshape(x, {element_count(x.shape())});
+  return with_kept_axes(bind(Op::Composite, CompositeAttributes{&definition, {along}}, {searched}),
+                        axis ? AxisList{along} : axis_range(0, x.ndim()), keepdims);
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, const Axes& axes, const AccumulateOptions& options) {
+  return accumulate(Op::Sum, x, axes, options);
+}
+
+Tensor prod(const Tensor& x, const Axes& axes, const AccumulateOptions& options) {
+  return accumulate(Op::Prod, x, axes, options);
+}
+
+Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  const AxisList resolved = resolve_axes("mean", axes, x.ndim());
+  const DType dtype = inexact_dtype(x.dtype());
+  const Tensor total = reduce(Op::Sum, x, resolved, dtype);
+  const Tensor count =
+      size_as_tensor(element_count(extents_of(x.shape(), resolved)), real_dtype(dtype));
+  // Complex division would spread an infinity in one part to the other as NaN.
+  return with_kept_axes(
+      is_complex(dtype) ? complex(real(total) / count, imag(total) / count) : total / count,
+      resolved, options.keepdims);
+}
+
+Tensor sum_squares(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  const AxisList resolved = resolve_axes("sum_squares", axes, x.ndim());
+  const Tensor squares = is_complex(x.dtype())
+                             ? square(real(x)) + square(imag(x))
+                             : square(*Converted("sum_squares", x, accumulator_dtype(x.dtype())));
+  return sum(squares, resolved, {.keepdims = options.keepdims});
+}
+
+Tensor max(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return reduce_as(x.dtype(), Op::Max, x, axes, options.keepdims);
+}
+
+Tensor min(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return reduce_as(x.dtype(), Op::Min, x, axes, options.keepdims);
+}
+
+Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return reduce_as(bool_, Op::Any, x, axes, options.keepdims);
+}
+
+Tensor all(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return reduce_as(bool_, Op::All, x, axes, options.keepdims);
+}
+
+Tensor argmax(const Tensor& x, std::optional<int> axis, const ReduceOptions& options) {
+  return extreme_position(argmax_definition, x, axis, options.keepdims);
+}
+
+Tensor argmin(const Tensor& x, std::optional<int> axis, const ReduceOptions& options) {
+  return extreme_position(argmin_definition, x, axis, options.keepdims);
+}
+
+}  // namespace tenfold

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "runtime/src/primitives/attributes.h"
+#include "tenfold/indexing.h"
+#include "tenfold/tensor.h"
+
+namespace tenfold {
+
+/// The elements that a NumPy-style index picks from an array.
+struct Selection {
+  /// What the slices and integers leave of each axis. Axes that tensors index stay whole.
+  SliceAttributes region;
+  /// The axes that slices cover, which are also axes of the result.
+  AxisList sliced_axes;
+  /// The axes that tensors index, and for each the positions: in range, not negative, and
+  /// broadcastable to `batch`.
+  AxisList indexed_axes;
+  std::vector<Tensor> positions;
+  /// The shape that all tensors broadcast to, and how many sliced axes precede it in the result.
+  Shape batch;
+  int batch_at = 0;
+  /// The shape of `array[index]`.
+  Shape shape;
+  /// With `MaskUse::Keep`, the mask and its axes. They count as sliced, but `batch` is [1] and
+  /// stands for them in `shape`.
+  std::optional<Tensor> mask;
+  AxisList masked_axes;
+};
+
+/// Whether a bool tensor becomes the positions where it is true, or, being the only tensor among
+/// the items, is kept as it is.
+enum class MaskUse : std::uint8_t { FindPositions, Keep };
+
+/// Throws IndexError, in the name of `op`, if the index is malformed or out of range.
+Selection select(std::string_view op, const Shape& array, std::span<const Index> index,
+                 MaskUse mask_use = MaskUse::FindPositions);
+
+/// Integer indices into an axis, with negative ones counted from its end. One out of range is an
+/// IndexError, now or when the compiled code runs.
+Tensor checked_positions(std::string_view op, const Tensor& indices, Dim extent, int axis);
+
+/// `shape` without its extents of 1. A batch in this form leaves room for the axis of the index
+/// vectors, even at the greatest rank.
+Shape without_ones(const Shape& shape);
+
+/// The indices for Gather or Scatter over the batch `shape`. Each component has its axes at the
+/// given axes of the batch.
+class IndexVectors {
+ public:
+  explicit IndexVectors(const Shape& shape);
+
+  void add_component(int array_axis, const Tensor& positions, const AxisList& batch_axes);
+  /// Adds the tensors of a selection, whose batch, without its ones, starts at `first_batch_axis`.
+  void add_components(const Selection& selection, int first_batch_axis);
+
+  /// The axis of the array that each component indexes.
+  const AxisList& array_axes() const { return array_axes_; }
+  Tensor indices() const;
+
+ private:
+  Shape component_shape_;
+  AxisList array_axes_;
+  std::vector<Tensor> components_;
+};
+
+}  // namespace tenfold
