@@ -8,6 +8,20 @@ from pathlib import Path
 
 from nanobind.stubgen import StubGen
 
+# As in NumPy, == gives an array and a tensor has no hash, which `object` does not allow for.
+HEADER = """# mypy: disable-error-code="override, assignment"
+import builtins
+import typing
+_Result = typing.TypeVar("_Result", covariant=True)
+"""
+
+
+def annotate_variadic_parameters(stub: ast.Module) -> None:
+    for node in ast.walk(stub):
+        if isinstance(node, ast.arguments):
+            for parameter in filter(None, (node.vararg, node.kwarg)):
+                parameter.annotation = parameter.annotation or ast.Name("typing.Any")
+
 
 def qualify_builtins(stub: ast.Module, shadowed: set[str]) -> None:
     """The module defines `bool`, `complex` and others, which annotations must not pick up."""
@@ -28,8 +42,8 @@ def main() -> None:
     generator.put(module)
     stub = ast.parse(generator.get())
     qualify_builtins(stub, set(vars(module)) & set(vars(builtins)))
-    stub.body.insert(1, ast.Import([ast.alias("builtins")]))
-    (package / "__init__.pyi").write_text(ast.unparse(stub) + "\n", encoding="utf-8")
+    annotate_variadic_parameters(stub)
+    (package / "__init__.pyi").write_text(HEADER + ast.unparse(stub) + "\n", encoding="utf-8")
     (package / "py.typed").touch()
 
 

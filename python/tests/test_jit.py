@@ -141,6 +141,16 @@ def test_each_instance_of_a_class_has_its_own_traces_and_can_die():
     assert alive() is None
 
 
+def test_a_class_that_only_holds_a_function_does_not_make_its_argument_static():
+    class Namespace:
+        double = tn.jit(lambda x: 2 * x)
+
+    x = tn.asarray(1.0)
+    assert Namespace.double(x).item() == 2
+    x += 1
+    assert Namespace.double(x).item() == 4
+
+
 def test_a_jitted_function_in_a_cycle_is_collected():
     def make():
         jitted = tn.jit(lambda x, other: x if jitted else None, static_argnums=1)

@@ -29,19 +29,6 @@ Tensor reshape_to(const Tensor& x, const nb::args& extents) {
   return reshape(x, shape);
 }
 
-std::string represent(const Tensor& x) {
-  const std::string opening = "Tensor(";
-  std::string text = opening;
-  char previous = 0;
-  for (const char character : to_string(x)) {
-    if (previous == '\n' && character != '\n') text.append(opening.size(), ' ');
-    text += previous = character;
-  }
-  if (x.is_traced()) return text + ")";
-  if (x.size() == 0) text.append(", shape=").append(nb::repr(to_python(x.shape())).c_str());
-  return text.append(", dtype=").append(name(x.dtype())) + ")";
-}
-
 nb::object format(const Tensor& x, const nb::str& specification) {
   if (nb::len(specification) == 0) return nb::cast(to_string(x));
   return checked(PyObject_Format(to_python(x.item()).ptr(), specification.ptr()));
@@ -101,8 +88,7 @@ void bind_python_values(nb::class_<TensorObject>& tensor) {
             return nb::handle(reinterpret_cast<PyObject*>(&PyComplex_Type))(x.item());
           },
           nb::sig("def __complex__(self) -> complex"))
-      .def("__str__", [](const Tensor& x) { return to_string(x); })
-      .def("__repr__", represent)
+      .def("__repr__", [](const Tensor& x) { return to_string(x); })
       .def("__format__", format, nb::sig("def __format__(self, specification: str, /) -> str"));
 }
 

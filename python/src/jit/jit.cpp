@@ -1,5 +1,4 @@
 #include <nanobind/stl/string.h>
-#include <nanobind/typing.h>
 
 #include <cstddef>
 #include <string>
@@ -37,6 +36,11 @@ nb::object bind_to_instance(nb::handle self, nb::handle instance, nb::handle /*o
   return checked(PyMethod_New(self.ptr(), instance.ptr()));
 }
 
+void become_method(JittedObject self, nb::handle owner, nb::handle /*name*/) {
+  self.h.attr("__objclass__") = owner;
+  self.p->is_method = true;
+}
+
 void clear_cache(JittedObject self) {
   StaticKey::forget_objects(self.h);
   const Unlocked others_run;
@@ -44,7 +48,6 @@ void clear_cache(JittedObject self) {
 }
 
 void bind_jitted(nb::module_& module) {
-  module.attr("_Result") = nb::type_var("_Result", "covariant"_a = true);
   nb::class_<Jitted>(module, "Jitted", nb::is_final(), nb::dynamic_attr(), nb::is_generic(),
                      nb::is_weak_referenceable(), nb::sig("class Jitted(typing.Generic[_Result])"),
                      "A function that is traced and compiled for each new type of its arguments.")
@@ -52,8 +55,7 @@ void bind_jitted(nb::module_& module) {
            nb::sig("def __call__(self, /, *args: typing.Any, **kwargs: typing.Any) -> _Result"))
       .def("__get__", bind_to_instance, "instance"_a.none(), "owner"_a = nb::none(),
            nb::sig("def __get__(self, instance: object, owner: object = None) -> typing.Self"))
-      .def("__set_name__",
-           [](Jitted& self, nb::handle /*owner*/, nb::handle /*name*/) { self.is_method = true; })
+      .def("__set_name__", become_method)
       .def("__repr__",
            [](nb::handle self) { return nb::str("jit({!r})").format(self.attr("__wrapped__")); })
       .def("cache_statistics",

@@ -29,7 +29,7 @@ class Call {
     key_.append_tag('#', count_);
     for (std::size_t i = 0; i < count_; ++i) {
       const nb::handle value = positional[i];
-      if (i == 0 && jitted.is_method && !is_named_tuple(value)) {
+      if (i == 0 && jitted.is_method && is_instance_of_owner(value)) {
         key_.append_identity(value);
         arguments_.add_constant(value);
       } else {
@@ -51,6 +51,11 @@ class Call {
   }
 
  private:
+  /// A named tuple is taken apart like any other.
+  bool is_instance_of_owner(nb::handle value) const {
+    return nb::isinstance(value, self_.attr("__objclass__")) && !is_named_tuple(value);
+  }
+
   void add(nb::handle value, bool is_static) {
     if (is_static) {
       key_.append_value(value);

@@ -17,7 +17,7 @@ struct Jitted {
   explicit Jitted(StaticArguments given) : statics(std::move(given)) {}
 
   StaticArguments statics;
-  /// The first argument of a method is static, and counts by its identity.
+  /// If so, a first argument of the class `__objclass__` is static, and counts by its identity.
   bool is_method = false;
   detail::TraceCache traces;
 };

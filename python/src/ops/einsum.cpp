@@ -100,7 +100,8 @@ Tensor contract(const nb::args& arguments, nb::handle optimize, bool strict) {
   const EinsumOptions options = to_options(optimize, strict);
   std::vector<Tensor> operands;
   operands.reserve(request.operands.size());
-  for (const nb::handle operand : request.operands) operands.push_back(from_python<Tensor>(operand));
+  for (const nb::handle operand : request.operands)
+    operands.push_back(from_python<Tensor>(operand));
   const bool is_pair = operands.size() == 2;
   const Unlocked others_run(!is_pair || Work::of_all_pairs(operands[0], operands[1]).is_large());
   return einsum(request.equation, operands, options);
@@ -135,7 +136,7 @@ void bind_plan(nb::module_& module) {
                    "Each step removes the operands at these positions, and appends their product.")
       .def_prop_ro(
           "steps", [](const EinsumPlan& self) { return to_tuple(self.steps); },
-          nb::for_getter(nb::sig("def steps(self) -> tuple[EinsumPlan.Step, ...]")))
+          nb::for_getter(nb::sig("def steps(self) -> tuple[tenfold.EinsumPlan.Step, ...]")))
       .def_prop_ro(
           "sliced", [](const EinsumPlan& self) { return to_tuple(self.sliced); },
           nb::for_getter(nb::sig("def sliced(self) -> tuple[str, ...]")),
