@@ -40,7 +40,7 @@ def test_one_element_converts_to_python_numbers():
     assert [type(tn.asarray(v).item()) for v in (True, 1, 1.0, 1j)] == [bool, int, float, complex]
     assert not tn.asarray([0.0])
     assert "abc"[tn.asarray(1)] == "b"
-    assert f"{tn.asarray(0.125):.2e}" == "1.25e-01"
+    assert f"{tn.asarray(0.125):.2e} {tn.asarray(2)}" == "1.25e-01 2"
 
 
 @pytest.mark.parametrize(

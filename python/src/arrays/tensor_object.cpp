@@ -30,7 +30,8 @@ Tensor reshape_to(const Tensor& x, const nb::args& extents) {
 }
 
 nb::object format(const Tensor& x, const nb::str& specification) {
-  if (nb::len(specification) == 0) return nb::cast(to_string(x));
+  const bool is_number = x.ndim() == 0 && !x.is_traced();
+  if (!is_number && nb::len(specification) == 0) return nb::cast(to_string(x));
   return checked(PyObject_Format(to_python(x.item()).ptr(), specification.ptr()));
 }
 
