@@ -97,6 +97,16 @@ TEST(EinsumPlan, NoPathBeatsTheAutomaticOneForFewOperands) {
   }
 }
 
+TEST(EinsumPlan, TheAutomaticOrderIsNeverWorseThanLeftToRight) {
+  std::mt19937 random(6);
+  for (int trial = 0; trial < 100; ++trial) {
+    const Problem problem = random_problem(random, 11 + trial % 5, 4 + trial % 10);
+    const EinsumOptions in_turn = {.optimize = EinsumOrder::LeftToRight};
+    EXPECT_LE(einsum_path(problem.equation(), problem.shapes).flops,
+              einsum_path(problem.equation(), problem.shapes, in_turn).flops);
+  }
+}
+
 TEST(EinsumPlan, ItsPathGivesTheSamePlanAgain) {
   std::mt19937 random(4);
   for (int operands = 1; operands < 40; ++operands) {
@@ -120,6 +130,20 @@ TEST(EinsumPlan, AShuffledChainOfThousandsIsContractedByVectors) {
 TEST(EinsumPlan, ThousandsOfOperandsMayShareOneLabelOrNone) {
   EXPECT_EQ(plan_with_extent(LabelLists(5000, {0}), 3).flops, 3 * 5000);
   EXPECT_EQ(plan_with_extent(LabelLists(5000), 3).flops, 4999);
+}
+
+TEST(EinsumPlan, ABatchedTreeIsContractedFromItsLeaves) {
+  // A binary tree, with a batch of vectors at each leaf. Upwards, no step exceeds 1000 × 8 × 8.
+  constexpr int leaves = 32;
+  LabelLists inputs;
+  std::vector<Shape> shapes;
+  for (int node = 1; node < 2 * leaves; ++node) {
+    const bool is_leaf = node >= leaves;
+    inputs.push_back(is_leaf ? LabelLists::value_type{0, node}
+                             : LabelLists::value_type{node, 2 * node, 2 * node + 1});
+    shapes.push_back(is_leaf ? Shape{1000, 8} : Shape{8, 8, 8});
+  }
+  EXPECT_LE(einsum_path(EinsumEquation::from_labels(inputs, {0}), shapes).peak_size, 64000);
 }
 
 TEST(EinsumPlan, CostsStopAtTheLargestDouble) {

@@ -7,6 +7,7 @@
 #include <limits>
 #include <queue>
 #include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -29,6 +30,9 @@ constexpr std::array<Score, 6> scores = {
 /// A contraction does about this many flops in the time that one search spends on an operand.
 constexpr double flops_to_plan_an_operand = 1e4;
 
+/// Costs stop here, and more searching would not bring one within reach.
+constexpr double hopeless = std::numeric_limits<double>::max();
+
 // These two keep the work linear when thousands of operands share a label, or when one node has
 // thousands of neighbours. A pair that is passed over is rated again when either side changes.
 constexpr int most_neighbours_for_a_label = 32;
@@ -47,7 +51,7 @@ class GreedySearch {
     for (const Label label : graph.output) is_output_[label] = true;
   }
 
-  ContractionTree run() && {
+  std::vector<Merge> run() && {
     for (Node operand = 0; operand < tree_.operand_count(); ++operand) introduce(operand);
     while (!candidates_.empty()) {
       const auto [score, left, right] = candidates_.top();
@@ -58,7 +62,7 @@ class GreedySearch {
       introduce(tree_.merge(left, right));
     }
     multiply_components();
-    return std::move(tree_);
+    return tree_.merges();
   }
 
  private:
@@ -133,18 +137,55 @@ class GreedySearch {
   MinimumHeap<Candidate> candidates_;
 };
 
+/// With the result's labels at their true extents, operands that lack a batch label look cheap to
+/// merge with each other, though the batch multiplies what they make in the end.
+Hypergraph without_output_extents(Hypergraph graph) {
+  for (const Label label : graph.output) graph.extents[label] = 1;
+  return graph;
+}
+
+std::vector<Merge> left_to_right(Node operand_count) {
+  std::vector<Merge> order;
+  for (Node next = 1; next < operand_count; ++next) {
+    order.push_back({next == 1 ? 0 : operand_count + next - 2, next});
+  }
+  return order;
+}
+
+double flops_of(const Hypergraph& graph, const std::vector<Merge>& order) {
+  ContractionTree tree(graph);
+  for (const auto [left, right] : order) {
+    tree.merge(left, right);
+    if (tree.total_flops() == hopeless) break;
+  }
+  return tree.total_flops();
+}
+
 }  // namespace
 
 std::vector<Merge> greedy_order(const Hypergraph& graph) {
-  const double flops_to_plan = flops_to_plan_an_operand * static_cast<double>(graph.terms.size());
-  ContractionTree best = GreedySearch(graph, scores[0]).run();
-  for (std::size_t i = 1; i < scores.size(); ++i) {
-    const bool is_hopeless = best.total_flops() == std::numeric_limits<double>::max();
-    if (is_hopeless || best.total_flops() <= flops_to_plan) break;
-    ContractionTree tree = GreedySearch(graph, scores[i]).run();
-    if (tree.total_flops() < best.total_flops()) best = std::move(tree);
+  std::vector<Merge> best = GreedySearch(graph, scores[0]).run();
+  double best_flops = flops_of(graph, best);
+  const auto consider = [&](std::vector<Merge> order) {
+    const double flops = flops_of(graph, order);
+    if (flops >= best_flops) return;
+    best = std::move(order);
+    best_flops = flops;
+  };
+  const auto search = [&](const Hypergraph& rated, Score score) {
+    const double flops_to_plan = flops_to_plan_an_operand * static_cast<double>(graph.terms.size());
+    if (best_flops > flops_to_plan && best_flops < hopeless) {
+      consider(GreedySearch(rated, score).run());
+    }
+  };
+  // People often write operands in a good order.
+  consider(left_to_right(static_cast<Node>(graph.terms.size())));
+  for (const Score score : std::span(scores).subspan(1)) search(graph, score);
+  if (!graph.output.empty()) {
+    const Hypergraph unbatched = without_output_extents(graph);
+    for (const Score score : scores) search(unbatched, score);
   }
-  return best.merges();
+  return best;
 }
 
 }  // namespace tenfold::contraction

@@ -6,8 +6,9 @@
 
 namespace tenfold::contraction {
 
-/// The cheapest of a few orders that each merge the most promising pair of neighbours again and
-/// again. It takes about n log n time on a sparse network, and is the same every time.
+/// The cheapest of left to right and a few orders that each merge the most promising pair of
+/// neighbours again and again. It takes about n log n time on a sparse network, and is the same
+/// every time.
 std::vector<Merge> greedy_order(const Hypergraph& graph);
 
 }  // namespace tenfold::contraction

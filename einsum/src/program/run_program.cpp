@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "einsum/src/program/program.h"
+#include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/contraction.h"
 #include "tenfold/creation.h"
@@ -10,18 +11,6 @@
 
 namespace tenfold::contraction {
 namespace {
-
-/// A weak operand counts only if it is of a higher kind than all that are not.
-DType common_dtype(std::span<const Tensor> operands) {
-  DType strong = bool_;
-  DType weak = bool_;
-  for (const Tensor& x : operands) {
-    DType& dtype = x.is_weak() ? weak : strong;
-    if (x.dtype() != dtype) dtype = result_type(dtype, x.dtype());
-  }
-  if (kind(weak) <= kind(strong)) return strong;
-  return kind(strong) == DTypeKind::Float ? result_type(strong, complex64) : weak;
-}
 
 Tensor sum_keeping_dtype(const Tensor& x, const AxisList& axes) {
   return x.dtype() == bool_ ? any(x, axes) : sum(x, axes, {.dtype = x.dtype()});
@@ -87,7 +76,9 @@ Tensor embed_repeats(const Tensor& x, const std::vector<Repeat>& repeats) {
 }  // namespace
 
 Tensor run(const Program& program, std::span<const Tensor> operands) {
-  const DType dtype = common_dtype(operands);
+  Promotion promotion;
+  for (const Tensor& x : operands) promotion.include(x);
+  const DType dtype = promotion.dtype();
   if (program.zeros) return zeros(*program.zeros, dtype);
   Nodes nodes(operands, dtype);
   for (const Step& step : program.steps) {
