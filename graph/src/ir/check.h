@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/src/ir/graph.h"
+
+namespace tenfold {
+
+/// Throws InternalError, naming the node, unless the inputs come first, operands come before their
+/// readers, and every node has the type that its shape rule gives.
+void check(const Graph& graph);
+
+}  // namespace tenfold

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "runtime/src/core/tensor_type.h"
+#include "runtime/src/primitives/attributes.h"
+#include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/op.h"
+#include "tenfold/tensor.h"
+
+namespace tenfold {
+
+/// A node's place in its graph, which also names the value that it computes.
+using NodeId = std::int32_t;
+using NodeIds = InlineVector<NodeId>;
+
+struct Node {
+  enum class Kind : std::uint8_t { Input, Constant, Primitive };
+
+  Kind kind = Kind::Input;
+  TensorType type = {};
+  /// Of a Constant: contiguous and never borrowed, or else a value of an enclosing trace.
+  Tensor constant = {};
+  // The rest describes a Primitive.
+  Op op = {};
+  NodeIds operands = {};
+  /// Shared, since passes copy most nodes unchanged. Null stands for NoAttributes.
+  std::shared_ptr<const Attributes> shared_attributes = {};
+
+  static Node input(TensorType type);
+  static Node of_constant(Tensor value);
+  static Node primitive(Op op, const Attributes& attributes, NodeIds operands, TensorType type);
+
+  bool is_primitive() const { return kind == Kind::Primitive; }
+  bool is(Op wanted) const { return is_primitive() && op == wanted; }
+  bool is(OpClass wanted) const { return is_primitive() && class_of(op) == wanted; }
+
+  const Attributes& attributes() const;
+  template <class T>
+  const T& get() const {
+    return std::get<T>(attributes());
+  }
+
+  /// The number of elements, for a static shape.
+  std::int64_t size() const { return element_count(type.shape).value(); }
+};
+
+/// A program with no side effects. The inputs are the first nodes, and every node comes after its
+/// operands, so a pass is one loop and nothing recurses.
+struct Graph {
+  std::vector<Node> nodes;
+  int input_count = 0;
+  std::vector<NodeId> outputs;
+  /// What must hold of the symbols. They belong to no node, so no pass can drop one.
+  std::vector<Constraint> constraints;
+
+  NodeId size() const { return static_cast<NodeId>(nodes.size()); }
+  const Node& operator[](NodeId id) const { return nodes[id]; }
+
+  NodeId add(Node node);
+  /// Adds a primitive with the type that its shape rule gives.
+  NodeId add(Op op, const Attributes& attributes, NodeIds operands);
+};
+
+/// The type that the shape rule gives for these operands of `graph`. Constraints are not recorded,
+/// since the tracer has those that the user's program implies.
+TensorType infer_in(const Graph& graph, Op op, const Attributes& attributes,
+                    const NodeIds& operands);
+
+/// For each node, how many other nodes read it, plus one if it is an output.
+std::vector<int> count_readers(const Graph& graph);
+
+/// True if the graph holds a value of an enclosing trace, and so means something only inside it.
+bool captures_traced_values(const Graph& graph);
+
+}  // namespace tenfold

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "graph/src/ir/graph.h"
+
+namespace tenfold {
+
+/// "input", "constant", or the name of the primitive or composite.
+std::string_view name(const Node& node);
+
+/// One line, as in "%3: float64[2] = sum(%2) axes=[1]".
+std::string to_string(const Graph& graph, NodeId id);
+
+/// A line for each node and each constraint, and then the outputs.
+std::string to_string(const Graph& graph);
+
+}  // namespace tenfold

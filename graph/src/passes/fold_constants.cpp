@@ -1,0 +1,38 @@
+#include <optional>
+
+#include "graph/src/passes/passes.h"
+#include "graph/src/passes/rewrite.h"
+#include "runtime/src/core/tensor_impl.h"
+
+namespace tenfold {
+namespace {
+
+/// Larger values are cheaper to compute inside a fused kernel than to keep and load.
+constexpr std::int64_t largest_folded = 4096;
+
+std::optional<NodeId> fold(Graph& graph, const Node& node) {
+  if (node.is(Op::Full)) {
+    const Tensor value = make_scalar(node.get<FullAttributes>().value, node.type.dtype);
+    return broadcast_node(graph, graph.add(Node::of_constant(value)), node.type.shape);
+  }
+  if (!node.is_primitive() || !is_static(node.type.shape)) return std::nullopt;
+  const std::int64_t size = node.size();
+  if (size == 0) return graph.add(Node::of_constant(allocate_tensor(node.type)));
+  if (node.operands.empty() || size > largest_folded) return std::nullopt;
+
+  Refs<Tensor> operands;
+  for (const NodeId operand : node.operands) {
+    if (graph[operand].kind != Node::Kind::Constant) return std::nullopt;
+    operands.push_back(graph[operand].constant);
+  }
+  // A broadcast scalar becomes an immediate in a kernel, which beats loading its copies.
+  if (node.is(Op::Broadcast) && size > operands[0].size()) return std::nullopt;
+  const Tensor value = evaluate(node.op, node.attributes(), operands, node.type);
+  return graph.add(Node::of_constant(node.is(OpClass::View) ? copy_of(value) : value));
+}
+
+}  // namespace
+
+Graph fold_constants(const Graph& graph) { return rewrite(graph, fold); }
+
+}  // namespace tenfold

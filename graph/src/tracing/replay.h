@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "graph/src/ir/graph.h"
+
+namespace tenfold {
+
+using NodeRule = std::function<Tensor(const Node& node, const Refs<Tensor>& operands)>;
+
+/// Applies a node's primitive through `bind`.
+Tensor bind_node(const Node& node, const Refs<Tensor>& operands);
+
+/// Applies `rule` to each primitive in turn, dropping values after their last use. By default this
+/// is the reference evaluator when no interpreter is active, and inlines the graph under a trace.
+std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> arguments,
+                           const NodeRule& rule = bind_node);
+
+}  // namespace tenfold

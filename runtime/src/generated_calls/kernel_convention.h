@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// How generated CPU kernels are called, and what they call in turn.
+
+namespace tenfold {
+
+/// Changes whenever anything in this file does, so that old machine code is never run.
+inline constexpr int kernel_convention_version = 1;
+
+struct KernelContext {
+  /// Aligned memory for temporaries that are too large for the stack.
+  std::byte* scratch = nullptr;
+  /// The distance between the scratch of one worker and the next; 0 if they share it.
+  std::int64_t scratch_stride = 0;
+  /// How many workers a parallel loop may use.
+  std::int32_t workers = 1;
+};
+
+/// `buffers` points to the first element of each buffer, and `sizes` to the value of each symbol.
+/// The result is the error word, which is 0 on success.
+using KernelFunction = std::int32_t (*)(const KernelContext* context, void* const* buffers,
+                                        const std::int64_t* sizes);
+
+using KernelTask = std::int32_t (*)(const KernelContext* context, std::int32_t index,
+                                    std::uint8_t* closure);
+
+extern "C" {
+
+/// Runs a kernel's parallel loop on the library's pool. It stands in for `halide_do_par_for`, under
+/// a name that cannot collide with a host program's own Halide runtime.
+std::int32_t tenfold_parallel_for(const KernelContext* context, KernelTask task, std::int32_t first,
+                                  std::int32_t count, std::uint8_t* closure) noexcept;
+
+/// The address `offset` bytes into the calling worker's scratch.
+void* tenfold_scratch(const KernelContext* context, std::int64_t offset) noexcept;
+}
+
+}  // namespace tenfold
