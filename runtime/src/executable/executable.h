@@ -19,11 +19,13 @@ using BufferId = std::int32_t;
 
 /// Memory that steps read or write.
 struct Buffer {
-  enum class Home : std::uint8_t { Argument, Constant, Result, Arena };
+  /// InResult is for an intermediate that a later step overwrites in place with a result.
+  enum class Home : std::uint8_t { Argument, Constant, Result, InResult, Arena };
 
   Home home = Home::Arena;
   TensorType type = {};
-  /// The number of the argument or constant, or the offset in the arena in bytes.
+  /// The number of the argument or constant; for InResult, the result's buffer, which comes earlier;
+  /// or the offset in the arena in bytes.
   Dim place = 0;
 };
 
@@ -63,7 +65,7 @@ struct Program {
   std::vector<Buffer> buffers;
   std::vector<Tensor> constants;
   std::vector<Step> steps;
-  /// Each is the whole of a buffer, contiguous.
+  /// Each is the whole of a buffer.
   std::vector<BufferView> results;
   Dim arena_bytes = 0;
 };

@@ -79,7 +79,7 @@ class Frame {
     const Buffer& buffer = program_.buffers[id];
     if (buffer.home == Buffer::Home::Argument) return arguments_[buffer.place.value()];
     if (buffer.home == Buffer::Home::Constant) return program_.constants[buffer.place.value()];
-    return tensors_[id];
+    return tensors_[buffer.home == Buffer::Home::InResult ? buffer.place.value() : id];
   }
 
   ArrayRef array(const BufferView& view) const {

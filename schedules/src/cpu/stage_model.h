@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "schedules/src/cpu/cpu_kernel.h"
+
+namespace tenfold {
+
+/// A cost model of one stage, which chooses its order of loops and its vectors.
+class StageModel {
+ public:
+  /// Earlier stages must have their schedules, which say how their results are stored.
+  StageModel(const CpuKernel& scheduled, std::size_t stage);
+
+  /// The best schedule for the kernel's present tile.
+  StageSchedule choose() const;
+
+  /// The rough time for the whole kernel, in operations on machine vectors.
+  double time() const;
+
+  /// The loops along which large arrays in memory are contiguous, for loads and stores alike.
+  LoopSet contiguous_loops() const;
+
+  /// `loops`, those with the shortest strides first.
+  LoopList by_stride(LoopSet loops) const;
+
+  int widest_element() const { return widest_element_; }
+
+ private:
+  /// A load or a store, or the reading of an earlier stage.
+  struct Traffic {
+    LoopSet loops = 0;
+    /// For each loop of the kernel; nothing where it is irregular.
+    std::vector<std::optional<std::int64_t>> strides = {};
+    bool is_store = false;
+    bool in_memory = true;
+  };
+
+  void add_traffic(const Index& index, LoopSet irregular, bool is_store);
+  void add_traffic_from_stage(ValueId value);
+  bool is_large(const Traffic& traffic) const;
+  double time_along(int loop) const;
+  int lanes_along(int loop) const;
+  std::int64_t block_along(int loop, int lanes) const;
+
+  const CpuKernel& scheduled_;
+  const Stage& stage_;
+  std::vector<Traffic> traffic_;
+  int arithmetic_ = 0;
+  int widest_element_ = 1;
+  int machine_lanes_ = 1;
+};
+
+}  // namespace tenfold

@@ -1,0 +1,138 @@
+#include "schedules/src/fusion/group.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "schedules/src/kernel/kernel.h"
+
+namespace tenfold {
+namespace {
+
+/// Halide's compile time grows faster than a kernel's length, which this keeps in check.
+constexpr int heaviest_group = 200;
+
+/// Values of this size stay in the first-level cache, so the order of loops hardly matters.
+constexpr std::int64_t small_size = 2048;
+
+constexpr std::int64_t longest_unrolled = 8;
+
+int weight_of(const Graph& graph, const Node& node) {
+  if (node.is(OpClass::View)) return 0;
+  if (node.is(OpClass::Reduction)) return reduced_count(graph, node) > longest_unrolled ? 12 : 4;
+  return 1 + cost_of(node.op, node.type.dtype) / 8;
+}
+
+}  // namespace
+
+Group::Group(const Graph& graph, NodeId root) : graph_(&graph), root_{root} {
+  for (const Dim extent : graph[root].type.shape) root_.position.push_back(new_loop(extent.value()));
+  shared_ = loops_of(root_.position);
+}
+
+bool Group::has_room(const Node& node, std::size_t count) const {
+  const std::size_t axes = node.is(OpClass::Reduction) ? node.get<AxesAttributes>().axes.size() : 0;
+  return extents_.size() + axes * count <= max_loops &&
+         weight_ + weight_of(*graph_, node) * count <= heaviest_group;
+}
+
+bool Group::would_unroll(const Access& element, const NodeFacts& operand) const {
+  const std::int64_t count = reduced_count(*graph_, (*graph_)[element.node]);
+  if (count > longest_unrolled) return false;
+  // Running over a loop that the kernel has already lets it share an expensive operand.
+  return count == 1 || operand.cost <= cheap_cost ||
+         std::ranges::max(reusable_loops(element)) < 0;
+}
+
+bool Group::is_small(const Node& node) const {
+  const std::int64_t read = node.is(OpClass::Reduction) ? (*graph_)[node.operands[0]].size() : 0;
+  return std::max({largest_, node.size(), read}) <= small_size;
+}
+
+bool Group::can_hoist(const Node& node, const NodeFacts& facts, LoopSet loops) const {
+  if (is_small(node)) return true;
+  if (loops == 0) return !node.is(OpClass::Reduction) || !relies_on_tiles_;
+  // Tiles across the outermost loop read memory in stripes. That pays if a reduction is saved a
+  // second pass, but not for a value that is merely broadcast down the rows.
+  const LoopSet outermost = shared_ & (~shared_ + 1);
+  return (loops & (facts.follows_reduction ? shared_ : outermost)) != 0;
+}
+
+bool Group::can_store(const Access& element, const NodeFacts& facts) const {
+  const Node& node = (*graph_)[element.node];
+  const Index offset = offset_of(element.position, {0, dense_strides(node.type.shape)});
+  std::vector<Index::Term> terms = offset.terms();
+  std::ranges::sort(terms, {}, &Index::Term::coefficient);
+  std::int64_t covered = 1;
+  for (const auto& [atom, stride] : terms) {
+    if (atom.operand || stride != covered) return false;
+    covered *= atom.high + 1;
+  }
+  if (offset.constant() != 0 || covered != node.size()) return false;
+  if (terms.empty() && shared_ != 0 && !node.is(OpClass::Reduction)) return is_small(node);
+  return can_hoist(node, facts, offset.loops());
+}
+
+void Group::hoist(LoopSet loops) {
+  shared_ &= loops;
+  relies_on_tiles_ = relies_on_tiles_ || shared_ != 0;
+}
+
+LoopList Group::reusable_loops(const Access& element) const {
+  const Node& node = (*graph_)[element.node];
+  LoopSet taken = loops_of(element.position);
+  LoopList found;
+  for (const int axis : node.get<AxesAttributes>().axes) {
+    const std::int64_t extent = (*graph_)[node.operands[0]].type.shape[axis].value();
+    int loop = 0;
+    while (loop < std::ssize(extents_) && (has(taken, loop) || extents_[loop] != extent)) ++loop;
+    found.push_back(loop < std::ssize(extents_) ? loop : -1);
+    if (found.back() >= 0) taken |= only(loop);
+  }
+  return found;
+}
+
+Index Group::new_loop(std::int64_t extent) {
+  if (extent == 1) return 0;
+  extents_.push_back(extent);
+  return Index::loop(static_cast<int>(extents_.size()) - 1, extent);
+}
+
+const Instance& Group::add(Access element, bool unrolled) {
+  const Node& node = (*graph_)[element.node];
+  weight_ += weight_of(*graph_, node);
+  largest_ = std::max(largest_, node.size());
+  Instance instance{std::move(element)};
+  if (!node.is(OpClass::Reduction)) {
+    instance.operands = operand_accesses(*graph_, instance.element);
+    return instances_.emplace_back(std::move(instance));
+  }
+
+  const Node& operand = (*graph_)[node.operands[0]];
+  largest_ = std::max(largest_, operand.size());
+  const AxisList& axes = node.get<AxesAttributes>().axes;
+  const auto extent = [&](std::size_t i) { return operand.type.shape[axes[i]].value(); };
+  Position along(axes.size());
+  if (unrolled) {
+    for (std::int64_t flat = 0; flat < reduced_count(*graph_, node); ++flat) {
+      std::int64_t rest = flat;
+      for (std::size_t i = axes.size(); i-- > 0; rest /= extent(i)) along[i] = rest % extent(i);
+      instance.operands.push_back(reduced_access(*graph_, instance.element, along));
+    }
+  } else {
+    const LoopList reused = reusable_loops(instance.element);
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      along[i] = reused[i] < 0 ? new_loop(extent(i)) : Index::loop(reused[i], extent(i));
+    }
+    instance.reduced = loops_of(along);
+    instance.operands.push_back(reduced_access(*graph_, instance.element, along));
+  }
+  return instances_.emplace_back(std::move(instance));
+}
+
+void Group::add_output(Access element) {
+  shared_ &= loops_of(element.position);
+  outputs_.push_back(std::move(element));
+}
+
+}  // namespace tenfold

@@ -1,0 +1,106 @@
+#include "schedules/src/fusion/node_facts.h"
+
+#include <algorithm>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/connected_components.hpp>
+
+#include "schedules/src/kernel/kernel.h"
+
+namespace tenfold {
+namespace {
+
+/// A fused concat reads all its operands for every element, and along the vectorised axis only its
+/// largest piece gets whole-vector loads. Other concats are faster as copies.
+bool is_worth_fusing(const Graph& graph, const Node& concat) {
+  if (concat.size() <= 256) return concat.operands.size() <= 8;
+  if (concat.operands.size() > 4) return false;
+  const Shape& shape = concat.type.shape;
+  const int axis = concat.get<AxesAttributes>().axes[0];
+  const bool innermost = std::all_of(shape.begin() + axis + 1, shape.end(), [](Dim n) { return n == 1; });
+  return !innermost || std::ranges::any_of(concat.operands, [&](NodeId operand) {
+    return graph[operand].size() / 3 >= concat.size() / 4;
+  });
+}
+
+bool is_fusible(const Graph& graph, const Node& node) {
+  const auto is_empty = [&](NodeId id) { return graph[id].size() == 0; };
+  if (!node.is_primitive() || node.size() == 0 || std::ranges::any_of(node.operands, is_empty)) {
+    return false;
+  }
+  switch (class_of(node.op)) {
+    case OpClass::Elementwise:
+    case OpClass::Reduction:
+    case OpClass::View: return true;
+    case OpClass::Source: return node.is(Op::Iota);
+    case OpClass::Assembly: return node.is(Op::Pad) || is_worth_fusing(graph, node);
+    case OpClass::GatherScatter: return node.is(Op::Gather);
+    case OpClass::Contraction:
+    case OpClass::LibraryCall:
+    case OpClass::Composite: break;
+  }
+  return false;
+}
+
+void measure(const Graph& graph, NodeId id, const std::vector<int>& readers,
+             std::vector<NodeFacts>& facts) {
+  const Node& node = graph[id];
+  NodeFacts& own = facts[id];
+  own.from_memory = !own.fusible || (node.is(OpClass::View) && facts[node.operands[0]].from_memory);
+  if (!own.fusible) return;
+  own.follows_reduction = node.is(OpClass::Reduction);
+  own.cost = cost_of(node.op, node.operands.empty() ? node.type.dtype
+                                                    : graph[node.operands.back()].type.dtype);
+  for (std::size_t i = 0; i < node.operands.size(); ++i) {
+    const NodeId operand = node.operands[i];
+    if (i > 0 && operand == node.operands[i - 1]) continue;
+    const NodeFacts& source = facts[operand];
+    own.follows_reduction = own.follows_reduction || source.follows_reduction;
+    // Reductions, shared expensive values and broadcast ones get their own decision.
+    const bool comes_along = source.fusible && !graph[operand].is(OpClass::Reduction) &&
+                             (source.cost <= cheap_cost || readers[operand] == 1);
+    if (comes_along && graph[operand].size() > node.size() / 2) own.cost += source.cost;
+    own.source_bytes += comes_along ? source.source_bytes : bytes_of(graph[operand]);
+  }
+  own.cost = std::min(own.cost, 1 << 20);
+  if (node.is(OpClass::View)) {
+    const double share = bytes_of(node) / bytes_of(graph[node.operands[0]]);
+    own.source_bytes *= std::min(share, 1.0);
+  }
+}
+
+void find_families(const Graph& graph, std::vector<NodeFacts>& facts) {
+  boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS> links(facts.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!facts[id].fusible) continue;
+    for (const NodeId operand : graph[id].operands) {
+      // Sharing a scalar saves two large values nothing.
+      if (graph[operand].size() > 1 || graph[id].size() == 1) boost::add_edge(id, operand, links);
+    }
+  }
+  std::vector<int> families(facts.size());
+  boost::connected_components(links, families.data());
+  for (NodeId id = 0; id < graph.size(); ++id) facts[id].family = families[id];
+}
+
+}  // namespace
+
+std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>& precompiled) {
+  const std::vector<int> readers = count_readers(graph);
+  std::vector<NodeFacts> facts(graph.nodes.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    facts[id].fusible = !precompiled[id] && is_fusible(graph, graph[id]);
+    measure(graph, id, readers, facts);
+  }
+  find_families(graph, facts);
+  return facts;
+}
+
+std::int64_t reduced_count(const Graph& graph, const Node& reduction) {
+  return graph[reduction.operands[0]].size() / reduction.size();
+}
+
+double bytes_of(const Node& node) {
+  return static_cast<double>(node.size()) * static_cast<double>(itemsize(node.type.dtype));
+}
+
+}  // namespace tenfold

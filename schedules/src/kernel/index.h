@@ -1,0 +1,103 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tenfold/inline_vector.h"
+
+namespace tenfold {
+
+/// A set of a kernel's loops, a bit for each.
+using LoopSet = std::uint64_t;
+using LoopList = InlineVector<int>;
+inline constexpr int max_loops = 64;
+
+constexpr LoopSet only(int loop) { return LoopSet{1} << loop; }
+constexpr bool has(LoopSet set, int loop) { return (set & only(loop)) != 0; }
+/// In ascending order.
+LoopList members(LoopSet set);
+
+/// An integer function of loop counters, in canonical form: a constant plus a sum of multiples of
+/// atoms. Each atom knows its range, which lets the divisions that a reshape brings cancel.
+class Index {
+ public:
+  struct Atom {
+    enum class Kind : std::uint8_t { Loop, Quotient, Remainder, Clamp };
+
+    Kind kind = Kind::Loop;
+    /// The number of a Loop, or the divisor of a Quotient or Remainder.
+    std::int64_t parameter = 0;
+    /// The least and greatest value, which are also the limits of a Clamp.
+    std::int64_t low = 0;
+    std::int64_t high = 0;
+    std::shared_ptr<const Index> operand = {};
+
+    std::strong_ordering operator<=>(const Atom& other) const;
+    bool operator==(const Atom& other) const { return std::is_eq(*this <=> other); }
+  };
+
+  struct Term {
+    Atom atom;
+    std::int64_t coefficient = 0;
+
+    std::strong_ordering operator<=>(const Term& other) const = default;
+  };
+
+  Index(std::int64_t constant = 0) : constant_(constant) {}
+
+  /// The counter of a loop, which runs from 0 to `extent` - 1.
+  static Index loop(int number, std::int64_t extent);
+
+  std::int64_t constant() const { return constant_; }
+  const std::vector<Term>& terms() const { return terms_; }
+
+  /// Bounds on the value; they need not be attained.
+  std::int64_t low() const;
+  std::int64_t high() const;
+
+  LoopSet loops() const;
+  /// The number of atoms, nested ones included.
+  int complexity() const;
+  /// The coefficient of a loop's own counter, leaving aside the atoms that it is nested in.
+  std::int64_t coefficient(int loop) const;
+  /// How far one step of `loop` moves the value, away from where clamps act. Nothing if it varies.
+  std::optional<std::int64_t> stride(int loop) const;
+
+  /// This index with each counter replaced by `replacements[its loop]`.
+  Index substitute(const std::vector<Index>& replacements) const;
+
+  /// Calls `visitor` on this index and on the operand of every atom within it.
+  void for_each_sum(const std::function<void(const Index&)>& visitor) const;
+
+  friend Index operator+(const Index& a, const Index& b);
+  friend Index operator*(Index a, std::int64_t factor);
+  friend Index operator-(const Index& a, const Index& b) { return a + b * -1; }
+  /// Rounds down. The divisor is positive.
+  friend Index quotient(const Index& a, std::int64_t divisor);
+  friend Index remainder(const Index& a, std::int64_t divisor);
+  friend Index clamp(const Index& a, std::int64_t low, std::int64_t high);
+
+  std::strong_ordering operator<=>(const Index& other) const;
+  bool operator==(const Index& other) const { return std::is_eq(*this <=> other); }
+
+ private:
+  struct Division;
+  explicit Index(Atom atom) : terms_{{std::move(atom), 1}} {}
+  Division divide(std::int64_t divisor) const;
+  std::int64_t separable_factor(std::int64_t divisor) const;
+  Index rejoined() &&;
+
+  std::int64_t constant_ = 0;
+  /// Sorted by atom, with no atom twice and no zero coefficient.
+  std::vector<Term> terms_;
+};
+
+/// As in "8*i0 + i1/3 + 2".
+std::string to_string(const Index& index);
+
+}  // namespace tenfold

@@ -1,0 +1,160 @@
+#include "schedules/src/kernel/kernel.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "runtime/src/core/fail.h"
+#include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/core/visit_dtype.h"
+
+namespace tenfold {
+namespace {
+
+using Kind = KernelValue::Kind;
+
+Scalar extreme(DType dtype, bool greatest) {
+  return visit_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Scalar {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (Limits::has_infinity) return greatest ? Limits::infinity() : -Limits::infinity();
+    return greatest ? Limits::max() : Limits::lowest();
+  });
+}
+
+DType operand_dtype(const Kernel& kernel, const KernelValue& value) {
+  return kernel.values[value.operands.back()].dtype;
+}
+
+std::string names(LoopSet loops) {
+  std::string text;
+  for (const int loop : members(loops)) text += fmt::format(" i{}", loop);
+  return text;
+}
+
+std::string definition(const KernelValue& value) {
+  std::string operands;
+  for (const ValueId operand : value.operands) operands += fmt::format(" v{}", operand);
+  switch (value.kind) {
+    case Kind::Constant: {
+      std::string digits;
+      for (std::size_t i = itemsize(value.dtype); i-- > 0;) {
+        digits += fmt::format("{:02x}", std::to_integer<int>(value.bytes[i]));
+      }
+      return "0x" + digits;
+    }
+    case Kind::Counter: return to_string(value.index);
+    case Kind::Load: return fmt::format("in{}[{}]{}", value.buffer, to_string(value.index), operands);
+    case Kind::Choose: return fmt::format("choose [{} >= 0]{}", to_string(value.index), operands);
+    case Kind::Apply: return fmt::format("{}{}", info(value.op).name, operands);
+    case Kind::Reduce: break;
+  }
+  return fmt::format("{}{} over{}", info(value.op).name, operands, names(value.reduced));
+}
+
+}  // namespace
+
+ValueId Kernel::add(KernelValue value) {
+  value.loops = value.index.loops();
+  for (const ValueId operand : value.operands) value.loops |= values[operand].loops;
+  value.loops &= ~value.reduced;
+  values.push_back(std::move(value));
+  return size() - 1;
+}
+
+double iterations(const std::vector<std::int64_t>& extents, LoopSet loops) {
+  double product = 1;
+  for (const int loop : members(loops)) product *= static_cast<double>(extents[loop]);
+  return product;
+}
+
+ElementBytes element_bytes(const Scalar& value, DType dtype) {
+  ElementBytes bytes{};
+  const Tensor element = make_scalar(value, dtype);
+  std::memcpy(bytes.data(), TensorImpl::of(element).data, itemsize(dtype));
+  return bytes;
+}
+
+Op combiner(Op reduction) {
+  switch (reduction) {
+    case Op::Sum: return Op::Add;
+    case Op::Prod: return Op::Multiply;
+    case Op::Max: return Op::Maximum;
+    case Op::Min: return Op::Minimum;
+    case Op::Any: return Op::LogicalOr;
+    case Op::All: return Op::LogicalAnd;
+    default: fail<InternalError>("{} is not a reduction", info(reduction).name);
+  }
+}
+
+ElementBytes identity(Op reduction, DType dtype) {
+  if (reduction == Op::Max || reduction == Op::Min) {
+    return element_bytes(extreme(dtype, reduction == Op::Min), dtype);
+  }
+  return element_bytes(reduction == Op::Prod || reduction == Op::All, dtype);
+}
+
+int cost_of(Op op, DType operand_dtype) {
+  if (!is_complex(operand_dtype)) return info(op).cost;
+  if (op == Op::Abs || op == Op::Sign) return 3 * info(Op::Sqrt).cost;
+  return info(op).cost * (op == Op::Multiply ? 6 : info(op).cost > 1 ? 4 : 2);
+}
+
+int cost_of(const Kernel& kernel, const KernelValue& value) {
+  switch (value.kind) {
+    case Kind::Constant: return 0;
+    case Kind::Counter:
+    case Kind::Choose: return 1;
+    case Kind::Load: return value.operands.empty() ? 0 : info(Op::Gather).cost;
+    case Kind::Apply:
+    case Kind::Reduce: break;
+  }
+  return cost_of(value.op, operand_dtype(kernel, value));
+}
+
+double flops(const Kernel& kernel) {
+  double total = 0;
+  for (const KernelValue& value : kernel.values) {
+    if (value.kind != Kind::Apply && value.kind != Kind::Reduce) continue;
+    const Op op = value.kind == Kind::Reduce ? combiner(value.op) : value.op;
+    if (info(op).cost == 0) continue;
+    const int complex_factor = op == Op::Multiply ? 6 : op == Op::Divide ? 11 : 2;
+    total += iterations(kernel.extents, value.loops | value.reduced) *
+             (is_complex(operand_dtype(kernel, value)) ? complex_factor : 1);
+  }
+  return total;
+}
+
+bool has_narrow_indexes(const Kernel& kernel) {
+  bool narrow = std::ranges::all_of(kernel.extents, [](auto n) { return n < narrow_index_limit; });
+  const auto check = [&](const Index& sum) {
+    // Every partial sum must fit, in whatever order the terms are added.
+    double reach = std::abs(static_cast<double>(sum.constant()));
+    for (const auto& [atom, factor] : sum.terms()) {
+      reach += std::abs(static_cast<double>(factor)) *
+               static_cast<double>(std::max(std::abs(atom.low), std::abs(atom.high)));
+    }
+    narrow = narrow && reach < narrow_index_limit;
+  };
+  for (const KernelValue& value : kernel.values) value.index.for_each_sum(check);
+  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(check);
+  return narrow;
+}
+
+std::string to_string(const Kernel& kernel) {
+  std::string text = "loops";
+  for (std::size_t loop = 0; loop < kernel.extents.size(); ++loop) {
+    text += fmt::format(" i{}<{}", loop, kernel.extents[loop]);
+  }
+  text += "\n";
+  for (ValueId id = 0; id < kernel.size(); ++id) {
+    text += fmt::format("v{}: {} = {}\n", id, kernel.values[id].dtype, definition(kernel.values[id]));
+  }
+  for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
+    const KernelOutput& output = kernel.outputs[i];
+    text += fmt::format("out{}[{}] = v{}\n", i, to_string(output.index), output.value);
+  }
+  return text;
+}
+
+}  // namespace tenfold

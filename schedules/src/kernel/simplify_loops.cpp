@@ -1,0 +1,126 @@
+#include "schedules/src/kernel/simplify_loops.h"
+
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace tenfold {
+namespace {
+
+void for_each_sum(const Kernel& kernel, const std::function<void(const Index&)>& visitor) {
+  for (const KernelValue& value : kernel.values) value.index.for_each_sum(visitor);
+  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(visitor);
+}
+
+/// The same kernel over new loops, given each old counter in terms of them.
+Kernel reindexed(const Kernel& kernel, std::vector<std::int64_t> extents,
+                 const std::vector<Index>& counters) {
+  Kernel result{.extents = std::move(extents), .inputs = kernel.inputs};
+  for (KernelValue value : kernel.values) {
+    value.index = value.index.substitute(counters);
+    for (const int loop : members(std::exchange(value.reduced, 0))) {
+      value.reduced |= counters[loop].loops();
+    }
+    result.add(std::move(value));
+  }
+  for (const KernelOutput& output : kernel.outputs) {
+    result.outputs.push_back({output.index.substitute(counters), output.value});
+  }
+  return result;
+}
+
+struct Split {
+  int loop;
+  std::int64_t inner_extent;
+};
+
+std::optional<Split> find_split(const Kernel& kernel) {
+  std::optional<Split> found;
+  for_each_sum(kernel, [&](const Index& sum) {
+    for (const auto& [division, unused] : sum.terms()) {
+      if (!division.operand || division.kind == Index::Atom::Kind::Clamp) continue;
+      for (const auto& [atom, factor] : division.operand->terms()) {
+        if (atom.operand || division.parameter % factor != 0) continue;
+        const std::int64_t inner = std::gcd(division.parameter / factor, atom.high + 1);
+        if (inner > 1 && inner <= atom.high) found = {static_cast<int>(atom.parameter), inner};
+      }
+    }
+  });
+  return found;
+}
+
+Kernel split(const Kernel& kernel, Split where) {
+  std::vector<std::int64_t> extents = kernel.extents;
+  extents[where.loop] /= where.inner_extent;
+  extents.insert(extents.begin() + where.loop + 1, where.inner_extent);
+  std::vector<Index> counters;
+  for (int loop = 0; loop < std::ssize(extents); ++loop) {
+    const Index counter = Index::loop(loop, extents[loop]);
+    if (loop == where.loop + 1) {
+      counters.back() = counters.back() * where.inner_extent + counter;
+    } else {
+      counters.push_back(counter);
+    }
+  }
+  return reindexed(kernel, std::move(extents), counters);
+}
+
+bool can_merge(const Kernel& kernel, int outer, int inner) {
+  if (iterations(kernel.extents, only(outer) | only(inner)) >= narrow_index_limit) return false;
+  for (const KernelValue& value : kernel.values) {
+    if (has(value.reduced, outer) != has(value.reduced, inner)) return false;
+  }
+  bool in_step = true;
+  for_each_sum(kernel, [&](const Index& sum) {
+    in_step = in_step && sum.coefficient(outer) == sum.coefficient(inner) * kernel.extents[inner];
+  });
+  return in_step;
+}
+
+Kernel merge(const Kernel& kernel, int outer, int inner) {
+  std::vector<std::int64_t> extents = kernel.extents;
+  extents[inner] *= extents[outer];
+  extents.erase(extents.begin() + outer);
+  std::vector<Index> counters;
+  counters.reserve(kernel.extents.size());
+  for (int loop = 0; loop < std::ssize(extents); ++loop) {
+    counters.push_back(Index::loop(loop, extents[loop]));
+  }
+  counters.insert(counters.begin() + outer, 0);
+  return reindexed(kernel, std::move(extents), counters);
+}
+
+bool merge_one_pair(Kernel& kernel) {
+  const int count = static_cast<int>(kernel.extents.size());
+  // Neighbours come first, as they are nearly always the pair.
+  for (int distance = 1; distance < count; ++distance) {
+    for (int outer = 0; outer < count; ++outer) {
+      const int inner = (outer + distance) % count;
+      if (can_merge(kernel, outer, inner)) {
+        kernel = merge(kernel, outer, inner);
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Kernel simplify_loops(Kernel kernel) {
+  // Merging first lets a loop be split at a place that lies across two of the original ones.
+  while (merge_one_pair(kernel)) {
+  }
+  while (kernel.extents.size() < max_loops) {
+    const std::optional<Split> where = find_split(kernel);
+    if (!where) break;
+    kernel = split(kernel, *where);
+  }
+  while (merge_one_pair(kernel)) {
+  }
+  return kernel;
+}
+
+}  // namespace tenfold
