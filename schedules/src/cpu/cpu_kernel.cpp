@@ -43,6 +43,7 @@ std::string to_string(const CpuKernel& scheduled) {
       text += fmt::format(", {} lanes along i{}", schedule.lanes, schedule.vector_loop);
     }
     if (schedule.block > 1) text += fmt::format(", in blocks of {}", schedule.block);
+    if (schedule.peel) text += ", peeled";
     text += schedule.parallel ? ", in parallel\n" : "\n";
   }
   return text;

@@ -23,6 +23,8 @@ struct StageSchedule {
   int lanes = 1;
   /// For a reduction that is vectorised over its results: how many are accumulated at once.
   std::int64_t block = 1;
+  /// The ends of the vector loop get code of their own, so that its middle needs no clamp or mask.
+  bool peel = false;
   /// The stage is threaded by itself, as happens in a kernel of one large tile.
   bool parallel = false;
 };

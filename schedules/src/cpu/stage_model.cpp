@@ -33,6 +33,7 @@ StageModel::StageModel(const CpuKernel& scheduled, std::size_t stage)
     const KernelValue& value = kernel.values[id];
     note_type(value);
     arithmetic_ += cost_of(kernel, value);
+    if (value.kind == KernelValue::Kind::Choose) edged_ |= value.index.loops();
     if (value.kind == KernelValue::Kind::Load) {
       add_traffic(value.index, value.operands.empty() ? 0 : kernel.values[value.operands[0]].loops, false);
     }
@@ -180,6 +181,8 @@ StageSchedule StageModel::choose() const {
   if (stage_.reduced != 0 && !has(stage_.reduced, loop)) {
     schedule.block = block_along(loop, schedule.lanes);
   }
+  // Peeling copies the body, which a masked last vector is worth only if the body is short.
+  schedule.peel = has(edged_, loop) || (has(stage_.reduced, loop) && arithmetic_ <= 16);
   return schedule;
 }
 

@@ -48,6 +48,8 @@ class StageModel {
   const CpuKernel& scheduled_;
   const Stage& stage_;
   std::vector<Traffic> traffic_;
+  /// The loops along which a pad or a concat has edges.
+  LoopSet edged_ = 0;
   int arithmetic_ = 0;
   int widest_element_ = 1;
   int machine_lanes_ = 1;

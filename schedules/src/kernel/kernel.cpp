@@ -36,13 +36,7 @@ std::string definition(const KernelValue& value) {
   std::string operands;
   for (const ValueId operand : value.operands) operands += fmt::format(" v{}", operand);
   switch (value.kind) {
-    case Kind::Constant: {
-      std::string digits;
-      for (std::size_t i = itemsize(value.dtype); i-- > 0;) {
-        digits += fmt::format("{:02x}", std::to_integer<int>(value.bytes[i]));
-      }
-      return "0x" + digits;
-    }
+    case Kind::Constant: return to_hexadecimal(value.bytes, value.dtype);
     case Kind::Counter: return to_string(value.index);
     case Kind::Load: return fmt::format("in{}[{}]{}", value.buffer, to_string(value.index), operands);
     case Kind::Choose: return fmt::format("choose [{} >= 0]{}", to_string(value.index), operands);
@@ -73,6 +67,14 @@ ElementBytes element_bytes(const Scalar& value, DType dtype) {
   const Tensor element = make_scalar(value, dtype);
   std::memcpy(bytes.data(), TensorImpl::of(element).data, itemsize(dtype));
   return bytes;
+}
+
+std::string to_hexadecimal(const ElementBytes& bytes, DType dtype) {
+  std::string text = "0x";
+  for (std::size_t i = itemsize(dtype); i-- > 0;) {
+    text += fmt::format("{:02x}", std::to_integer<int>(bytes[i]));
+  }
+  return text;
 }
 
 Op combiner(Op reduction) {

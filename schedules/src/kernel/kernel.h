@@ -69,6 +69,7 @@ struct Kernel {
 double iterations(const std::vector<std::int64_t>& extents, LoopSet loops);
 
 ElementBytes element_bytes(const Scalar& value, DType dtype);
+std::string to_hexadecimal(const ElementBytes& bytes, DType dtype);
 
 /// The elementwise primitive that a reduction combines with, and the value that it starts from.
 Op combiner(Op reduction);

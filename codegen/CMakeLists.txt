@@ -1,0 +1,21 @@
+file(GLOB sources CONFIGURE_DEPENDS src/explain/*.cpp src/jit/*.cpp src/kernels/*.cpp)
+tenfold_library(codegen ${sources})
+target_link_libraries(tenfold_codegen PUBLIC tenfold::runtime
+                                      PRIVATE tenfold::schedules ${CMAKE_DL_LIBS})
+
+if(NOT TENFOLD_WITH_HALIDE)
+  return()
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/halide/*.cpp)
+tenfold_library(halide ${sources})
+target_link_libraries(tenfold_halide PRIVATE tenfold::schedules tenfold_libhalide)
+# This code only builds expressions, and Halide.h is slow to compile.
+target_compile_options(tenfold_halide PRIVATE -O1)
+add_dependencies(tenfold_codegen tenfold_halide)
+
+tenfold_tests(codegen tenfold::codegen tenfold::einsum tenfold::schedules)
+if(TENFOLD_BUILD_TESTS)
+  add_test(NAME codegen_baseline COMMAND codegen_tests --gtest_filter=*Maths*:*Kernel*)
+  set_tests_properties(codegen_baseline PROPERTIES ENVIRONMENT TENFOLD_CPU=baseline)
+endif()

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "graph/src/ir/graph.h"
+#include "schedules/src/plan.h"
+#include "tenfold/explanation.h"
+
+namespace tenfold {
+
+/// The graph in the DOT language, with a cluster for each step. A node that several steps compute
+/// is drawn in each of them. `explanation` gives the names and figures.
+std::string to_graphviz(const Graph& graph, std::span<const StepSummary> steps,
+                        const Explanation& explanation);
+
+}  // namespace tenfold

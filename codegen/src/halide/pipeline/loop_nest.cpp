@@ -1,0 +1,88 @@
+#include "codegen/src/halide/pipeline/loop_nest.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tenfold::halide {
+namespace {
+
+using Halide::Expr;
+using Halide::Func;
+using Halide::Var;
+
+/// Enough iterations to hide the call of a task.
+constexpr double task_iterations = 8192;
+
+/// The default would round the extent up, or predicate the last vector, which is slow or scalar.
+constexpr auto move_back = Halide::TailStrategy::ShiftInwards;
+
+/// Makes tasks of the outer loops, and leaves in `loops` those that remain.
+void make_parallel(Func& func, std::vector<Axis>& loops, double work) {
+  std::size_t first = 0;
+  for (; first + 1 < loops.size() && work * loops[first].extent <= task_iterations; ++first) {
+    work *= loops[first].extent;
+  }
+  const double wanted = std::min(task_iterations / work, loops[first].extent / 2.0);
+  if (wanted >= 2) {
+    const int parts = static_cast<int>(std::ceil(loops[first].extent / wanted));
+    const Axis inner{Var("in_task"), (loops[first].extent + parts - 1) / parts};
+    func.split(loops[first].var, loops[first].var, inner.var, inner.extent, move_back);
+    loops.insert(loops.begin() + static_cast<std::ptrdiff_t>(first++), inner);
+  }
+  for (; loops.size() > first + 1; loops.erase(loops.begin() + static_cast<std::ptrdiff_t>(first) + 1)) {
+    const Var fused("task" + std::to_string(loops.size()));
+    func.fuse(loops[first].var, loops[first + 1].var, fused);
+    loops[first].var = fused;
+  }
+  func.parallel(loops[first].var);
+}
+
+}  // namespace
+
+std::vector<Expr> LoopNest::point() const {
+  std::vector<Expr> coordinates;
+  coordinates.reserve(axes.size());
+  for (const Axis& axis : axes) coordinates.emplace_back(axis.var);
+  return coordinates;
+}
+
+Func named_func(const std::string& name) { return Func(Halide::Internal::Function(name)); }
+
+Halide::Tuple to_tuple(const std::vector<Value>& values) {
+  std::vector<Expr> parts;
+  for (const Value& value : values) {
+    for (const Expr& part : {value.real, value.imag}) {
+      // Several of Halide's passes walk an expression as a tree.
+      if (part.defined()) parts.push_back(Halide::Internal::common_subexpression_elimination(part));
+    }
+  }
+  return Halide::Tuple(parts);
+}
+
+std::vector<Value> from_tuple(const Func& func, const std::vector<Expr>& point,
+                              const std::vector<DType>& dtypes) {
+  int next = 0;
+  const auto part = [&] { return Halide::Internal::Call::make(func.function(), point, next++); };
+  std::vector<Value> values;
+  values.reserve(dtypes.size());
+  for (const DType dtype : dtypes) values.push_back({part(), is_complex(dtype) ? part() : Expr()});
+  return values;
+}
+
+Halide::LoopLevel schedule_nest(Func func, const LoopNest& nest) {
+  for (const Axis& axis : nest.axes) func.bound(axis.var, 0, axis.extent);
+  if (nest.axes.empty()) return {func, Var::outermost()};
+  std::vector<Axis> loops = nest.axes;
+  if (nest.block > 1) {
+    const Var in_block("in_block");
+    func.split(loops[0].var, loops[0].var, in_block, nest.block, move_back);
+    func.vectorize(in_block, nest.lanes, Halide::TailStrategy::RoundUp);
+    loops[0].extent = (loops[0].extent + nest.block - 1) / nest.block;
+  }
+  if (nest.parallel) make_parallel(func, loops, nest.work * nest.block);
+  func.never_partition_all();
+  if (nest.peel) func.partition(loops[0].var, Halide::Partition::Auto);
+  return {func, loops[0].var};
+}
+
+}  // namespace tenfold::halide

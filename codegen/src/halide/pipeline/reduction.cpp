@@ -1,0 +1,257 @@
+#include "codegen/src/halide/pipeline/reduction.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "runtime/src/core/fail.h"
+
+namespace tenfold::halide {
+namespace {
+
+using Halide::Expr;
+using Halide::Func;
+using Halide::Var;
+using Values = std::vector<Value>;
+
+/// The most terms that a float sum adds one after another, and the number of pieces that a
+/// reduction is cut into for threads.
+constexpr int longest_run = 32;
+
+int ceiling_quotient(int a, int b) { return (a + b - 1) / b; }
+
+/// The steps of each reduced loop are counted in mixed radix, and each digit has its accumulator.
+struct Digit {
+  std::size_t loop;
+  int radix;
+  int weight;
+};
+
+/// What the innermost accumulator takes in, where `guard` holds or is undefined.
+struct Terms {
+  Values values;
+  Expr guard = {};
+};
+
+using TermsAt = std::function<Terms(const std::vector<Expr>& digits, const Expr& lane)>;
+
+class ReductionBuilder {
+ public:
+  ReductionBuilder(const Reduction& reduction, DeferredMaths& maths)
+      : reduction_(reduction), maths_(maths), steps_(reduction.extents) {
+    steps_[0] = ceiling_quotient(steps_[0], reduction.lanes);
+    for (std::size_t i = 0; i < reduction.ops.size(); ++i) {
+      const bool counts_each = reduction.ops[i] == Op::Sum || reduction.ops[i] == Op::Prod;
+      idempotent_ = idempotent_ && !counts_each;
+      rounds_ = rounds_ || (counts_each && is_inexact(reduction.dtypes[i]));
+      identities_.push_back(maths.constant(reduction.dtypes[i], identity(reduction.ops[i], reduction.dtypes[i])));
+    }
+    choose_digits();
+  }
+
+  Func build() {
+    const auto inner_count = static_cast<std::ptrdiff_t>(digits_.size() - threaded_digits_);
+    const std::vector<Digit> inner(digits_.begin(), digits_.begin() + inner_count);
+    const std::vector<Digit> outer(digits_.begin() + inner_count, digits_.end());
+    LoopNest nest = reduction_.nest;
+    for (const Digit& digit : outer) {
+      nest.axes.push_back({Var(fmt::format("piece{}", nest.axes.size())), digit.radix});
+    }
+    Func pieces = reduce(reduction_.name + (outer.empty() ? "" : "_pieces"), nest, inner, reduction_.lanes,
+                         reduction_.peel, [&](std::vector<Expr> digits, const Expr& lane) {
+                           for (std::size_t i = reduction_.nest.axes.size(); i < nest.axes.size(); ++i) {
+                             digits.emplace_back(nest.axes[i].var);
+                           }
+                           return terms(digits, lane);
+                         });
+    if (outer.empty()) return pieces;
+
+    pieces.compute_root();
+    LoopNest last = reduction_.nest;
+    last.parallel = false;
+    return reduce(reduction_.name, last, outer, 1, false, [&](const std::vector<Expr>& digits, const Expr&) {
+      std::vector<Expr> point = last.point();
+      point.insert(point.end(), digits.begin(), digits.end());
+      return Terms{from_tuple(pieces, point, reduction_.dtypes)};
+    });
+  }
+
+ private:
+  /// Adds digits that count to at least `count`, and returns how far they do count.
+  int add_digits(std::size_t loop, int count) {
+    int weight = 1;
+    do {
+      int radix = rounds_ ? ceiling_quotient(count, ceiling_quotient(count, longest_run)) : count;
+      for (int even = longest_run; count % radix != 0 && even >= longest_run / 2; --even) {
+        if (count % even == 0) radix = even;
+      }
+      digits_.push_back({loop, radix, weight});
+      weight *= radix;
+      count = ceiling_quotient(count, radix);
+    } while (count > 1);
+    return weight;
+  }
+
+  void choose_digits() {
+    // With too few results to share among threads, the outermost digits become tasks as well.
+    double tasks = 1.0 / reduction_.nest.block;
+    for (const Axis& axis : reduction_.nest.axes) tasks *= axis.extent;
+    std::size_t cut = steps_.size();
+    while (reduction_.nest.parallel && cut > 0 && tasks < longest_run / 2.0) {
+      tasks *= std::min(steps_[--cut], longest_run);
+    }
+    for (std::size_t loop = 0; loop < steps_.size(); ++loop) {
+      const std::size_t before = digits_.size();
+      if (loop == cut) {
+        const int weight = add_digits(loop, ceiling_quotient(steps_[loop], longest_run));
+        digits_.push_back({loop, ceiling_quotient(steps_[loop], weight), weight});
+        threaded_digits_ = 1;
+      } else {
+        add_digits(loop, steps_[loop]);
+        if (loop > cut) threaded_digits_ += digits_.size() - before;
+      }
+    }
+  }
+
+  /// Digits may count past the last step, and the last vector is moved back to end with its loop.
+  /// Counters stay in range all the same, and what they reach twice is left out if that matters.
+  Terms terms(const std::vector<Expr>& digits, const Expr& lane) const {
+    std::vector<Expr> counters(steps_.size(), 0);
+    std::vector<int> reach(steps_.size());
+    for (std::size_t i = 0; i < digits_.size(); ++i) {
+      counters[digits_[i].loop] += digits[i] * digits_[i].weight;
+      reach[digits_[i].loop] = digits_[i].radix * digits_[i].weight;
+    }
+    Terms result;
+    for (std::size_t loop = 0; loop < steps_.size(); ++loop) {
+      if (reach[loop] == steps_[loop]) continue;
+      const Expr in_range = counters[loop] < steps_[loop];
+      result.guard = result.guard.defined() ? result.guard && in_range : in_range;
+      counters[loop] = min(likely(counters[loop]), steps_[loop] - 1);
+    }
+    const int lanes = reduction_.lanes;
+    const int tail = reduction_.extents[0] % lanes;
+    const Expr is_whole = counters[0] < steps_[0] - 1;
+    counters[0] *= lanes;
+    if (tail != 0) counters[0] = min(likely(counters[0]), reduction_.extents[0] - lanes);
+    counters[0] += lane;
+    result.values = reduction_.elements(counters);
+    for (std::size_t i = 0; tail != 0 && !idempotent_ && i < result.values.size(); ++i) {
+      for (const auto part : {&Value::real, &Value::imag}) {
+        Expr& value = result.values[i].*part;
+        if (!value.defined()) continue;
+        value = select(is_whole, likely(value), select(lane >= lanes - tail, value, identities_[i].*part));
+      }
+    }
+    return result;
+  }
+
+  Values combine(const Values& a, const Values& b) {
+    Values result;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      const DType dtype = reduction_.dtypes[i];
+      result.push_back(maths_.apply(combiner(reduction_.ops[i]), dtype, dtype, std::array{a[i], b[i]}));
+    }
+    return result;
+  }
+
+  /// Combines `count` lanes of `source`, `spacing` apart from lane `point[0]` on, as a tree.
+  Values combine_lanes(const Func& source, std::vector<Expr> point, int count, int spacing) {
+    if (count == 1) return from_tuple(source, point, reduction_.dtypes);
+    const Values left = combine_lanes(source, point, count / 2, spacing);
+    point[0] += spacing * (count / 2);
+    return combine(left, combine_lanes(source, point, count / 2, spacing));
+  }
+
+  /// Has `stage` run along `var` in vectors, inside its reduction loop if it has one.
+  static void vectorise(Halide::Stage stage, const Var& var, int lanes, const Halide::RVar* around) {
+    const Var in_vector("in_vector");
+    stage.split(var, var, in_vector, lanes, Halide::TailStrategy::RoundUp).vectorize(in_vector);
+    if (around != nullptr) stage.reorder(in_vector, var, *around);
+  }
+
+  /// An accumulator for each digit, each computed inside the loop of the next. Returns them all.
+  std::vector<Func> accumulate(const std::string& name, const LoopNest& nest, const std::vector<Digit>& digits,
+                               int lanes, bool peel, const TermsAt& terms_at) {
+    std::vector<Expr> base = nest.point();
+    if (lanes > 1) base.insert(base.begin(), lane_);
+    std::vector<Func> levels;
+    for (std::size_t level = 0; level < digits.size(); ++level) {
+      Halide::RDom domain(0, digits[level].radix, fmt::format("{}_digit{}", name, level));
+      std::vector<Expr> point = base;
+      std::vector<Expr> counted{domain.x};
+      for (std::size_t outer = level + 1; outer < digits.size(); ++outer) {
+        point.emplace_back(Var(fmt::format("digit{}", outer)));
+        counted.push_back(point.back());
+      }
+      Terms terms;
+      if (level == 0) {
+        terms = terms_at(counted, lanes > 1 ? Expr(lane_) : Expr(0));
+        if (terms.guard.defined()) domain.where(terms.guard);
+      } else {
+        counted.insert(counted.begin(), base.begin(), base.end());
+        terms.values = from_tuple(levels.back(), counted, reduction_.dtypes);
+      }
+      Func sum = named_func(fmt::format("{}_level{}", name, level));
+      sum(point) = to_tuple(identities_);
+      sum(point) = to_tuple(combine(from_tuple(sum, point, reduction_.dtypes), terms.values));
+
+      if (lanes > 1 || nest.block > 1) {
+        const Var& var = lanes > 1 ? lane_ : nest.axes[0].var;
+        sum.bound_extent(var, lanes > 1 ? lanes : nest.block);
+        vectorise(sum, var, lanes > 1 ? lanes : nest.lanes, nullptr);
+        vectorise(sum.update(), var, lanes > 1 ? lanes : nest.lanes, &domain.x);
+      }
+      sum.store_in(Halide::MemoryType::Stack).never_partition_all().update().never_partition_all();
+      if (level == 0 && peel) sum.update().partition(domain.x, Halide::Partition::Auto);
+      if (level > 0) levels.back().compute_at(sum, domain.x);
+      levels.push_back(sum);
+    }
+    return levels;
+  }
+
+  Func reduce(const std::string& name, LoopNest nest, const std::vector<Digit>& digits, int lanes,
+              bool peel, const TermsAt& terms_at) {
+    nest.work = lanes;
+    for (const Digit& digit : digits) nest.work *= digit.radix;
+    std::vector<Func> in_block{accumulate(name, nest, digits, lanes, peel, terms_at).back()};
+
+    std::vector<Expr> point = nest.point();
+    if (lanes > 1) point.insert(point.begin(), lane_);
+    // Lanes are combined in vectors down to four, and these one by one.
+    while (lanes > 4) {
+      const int fewer = std::max(lanes / 4, 4);
+      Func fold = named_func(fmt::format("{}_lanes{}", name, fewer));
+      fold(point) = to_tuple(combine_lanes(in_block.back(), point, lanes / fewer, fewer));
+      fold.bound(lane_, 0, fewer).vectorize(lane_).store_in(Halide::MemoryType::Stack);
+      in_block.push_back(fold);
+      lanes = fewer;
+    }
+    if (lanes > 1) point[0] = 0;
+    Func result = named_func(name);
+    result(nest.point()) = to_tuple(combine_lanes(in_block.back(), point, lanes, 1));
+    const Halide::LoopLevel each_block = schedule_nest(result, nest);
+    for (Func& func : in_block) func.compute_at(each_block);
+    return result;
+  }
+
+  const Reduction& reduction_;
+  DeferredMaths& maths_;
+  /// The iterations of each reduced loop, a vector counting as one.
+  std::vector<int> steps_;
+  /// Innermost first.
+  std::vector<Digit> digits_;
+  std::size_t threaded_digits_ = 0;
+  Values identities_;
+  bool idempotent_ = true;
+  bool rounds_ = false;
+  Var lane_{"lane"};
+};
+
+}  // namespace
+
+Func define_reduction(const Reduction& reduction, DeferredMaths& maths) {
+  return ReductionBuilder(reduction, maths).build();
+}
+
+}  // namespace tenfold::halide

@@ -1,0 +1,259 @@
+#include "codegen/src/halide/pipeline/tile_pipeline.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "codegen/src/halide/pipeline/loop_nest.h"
+#include "codegen/src/halide/pipeline/reduction.h"
+#include "runtime/src/core/fail.h"
+
+namespace tenfold::halide {
+namespace {
+
+using Halide::Expr;
+using Halide::Func;
+using Kind = KernelValue::Kind;
+using Part = BufferRole::Part;
+
+std::vector<Part> parts_of(DType dtype) {
+  return is_complex(dtype) ? std::vector{Part::Real, Part::Imaginary} : std::vector{Part::Whole};
+}
+
+/// Where a stage is within the tile.
+struct Point {
+  /// For each loop of the kernel.
+  std::vector<Expr> counters;
+  int vector_loop;
+
+  bool varies_across_lanes(const Index& index) const {
+    return vector_loop >= 0 && index.stride(vector_loop).value_or(0) != 0;
+  }
+};
+
+class PipelineBuilder {
+ public:
+  explicit PipelineBuilder(const CpuKernel& scheduled)
+      : scheduled_(scheduled), kernel_(scheduled.kernel), origins_(scheduled.tile.size(), 0),
+        stage_of_(kernel_.values.size()) {
+    for (const int loop : scheduled.tiled_loops) origins_[loop] = Halide::Param<int>(origin_name(loop));
+    for (int input = 0; input < std::ssize(kernel_.inputs); ++input) declare_input(input);
+  }
+
+  TilePipeline run() && {
+    std::vector<Func> outputs;
+    for (std::size_t number = 0; number < scheduled_.stages.size(); ++number) {
+      const Stage& stage = scheduled_.stages[number];
+      Func func = stage.kind == Stage::Kind::Reduction ? reduce(number) : map(number);
+      funcs_.push_back(func);
+      if (stage.kind == Stage::Kind::Output) {
+        declare_outputs(number);
+        outputs.push_back(func);
+      } else {
+        func.compute_root().store_in(Halide::MemoryType::Stack);
+        for (const ValueId id : stage.results) stage_of_[id] = number;
+      }
+    }
+    result_.pipeline = Halide::Pipeline(outputs);
+    return std::move(result_);
+  }
+
+ private:
+  static Halide::Var var_of(int loop) { return Halide::Var(fmt::format("i{}", loop)); }
+
+  /// The loops that a stage's Func has: those that are longer than 1 within a tile.
+  LoopList func_loops(std::size_t stage) const {
+    LoopList loops;
+    for (const int loop : scheduled_.schedules[stage].loops) {
+      if (scheduled_.tile[loop] > 1) loops.push_back(loop);
+    }
+    return loops;
+  }
+
+  std::vector<DType> dtypes_of(const Stage& stage) const {
+    std::vector<DType> dtypes;
+    dtypes.reserve(stage.results.size());
+    for (const ValueId id : stage.results) dtypes.push_back(kernel_.values[id].dtype);
+    return dtypes;
+  }
+
+  void declare_input(int input) {
+    const DType dtype = kernel_.inputs[input];
+    inputs_.emplace_back();
+    for (const Part part : parts_of(dtype)) {
+      const std::string name = fmt::format("in{}_{}", input, part == Part::Imaginary ? "imag" : "real");
+      Halide::Parameter buffer(dtype == bool_ ? Halide::UInt(8) : part_type(dtype), true, 1, name);
+      buffer.set_min_constraint(0, 0);
+      inputs_.back().push_back(buffer);
+      result_.buffers[name] = {input, part};
+    }
+  }
+
+  void declare_outputs(std::size_t number) {
+    const Stage& stage = scheduled_.stages[number];
+    const Index& index = kernel_.outputs[stage.outputs[0]].index;
+    const Expr tile_offset = index_expr(index, {std::vector<Expr>(origins_.size(), 0), -1});
+    const LoopList loops = func_loops(number);
+    std::vector<Halide::OutputImageParam> buffers = funcs_[number].output_buffers();
+    auto buffer = buffers.begin();
+    for (const int output : stage.outputs) {
+      for (const Part part : parts_of(kernel_.values[kernel_.outputs[output].value].dtype)) {
+        for (int axis = 0; axis < std::ssize(loops); ++axis) {
+          buffer->dim(axis).set_stride(static_cast<int>(index.coefficient(loops[axis])));
+          // Halide gives the others the bounds of the first.
+          if (buffer == buffers.begin()) buffer->dim(axis).set_bounds(0, static_cast<int>(scheduled_.tile[loops[axis]]));
+        }
+        result_.buffers[(buffer++)->name()] = {static_cast<int>(kernel_.inputs.size()) + output, part, tile_offset};
+      }
+    }
+  }
+
+  /// The likely side of a clamp or a choice is the one that a peeled loop keeps for its middle.
+  Expr atom_expr(const Index::Atom& atom, const Point& point) const {
+    const auto parameter = static_cast<int>(atom.parameter);
+    if (!atom.operand) return origins_[parameter] + point.counters[parameter];
+    const Expr operand = index_expr(*atom.operand, point);
+    if (atom.kind == Index::Atom::Kind::Quotient) return operand / parameter;
+    if (atom.kind == Index::Atom::Kind::Remainder) return operand % parameter;
+    const bool mostly_inside = point.varies_across_lanes(*atom.operand) &&
+                               2 * (atom.high - atom.low) > atom.operand->high() - atom.operand->low();
+    Expr clamped = operand;
+    const auto hinted = [&](const Expr& e) { return mostly_inside ? likely(e) : e; };
+    if (atom.operand->high() > atom.high) clamped = min(hinted(clamped), static_cast<int>(atom.high));
+    if (atom.operand->low() < atom.low) clamped = max(hinted(clamped), static_cast<int>(atom.low));
+    return clamped;
+  }
+
+  Expr index_expr(const Index& index, const Point& point) const {
+    Expr sum = static_cast<int>(index.constant());
+    for (const auto& [atom, factor] : index.terms()) sum += atom_expr(atom, point) * static_cast<int>(factor);
+    return sum;
+  }
+
+  Value load(const KernelValue& value, const std::vector<Value>& shift, const Point& point) const {
+    Expr index = index_expr(value.index, point);
+    if (!shift.empty()) {
+      index = unsafe_promise_clamped(index + shift[0].real, 0, static_cast<int>(narrow_index_limit));
+    }
+    const std::vector<Halide::Parameter>& parts = inputs_[value.buffer];
+    const Expr real = Halide::Internal::Call::make(parts[0], {index});
+    if (value.dtype == bool_) return {real != 0, {}};
+    return {real, parts.size() > 1 ? Halide::Internal::Call::make(parts[1], {index}) : Expr()};
+  }
+
+  Value choose(const Index& index, const Value& inside, const Value& outside, const Point& point) const {
+    const Expr condition = index_expr(index, point) >= 0;
+    const auto part = [&](Expr a, Expr b) {
+      if (!a.defined()) return a;
+      if (point.varies_across_lanes(index)) {
+        Expr& usual = index.high() + index.low() >= 0 ? a : b;
+        usual = likely(usual);
+      }
+      return select(condition, a, b);
+    };
+    return {part(inside.real, outside.real), part(inside.imag, outside.imag)};
+  }
+
+  Value compute(const KernelValue& value, const std::vector<Value>& operands, const Point& point) {
+    switch (value.kind) {
+      case Kind::Constant: return result_.maths.constant(value.dtype, value.bytes);
+      case Kind::Counter: return {index_expr(value.index, point), {}};
+      case Kind::Load: return load(value, operands, point);
+      case Kind::Choose: return choose(value.index, operands[0], operands[1], point);
+      case Kind::Apply:
+        return result_.maths.apply(value.op, kernel_.values[value.operands.back()].dtype, value.dtype, operands);
+      case Kind::Reduce: break;
+    }
+    fail<InternalError>("a reduction is in the body of another stage");
+  }
+
+  Value take(ValueId id, const Point& point) const {
+    const std::size_t source = stage_of_[id];
+    std::vector<Expr> coordinates;
+    for (const int loop : func_loops(source)) coordinates.push_back(point.counters[loop]);
+    const Stage& stage = scheduled_.stages[source];
+    return from_tuple(funcs_[source], coordinates,
+                      dtypes_of(stage))[std::ranges::find(stage.results, id) - stage.results.begin()];
+  }
+
+  /// What a stage stores, or for a reduction what it combines, given its reduced loops' counters.
+  std::vector<Value> evaluate(std::size_t number, const std::vector<Expr>& reduced) {
+    const Stage& stage = scheduled_.stages[number];
+    const StageSchedule& schedule = scheduled_.schedules[number];
+    Point point{std::vector<Expr>(origins_.size(), 0), schedule.vector_loop};
+    for (const int loop : func_loops(number)) point.counters[loop] = var_of(loop);
+    for (std::size_t i = 0; i < reduced.size(); ++i) point.counters[schedule.reduced[i]] = reduced[i];
+
+    std::map<ValueId, Value> values;
+    for (const ValueId id : stage.taken) values[id] = take(id, point);
+    for (const ValueId id : stage.body) {
+      std::vector<Value> operands;
+      for (const ValueId operand : kernel_.values[id].operands) operands.push_back(values.at(operand));
+      values[id] = compute(kernel_.values[id], operands, point);
+    }
+    std::vector<Value> results;
+    results.reserve(stage.results.size());
+    for (const ValueId id : stage.results) {
+      results.push_back(values.at(reduced.empty() ? id : kernel_.values[id].operands[0]));
+    }
+    return results;
+  }
+
+  LoopNest nest_of(std::size_t number) const {
+    const StageSchedule& schedule = scheduled_.schedules[number];
+    LoopNest nest{.parallel = schedule.parallel};
+    for (const int loop : func_loops(number)) {
+      nest.axes.push_back({var_of(loop), static_cast<int>(scheduled_.tile[loop])});
+    }
+    if (schedule.loops.contains(schedule.vector_loop)) {
+      nest.lanes = schedule.lanes;
+      nest.block = std::max(static_cast<int>(schedule.block), schedule.lanes);
+    }
+    return nest;
+  }
+
+  Func map(std::size_t number) {
+    const bool is_output = scheduled_.stages[number].kind == Stage::Kind::Output;
+    std::vector<Value> values = evaluate(number, {});
+    for (Value& value : values) {
+      if (is_output && value.real.type().is_bool()) value.real = Halide::cast<std::uint8_t>(value.real);
+    }
+    LoopNest nest = nest_of(number);
+    nest.peel = scheduled_.schedules[number].peel;
+    Func func = named_func(fmt::format("stage{}", number));
+    func(nest.point()) = to_tuple(values);
+    schedule_nest(func, nest);
+    return func;
+  }
+
+  Func reduce(std::size_t number) {
+    const Stage& stage = scheduled_.stages[number];
+    const StageSchedule& schedule = scheduled_.schedules[number];
+    Reduction reduction{.name = fmt::format("stage{}", number), .dtypes = dtypes_of(stage), .nest = nest_of(number)};
+    for (const ValueId id : stage.results) reduction.ops.push_back(kernel_.values[id].op);
+    for (const int loop : schedule.reduced) reduction.extents.push_back(static_cast<int>(kernel_.extents[loop]));
+    if (schedule.reduced.contains(schedule.vector_loop)) {
+      reduction.lanes = schedule.lanes;
+      reduction.peel = schedule.peel;
+    }
+    reduction.elements = [&](const std::vector<Expr>& counters) { return evaluate(number, counters); };
+    return define_reduction(reduction, result_.maths);
+  }
+
+  const CpuKernel& scheduled_;
+  const Kernel& kernel_;
+  std::vector<Expr> origins_;
+  std::vector<std::vector<Halide::Parameter>> inputs_;
+  std::vector<Func> funcs_;
+  /// The stage that keeps each value, for those that one does.
+  std::vector<std::size_t> stage_of_;
+  TilePipeline result_;
+};
+
+}  // namespace
+
+std::string origin_name(int loop) { return fmt::format("origin{}", loop); }
+
+TilePipeline build_pipeline(const CpuKernel& scheduled) { return PipelineBuilder(scheduled).run(); }
+
+}  // namespace tenfold::halide

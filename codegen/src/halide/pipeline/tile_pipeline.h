@@ -1,0 +1,41 @@
+#pragma once
+
+#include <Halide.h>
+
+#include <map>
+#include <string>
+
+#include "codegen/src/halide/pipeline/deferred_maths.h"
+#include "schedules/src/cpu/cpu_kernel.h"
+
+namespace tenfold::halide {
+
+/// What a buffer of the pipeline is to the kernel. The parts of a complex array are two buffers to
+/// Halide, each indexed in whole elements.
+struct BufferRole {
+  enum class Part : std::uint8_t { Whole, Real, Imaginary };
+
+  /// Its place among the kernel's buffers: the inputs, then the outputs.
+  int number = 0;
+  Part part = Part::Whole;
+  /// Of an output: the index of the tile's first element.
+  Halide::Expr tile_offset = {};
+};
+
+/// A scheduled Halide pipeline that computes one tile of a kernel, with a Func for each stage.
+///
+/// The loop over tiles goes round it after lowering. Halide could not otherwise share a stage
+/// between outputs of different shapes, and this way every bound that it sees is a constant.
+struct TilePipeline {
+  Halide::Pipeline pipeline;
+  DeferredMaths maths;
+  /// By Halide's name for the buffer.
+  std::map<std::string, BufferRole> buffers;
+};
+
+/// The name of the int32 parameter that says where the tile starts along a loop.
+std::string origin_name(int loop);
+
+TilePipeline build_pipeline(const CpuKernel& scheduled);
+
+}  // namespace tenfold::halide

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <Halide.h>
+
+#include "codegen/src/halide/pipeline/tile_pipeline.h"
+#include "runtime/src/executable/executable.h"
+
+// The passes that turn the lowered statement of a tile into the body of a KernelFunction.
+
+namespace tenfold::halide {
+
+using Halide::Internal::Stmt;
+
+/// Halide's name for the argument that it hands on to tasks. Here it is the KernelContext.
+inline constexpr const char* context_name = "__user_context";
+inline constexpr const char* buffers_name = "buffers";
+
+/// "in0", "in1" and so on, and then "out0".
+std::string buffer_name(const Kernel& kernel, int number);
+
+/// Drops the unpacking of Halide's buffer descriptors, and makes loads read the kernel's inputs.
+Stmt bind_inputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pipeline);
+
+/// Makes stores write the kernel's outputs, both parts of complex elements at once if they are dense.
+Stmt bind_outputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pipeline);
+
+/// Replaces deferred calls by their arithmetic. Values that are stored together share their terms.
+Stmt expand_maths(const Stmt& tile, const DeferredMaths& maths, const Halide::Target& target);
+
+/// Moves what is too large for the stack to the caller's scratch, and adds its size to `bytes`.
+Stmt move_to_scratch(const Stmt& tile, std::int64_t& bytes);
+
+/// Puts the loop over tiles round the statement, and before it takes each buffer from the array.
+Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled);
+
+/// Hands parallel loops, once they are closures, to the library's pool instead of Halide's.
+Stmt call_own_pool(const Stmt& body);
+
+}  // namespace tenfold::halide
