@@ -25,7 +25,10 @@ include(Dependencies)
 include(Targets)
 
 add_subdirectory(runtime)
+add_subdirectory(graph)
 add_subdirectory(einsum)
+add_subdirectory(schedules)
+add_subdirectory(codegen)
 add_subdirectory(python)
 
 include(Install)

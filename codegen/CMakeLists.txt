@@ -11,7 +11,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/halide/*.cpp)
 tenfold_library(halide ${sources})
 target_link_libraries(tenfold_halide PRIVATE tenfold::schedules tenfold_libhalide)
 # This code only builds expressions, and Halide.h is slow to compile.
-target_compile_options(tenfold_halide PRIVATE -O1)
+target_compile_options(tenfold_halide PRIVATE $<$<CONFIG:Release>:-O1>)
 add_dependencies(tenfold_codegen tenfold_halide)
 
 tenfold_tests(codegen tenfold::codegen tenfold::einsum tenfold::schedules)

@@ -20,10 +20,12 @@ Draft fuse_and_lower(const Graph& graph, const std::vector<Placement>& placement
     std::vector<LoweredGroup> lowered;
     for (const Group& group : fusion.groups) {
       LoweredGroup candidate = lower_group(graph, placements, group);
-      if (has_narrow_indexes(candidate.kernel) && std::ranges::all_of(candidate.inputs, is_narrow)) {
+      if (has_narrow_indexes(candidate.kernel) &&
+          std::ranges::all_of(candidate.inputs, is_narrow)) {
         lowered.push_back(std::move(candidate));
       } else {
-        for (const Instance& instance : group.instances()) precompiled[instance.element.node] = true;
+        for (const Instance& instance : group.instances())
+          precompiled[instance.element.node] = true;
       }
     }
     if (lowered.size() == fusion.groups.size()) {

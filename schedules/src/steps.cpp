@@ -50,7 +50,8 @@ class Drafter {
 
   void add_group(const Group& group, LoweredGroup lowered, const CpuTarget& target) {
     StepSummary summary{.flops = flops(lowered.kernel)};
-    for (const Instance& instance : group.instances()) summary.nodes.push_back(instance.element.node);
+    for (const Instance& instance : group.instances())
+      summary.nodes.push_back(instance.element.node);
     sort_unique(summary.nodes);
 
     const auto [known, is_new] = kernel_numbers_.try_emplace(
@@ -62,7 +63,8 @@ class Drafter {
     for (int input = 0; input < std::ssize(lowered.inputs); ++input) {
       use.reads.push_back(buffer(lowered.inputs[input]));
       if (can_overwrite(scheduled, input)) use.reusable.push_back(use.reads.back());
-      summary.bytes += std::min(bytes_of(graph_[lowered.inputs[input]]), bytes_loaded(scheduled.kernel, input));
+      summary.bytes +=
+          std::min(bytes_of(graph_[lowered.inputs[input]]), bytes_loaded(scheduled.kernel, input));
     }
     for (const Access& output : std::views::reverse(group.outputs())) {
       use.writes.push_back(buffer(output.node));
@@ -174,8 +176,9 @@ class Drafter {
 
 }  // namespace
 
-Draft draft_steps(const Graph& graph, const std::vector<Placement>& placements, const Fusion& fusion,
-                  std::vector<LoweredGroup> lowered, const CpuTarget& target) {
+Draft draft_steps(const Graph& graph, const std::vector<Placement>& placements,
+                  const Fusion& fusion, std::vector<LoweredGroup> lowered,
+                  const CpuTarget& target) {
   Drafter drafter(graph, placements);
   // Both lists run against the graph's order.
   auto call = fusion.calls.rbegin();

@@ -18,7 +18,7 @@ struct Draft {
 
 /// Makes a step of each group and each call, and a buffer of each value that they store.
 /// `lowered` has the kernel of each group.
-Draft draft_steps(const Graph& graph, const std::vector<Placement>& placements, const Fusion& fusion,
-                  std::vector<LoweredGroup> lowered, const CpuTarget& target);
+Draft draft_steps(const Graph& graph, const std::vector<Placement>& placements,
+                  const Fusion& fusion, std::vector<LoweredGroup> lowered, const CpuTarget& target);
 
 }  // namespace tenfold

@@ -24,7 +24,8 @@ std::string describe(const Program& program, const CopyStep& step) {
 }
 
 std::string describe(const Program& program, const LibraryStep& step) {
-  std::string text = fmt::format("precompiled {} {}\n", info(step.op).name, to_string(step.attributes));
+  std::string text =
+      fmt::format("precompiled {} {}\n", info(step.op).name, to_string(step.attributes));
   for (const BufferView& operand : step.operands) {
     text += fmt::format("  reads {}\n", describe(program, operand));
   }
@@ -44,7 +45,8 @@ KernelReport report(const Graph& graph, const Plan& plan, std::size_t number,
   if (const auto* const generated = std::get_if<KernelStep>(&step)) {
     kernel.name = fmt::format("fusion_{}", number);
     kernel.generated = true;
-    kernel.source = to_string(plan.kernels[generated->kernel]) + "\n" + listings[generated->kernel].source;
+    kernel.source =
+        to_string(plan.kernels[generated->kernel]) + "\n" + listings[generated->kernel].source;
   } else if (const auto* const call = std::get_if<LibraryStep>(&step)) {
     kernel.name = fmt::format("{}_{}", info(call->op).name, number);
     kernel.source = describe(plan.program, *call);
@@ -82,9 +84,11 @@ Explanation explain(std::span<const Tensor> arguments, const FlatFunction& funct
   listings.reserve(plan.kernels.size());
   for (const CpuKernel& kernel : plan.kernels) listings.push_back(halide_backend().list(kernel));
 
-  Explanation explanation{.graph = to_string(graph), .peak_bytes = peak_bytes(plan.program, listings)};
+  Explanation explanation{.graph = to_string(graph),
+                          .peak_bytes = peak_bytes(plan.program, listings)};
   for (std::size_t step = 0; step < plan.summaries.size(); ++step) {
-    const KernelReport& kernel = explanation.kernels.emplace_back(report(graph, plan, step, listings));
+    const KernelReport& kernel =
+        explanation.kernels.emplace_back(report(graph, plan, step, listings));
     explanation.flops += kernel.flops;
     explanation.bytes += kernel.bytes;
   }

@@ -7,9 +7,9 @@ namespace tenfold {
 
 std::string to_string(const Explanation& explanation) {
   const std::size_t count = explanation.kernels.size();
-  std::string text =
-      fmt::format("{} kernel{}, {:.4g} flops, {:.4g} bytes moved, {} bytes at the peak\n", count,
-                  count == 1 ? "" : "s", explanation.flops, explanation.bytes, explanation.peak_bytes);
+  std::string text = fmt::format(
+      "{} kernel{}, {:.4g} flops, {:.4g} bytes moved, {} bytes at the peak\n", count,
+      count == 1 ? "" : "s", explanation.flops, explanation.bytes, explanation.peak_bytes);
   for (const KernelReport& kernel : explanation.kernels) {
     text += fmt::format("  {}: {:.4g} flops, {:.4g} bytes, {}\n", kernel.name, kernel.flops,
                         kernel.bytes, list_to_string(kernel.ops));

@@ -36,8 +36,8 @@ std::string to_graphviz(const Graph& graph, std::span<const StepSummary> steps,
     if (home[id] < 0) text += "  " + draw(id, -1);
   }
   for (int step = 0; step < std::ssize(steps); ++step) {
-    text += fmt::format("  subgraph cluster_{} {{\n    label=\"{}: {:.4g} flops, {:.4g} bytes\";\n", step,
-                        explanation.kernels[step].name, steps[step].flops, steps[step].bytes);
+    text += fmt::format("  subgraph cluster_{} {{\n    label=\"{}: {:.4g} flops, {:.4g} bytes\";\n",
+                        step, explanation.kernels[step].name, steps[step].flops, steps[step].bytes);
     for (const NodeId id : steps[step].nodes) text += "    " + draw(id, step);
     text += "  }\n";
   }

@@ -53,7 +53,8 @@ LoweredTile lower_tile(const CpuKernel& scheduled, const Target& target) {
   StatementCatcher catcher;
   Halide::Pipeline& pipeline = tile.pipeline.pipeline;
   pipeline.add_custom_lowering_pass(&catcher, nullptr);
-  pipeline.compile_to_module(pipeline.infer_arguments(), "tile", target, Halide::LinkageType::Internal);
+  pipeline.compile_to_module(pipeline.infer_arguments(), "tile", target,
+                             Halide::LinkageType::Internal);
   pipeline.clear_custom_lowering_passes();
   tile.statement = bind_inputs(catcher.caught, scheduled.kernel, tile.pipeline);
   tile.statement = move_to_scratch(tile.statement, tile.scratch.bytes);
@@ -65,15 +66,16 @@ Stmt kernel_body(const Stmt& statement, const CpuKernel& scheduled, const TilePi
 }
 
 /// The last function of the module is the KernelFunction.
-Halide::Module make_module(const CpuKernel& scheduled, const LoweredTile& tile, const Target& target,
-                           Halide::LinkageType linkage) {
+Halide::Module make_module(const CpuKernel& scheduled, const LoweredTile& tile,
+                           const Target& target, Halide::LinkageType linkage) {
   const Stmt expanded = expand_maths(tile.statement, tile.pipeline.maths, target);
   std::vector<LoweredFunc> tasks;
   const Stmt body = lower_parallel_tasks(kernel_body(expanded, scheduled, tile.pipeline), tasks,
                                          kernel_symbol, target);
   std::vector<Halide::Argument> arguments;
   for (const char* const name : {context_name, buffers_name, "sizes"}) {
-    arguments.emplace_back(name, Halide::Argument::InputScalar, Halide::Handle(), 0, Halide::ArgumentEstimates{});
+    arguments.emplace_back(name, Halide::Argument::InputScalar, Halide::Handle(), 0,
+                           Halide::ArgumentEstimates{});
   }
   Halide::Module module(kernel_symbol, target.with_feature(Target::StrictFloat));
   module.set_any_strict_float(true);
@@ -101,15 +103,17 @@ LoadedKernel compile_in_memory(const CpuKernel& scheduled) {
   using Halide::Internal::JITModule;
   const Target target = halide_target(scheduled.target);
   const LoweredTile tile = lower_tile(scheduled, target);
-  const Halide::Module module =
-      make_module(scheduled, tile, target.with_feature(Target::JIT).without_feature(Target::NoRuntime),
-                  Halide::LinkageType::ExternalPlusArgv);
+  const Halide::Module module = make_module(
+      scheduled, tile, target.with_feature(Target::JIT).without_feature(Target::NoRuntime),
+      Halide::LinkageType::ExternalPlusArgv);
   std::vector<ExternalFunction> functions = external_functions();
   functions.push_back({"tenfold_parallel_for", reinterpret_cast<void*>(&tenfold_parallel_for)});
   functions.push_back({"tenfold_scratch", reinterpret_cast<void*>(&tenfold_scratch)});
   JITModule runtime;
-  for (const auto& [name, address] : functions) runtime.add_symbol_for_export(name, JITModule::Symbol(address));
-  const auto code = std::make_shared<const JITModule>(module, module.functions().back(), std::vector{runtime});
+  for (const auto& [name, address] : functions)
+    runtime.add_symbol_for_export(name, JITModule::Symbol(address));
+  const auto code =
+      std::make_shared<const JITModule>(module, module.functions().back(), std::vector{runtime});
   return {reinterpret_cast<KernelFunction>(code->main_function()), tile.scratch, code};
 }
 
@@ -119,8 +123,8 @@ auto reporting(const CpuKernel& scheduled, Rest... rest) {
   try {
     return Function(scheduled, rest...);
   } catch (const Halide::Error& error) {
-    fail<InternalError>("jit: Halide failed, please report it: {}\nThe kernel is:\n{}", error.what(),
-                        to_string(scheduled));
+    fail<InternalError>("jit: Halide failed, please report it: {}\nThe kernel is:\n{}",
+                        error.what(), to_string(scheduled));
   }
 }
 
@@ -129,7 +133,7 @@ auto reporting(const CpuKernel& scheduled, Rest... rest) {
 
 const tenfold::HalideBackend* tenfold::tenfold_halide_backend() {
   using namespace halide;
-  static constexpr HalideBackend backend{reporting<list>, reporting<write_object, const std::string&>,
-                                         reporting<compile_in_memory>};
+  static constexpr HalideBackend backend{
+      reporting<list>, reporting<write_object, const std::string&>, reporting<compile_in_memory>};
   return &backend;
 }

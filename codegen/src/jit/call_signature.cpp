@@ -54,7 +54,8 @@ std::string trace_key(std::string_view static_key, std::span<const Tensor> argum
 TracedCall trace_call(std::span<const Tensor> arguments, const detail::FlatFunction& function) {
   std::vector<TraceInput> inputs;
   inputs.reserve(arguments.size());
-  for (const Tensor& argument : arguments) inputs.push_back({type_of(argument), argument.is_weak()});
+  for (const Tensor& argument : arguments)
+    inputs.push_back({type_of(argument), argument.is_weak()});
   TracedCall call;
   call.graph = trace(inputs, [&](std::span<const Tensor> stand_ins) {
     detail::FlatResult result = function(stand_ins);
@@ -66,7 +67,8 @@ TracedCall trace_call(std::span<const Tensor> arguments, const detail::FlatFunct
 
 std::vector<Strides> strides_to_compile_for(std::span<const Tensor> arguments) {
   std::vector<Strides> all;
-  if (std::ranges::none_of(arguments, [](const Tensor& x) { return permuted_strides(x).has_value(); })) {
+  if (std::ranges::none_of(arguments,
+                           [](const Tensor& x) { return permuted_strides(x).has_value(); })) {
     return all;
   }
   for (const Tensor& x : arguments) {

@@ -36,7 +36,8 @@ class Entry {
 
   const TracedCall& call() const { return call_; }
 
-  /// An estimate that allows for the executables. Captures that the caller holds too are not counted.
+  /// An estimate that allows for the executables. Captures that the caller holds too are not
+  /// counted.
   std::size_t bytes() const {
     std::size_t total = 4 * sizeof(Node) * call_.graph.nodes.size();
     for (const Node& node : call_.graph.nodes) {
@@ -52,7 +53,8 @@ class Entry {
     std::vector<Tensor> copied;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const ArrayRef array = array_of(arguments[i], "jit");
-      const bool permuted = !variant.strides.empty() && !is_contiguous(array.shape, variant.strides[i]);
+      const bool permuted =
+          !variant.strides.empty() && !is_contiguous(array.shape, variant.strides[i]);
       if (permuted || is_contiguous(array.shape, array.strides)) continue;
       if (copied.empty()) copied.assign(arguments.begin(), arguments.end());
       copied[i] = copy_of(arguments[i]);

@@ -11,14 +11,15 @@ namespace tenfold {
 namespace {
 
 const HalideBackend& open_backend() {
-  const std::filesystem::path path =
-      library_holding(reinterpret_cast<const void*>(&open_backend)).replace_filename("libtenfold_halide.so");
+  const std::filesystem::path path = library_holding(reinterpret_cast<const void*>(&open_backend))
+                                         .replace_filename("libtenfold_halide.so");
   // It is never closed, as kernels that were compiled in memory live inside it.
   void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const entry = library == nullptr ? nullptr : dlsym(library, "tenfold_halide_backend");
   if (entry == nullptr) {
     fail<UnsupportedError>(
-        "jit: the Halide back end cannot be loaded ({}); build with TENFOLD_WITH_HALIDE=ON, or call "
+        "jit: the Halide back end cannot be loaded ({}); build with TENFOLD_WITH_HALIDE=ON, or "
+        "call "
         "the function eagerly",
         dlerror());
   }

@@ -59,7 +59,8 @@ bool succeeds(std::vector<std::string> command) {
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return false;
 
@@ -91,7 +92,8 @@ std::shared_ptr<void> link_and_load(const std::function<void(const std::string&)
   const fs::path library = folder.path() / fmt::format("kernel{}.so", linked++);
   write_object(object);
   const fs::path runtime = library_holding(reinterpret_cast<const void*>(&tenfold_parallel_for));
-  if (!succeeds({"ld", "-shared", "-Bsymbolic", "-z", "noexecstack", "-o", library, object, runtime})) {
+  if (!succeeds(
+          {"ld", "-shared", "-Bsymbolic", "-z", "noexecstack", "-o", library, object, runtime})) {
     return nullptr;
   }
   void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -27,7 +27,8 @@ std::string to_string(const Graph& graph, NodeId id) {
   std::string line = fmt::format("%{}: {} = {}", id, to_string(node.type), name(node));
   if (node.is_primitive()) {
     const std::string attributes = to_string(node.attributes());
-    line += fmt::format("({}){}{}", values(node.operands), attributes.empty() ? "" : " ", attributes);
+    line +=
+        fmt::format("({}){}{}", values(node.operands), attributes.empty() ? "" : " ", attributes);
   } else if (node.constant.defined() && !node.constant.is_traced() && node.size() == 1) {
     line += fmt::format(" {}", node.constant.item());
   }
@@ -39,8 +40,8 @@ std::string to_string(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) text += to_string(graph, id) + "\n";
   for (const Constraint& constraint : graph.constraints) {
     const bool equal = constraint.relation == Constraint::Relation::Equal;
-    text += fmt::format("require {} {} {} for {}\n", constraint.left, equal ? "==" : "<=",
-                        constraint.right, constraint.op);
+    text += fmt::format("require {} {} {} for {}\n", constraint.left,
+                        equal ? "==" : "<=", constraint.right, constraint.op);
   }
   return text + fmt::format("return {}\n", values(graph.outputs));
 }

@@ -79,7 +79,8 @@ std::optional<NodeId> transpose_after_reduction(Graph& graph, const Node& node) 
   AxisList rest;
   for (const int axis : axes_of(source)) {
     if (reduced.contains(axis)) continue;
-    rest.push_back(axis - static_cast<int>(std::ranges::lower_bound(reduced, axis) - reduced.begin()));
+    rest.push_back(axis -
+                   static_cast<int>(std::ranges::lower_bound(reduced, axis) - reduced.begin()));
   }
   return permuted(graph, graph.add(node.op, AxesAttributes{reduced}, source.operands), rest);
 }

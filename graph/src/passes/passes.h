@@ -2,8 +2,8 @@
 
 #include "graph/src/ir/graph.h"
 
-// Each pass keeps the graph's inputs, the types of its outputs and every bit of its results, in time
-// linear in its size. Those that rewrite nodes leave the old ones for `remove_dead_code`.
+// Each pass keeps the graph's inputs, the types of its outputs and every bit of its results, in
+// time linear in its size. Those that rewrite nodes leave the old ones for `remove_dead_code`.
 
 namespace tenfold {
 

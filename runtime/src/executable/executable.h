@@ -24,8 +24,8 @@ struct Buffer {
 
   Home home = Home::Arena;
   TensorType type = {};
-  /// The number of the argument or constant; for InResult, the result's buffer, which comes earlier;
-  /// or the offset in the arena in bytes.
+  /// The number of the argument or constant; for InResult, the result's buffer, which comes
+  /// earlier; or the offset in the arena in bytes.
   Dim place = 0;
 };
 

@@ -19,7 +19,8 @@ void run_range(void* opaque, std::int64_t begin, std::int64_t end, int worker) {
   Loop& loop = *static_cast<Loop*>(opaque);
   const KernelContext own{.scratch = loop.context->scratch + worker * loop.context->scratch_stride};
   for (std::int64_t i = begin; i < end; ++i) {
-    const std::int32_t error = loop.task(&own, loop.first + static_cast<std::int32_t>(i), loop.closure);
+    const std::int32_t error =
+        loop.task(&own, loop.first + static_cast<std::int32_t>(i), loop.closure);
     if (error != 0) loop.error = error;
   }
 }

@@ -16,7 +16,8 @@ bool can_overwrite(const CpuKernel& scheduled, int input) {
   const Kernel& kernel = scheduled.kernel;
   const StageSchedule& schedule = scheduled.schedules.back();
   // The two parts of a complex element may be stored apart, with loads between them.
-  if (kernel.outputs.size() != 1 || is_complex(kernel.inputs[input]) || schedule.parallel) return false;
+  if (kernel.outputs.size() != 1 || is_complex(kernel.inputs[input]) || schedule.parallel)
+    return false;
   // An element that is computed twice would read its own result the second time.
   const auto is_even = [&](int loop) { return kernel.extents[loop] % scheduled.tile[loop] == 0; };
   if (!std::ranges::all_of(scheduled.tiled_loops, is_even) ||
@@ -31,13 +32,14 @@ bool can_overwrite(const CpuKernel& scheduled, int input) {
 
 std::string to_string(const CpuKernel& scheduled) {
   std::string text = to_string(scheduled.kernel);
-  text += fmt::format("tiles of {} over {}{}, for {}-byte vectors\n", list_to_string(scheduled.tile),
-                      scheduled.tiled_loops, scheduled.parallel_tiles ? " in parallel" : "",
-                      scheduled.target.vector_bytes());
+  text +=
+      fmt::format("tiles of {} over {}{}, for {}-byte vectors\n", list_to_string(scheduled.tile),
+                  scheduled.tiled_loops, scheduled.parallel_tiles ? " in parallel" : "",
+                  scheduled.target.vector_bytes());
   for (std::size_t i = 0; i < scheduled.stages.size(); ++i) {
     const StageSchedule& schedule = scheduled.schedules[i];
-    text += fmt::format("stage {}: values {}, loops {}", i, list_to_string(scheduled.stages[i].results),
-                        schedule.loops);
+    text += fmt::format("stage {}: values {}, loops {}", i,
+                        list_to_string(scheduled.stages[i].results), schedule.loops);
     if (!schedule.reduced.empty()) text += fmt::format(", reducing {}", schedule.reduced);
     if (schedule.vector_loop >= 0) {
       text += fmt::format(", {} lanes along i{}", schedule.lanes, schedule.vector_loop);

@@ -18,8 +18,10 @@ CpuTarget host_cpu() {
   static const CpuTarget host = [] {
     CpuTarget target{instruction_set()};
 #ifdef _SC_LEVEL1_DCACHE_SIZE
-    if (const long bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) target.first_cache_bytes = bytes;
-    if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.second_cache_bytes = bytes;
+    if (const long bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
+      target.first_cache_bytes = bytes;
+    if (const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
+      target.second_cache_bytes = bytes;
 #endif
     return target;
   }();

@@ -15,7 +15,8 @@ std::int64_t padded(std::int64_t extent, std::int64_t step) {
 }
 
 int floor_power_of_two(std::int64_t extent, int limit) {
-  return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::min<std::int64_t>(extent, limit))));
+  return static_cast<int>(
+      std::bit_floor(static_cast<std::uint64_t>(std::min<std::int64_t>(extent, limit))));
 }
 
 }  // namespace
@@ -35,7 +36,8 @@ StageModel::StageModel(const CpuKernel& scheduled, std::size_t stage)
     arithmetic_ += cost_of(kernel, value);
     if (value.kind == KernelValue::Kind::Choose) edged_ |= value.index.loops();
     if (value.kind == KernelValue::Kind::Load) {
-      add_traffic(value.index, value.operands.empty() ? 0 : kernel.values[value.operands[0]].loops, false);
+      add_traffic(value.index, value.operands.empty() ? 0 : kernel.values[value.operands[0]].loops,
+                  false);
     }
   }
   for (const ValueId id : stage_.taken) {
@@ -50,7 +52,7 @@ StageModel::StageModel(const CpuKernel& scheduled, std::size_t stage)
   machine_lanes_ = scheduled.target.vector_bytes() / widest_part;
 }
 
-void StageModel::add_traffic(const Index& index, LoopSet irregular, bool is_store) {
+void StageModel::add_traffic(const LoopIndex& index, LoopSet irregular, bool is_store) {
   Traffic traffic{.loops = index.loops() | irregular, .is_store = is_store};
   for (int loop = 0; loop < std::ssize(scheduled_.tile); ++loop) {
     traffic.strides.push_back(has(irregular, loop) ? std::nullopt : index.stride(loop));
@@ -78,7 +80,8 @@ bool StageModel::is_large(const Traffic& traffic) const {
 
 double StageModel::time() const {
   double per_vector = 1 + arithmetic_;
-  for (const Traffic& traffic : traffic_) per_vector += traffic.in_memory && is_large(traffic) ? 4 : 1;
+  for (const Traffic& traffic : traffic_)
+    per_vector += traffic.in_memory && is_large(traffic) ? 4 : 1;
   return iterations(scheduled_.kernel.extents, stage_.scope()) * per_vector / machine_lanes_;
 }
 
@@ -99,7 +102,8 @@ LoopList StageModel::by_stride(LoopSet loops) const {
     double total = 0;
     for (const Traffic& traffic : traffic_) {
       const auto stride = static_cast<double>(std::abs(traffic.strides[loop].value_or(0)));
-      if (stride > 0 && is_large(traffic)) least = std::min(least, traffic.is_store ? stride - 0.5 : stride);
+      if (stride > 0 && is_large(traffic))
+        least = std::min(least, traffic.is_store ? stride - 0.5 : stride);
       total += stride;
     }
     return std::tuple(least, total, -loop);
@@ -128,7 +132,8 @@ double StageModel::time_along(int loop) const {
       per_vector += (traffic.is_store || !stride ? 3 : 2) * lanes;
     }
   }
-  double time = per_vector / lanes * static_cast<double>(padded(extent, lanes)) / static_cast<double>(extent);
+  double time =
+      per_vector / lanes * static_cast<double>(padded(extent, lanes)) / static_cast<double>(extent);
   if (has(stage_.reduced, loop)) {
     const auto combine_lanes = static_cast<double>(2 * lanes * stage_.results.size());
     time += combine_lanes / iterations(scheduled_.tile, stage_.reduced);
@@ -157,9 +162,12 @@ std::int64_t StageModel::block_along(int loop, int lanes) const {
     return (traffic.loops & stage_.reduced) != 0 && traffic.strides[loop] == 1;
   });
   const std::int64_t extent = scheduled_.tile[loop];
-  const std::int64_t longest = streams ? 2048 / (widest_element_ * std::ssize(stage_.results)) : lanes;
+  const std::int64_t longest =
+      streams ? 2048 / (widest_element_ * std::ssize(stage_.results)) : lanes;
   std::int64_t best = lanes;
-  const auto cost = [&](std::int64_t block) { return padded(extent, block) / block * (block + lanes); };
+  const auto cost = [&](std::int64_t block) {
+    return padded(extent, block) / block * (block + lanes);
+  };
   for (std::int64_t block = lanes; block <= std::min(extent, longest); block += lanes) {
     if (cost(block) <= cost(best)) best = block;
   }

@@ -38,7 +38,7 @@ class StageModel {
     bool in_memory = true;
   };
 
-  void add_traffic(const Index& index, LoopSet irregular, bool is_store);
+  void add_traffic(const LoopIndex& index, LoopSet irregular, bool is_store);
   void add_traffic_from_stage(ValueId value);
   bool is_large(const Traffic& traffic) const;
   double time_along(int loop) const;

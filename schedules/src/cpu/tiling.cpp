@@ -37,7 +37,8 @@ LoopSet shared_loops(const CpuKernel& scheduled) {
   return loops;
 }
 
-/// A tile near `wanted` that covers `extent` in nearly equal parts, each of whole vectors if it can.
+/// A tile near `wanted` that covers `extent` in nearly equal parts, each of whole vectors if it
+/// can.
 std::int64_t balanced(std::int64_t extent, std::int64_t wanted, std::int64_t lanes) {
   const std::int64_t parts = std::max<std::int64_t>((extent + wanted / 2) / wanted, 1);
   const std::int64_t tile = (extent - 1) / parts + 1;
@@ -62,11 +63,13 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
     if (const StageSchedule& schedule = scheduled.schedules[i]; schedule.vector_loop >= 0) {
       const int loop = schedule.vector_loop;
       lanes[loop] = std::max<std::int64_t>(lanes[loop], schedule.lanes);
-      least[loop] = std::max({least[loop], lanes[loop], std::min<std::int64_t>(schedule.block, 512 / element)});
+      least[loop] = std::max(
+          {least[loop], lanes[loop], std::min<std::int64_t>(schedule.block, 512 / element)});
     }
   }
   if (std::popcount(contiguous) > 1) {
-    for (const int loop : members(contiguous)) least[loop] = std::max(least[loop], transposed_bytes / element);
+    for (const int loop : members(contiguous))
+      least[loop] = std::max(least[loop], transposed_bytes / element);
   }
 
   // Stages pass values through the first-level cache. A single stage only needs a tile that is long

@@ -95,7 +95,7 @@ class Fuser {
     for (const auto& [use, scope] : uses) {
       const LoopSet loops = loops_of(use.position);
       int complexity = 0;
-      for (const Index& index : use.position) complexity += index.complexity();
+      for (const LoopIndex& index : use.position) complexity += index.complexity();
       if (complexity > most_complex_index || !group(use).has_room(node, counts[use.group]) ||
           (is_hoisted(id, use, scope) && !group(use).can_hoist(node, facts, loops))) {
         return false;

@@ -26,7 +26,8 @@ int weight_of(const Graph& graph, const Node& node) {
 }  // namespace
 
 Group::Group(const Graph& graph, NodeId root) : graph_(&graph), root_{root} {
-  for (const Dim extent : graph[root].type.shape) root_.position.push_back(new_loop(extent.value()));
+  for (const Dim extent : graph[root].type.shape)
+    root_.position.push_back(new_loop(extent.value()));
   shared_ = loops_of(root_.position);
 }
 
@@ -40,8 +41,7 @@ bool Group::would_unroll(const Access& element, const NodeFacts& operand) const 
   const std::int64_t count = reduced_count(*graph_, (*graph_)[element.node]);
   if (count > longest_unrolled) return false;
   // Running over a loop that the kernel has already lets it share an expensive operand.
-  return count == 1 || operand.cost <= cheap_cost ||
-         std::ranges::max(reusable_loops(element)) < 0;
+  return count == 1 || operand.cost <= cheap_cost || std::ranges::max(reusable_loops(element)) < 0;
 }
 
 bool Group::is_small(const Node& node) const {
@@ -60,9 +60,9 @@ bool Group::can_hoist(const Node& node, const NodeFacts& facts, LoopSet loops) c
 
 bool Group::can_store(const Access& element, const NodeFacts& facts) const {
   const Node& node = (*graph_)[element.node];
-  const Index offset = offset_of(element.position, {0, dense_strides(node.type.shape)});
-  std::vector<Index::Term> terms = offset.terms();
-  std::ranges::sort(terms, {}, &Index::Term::coefficient);
+  const LoopIndex offset = offset_of(element.position, {0, dense_strides(node.type.shape)});
+  std::vector<LoopIndex::Term> terms = offset.terms();
+  std::ranges::sort(terms, {}, &LoopIndex::Term::coefficient);
   std::int64_t covered = 1;
   for (const auto& [atom, stride] : terms) {
     if (atom.operand || stride != covered) return false;
@@ -92,10 +92,10 @@ LoopList Group::reusable_loops(const Access& element) const {
   return found;
 }
 
-Index Group::new_loop(std::int64_t extent) {
+LoopIndex Group::new_loop(std::int64_t extent) {
   if (extent == 1) return 0;
   extents_.push_back(extent);
-  return Index::loop(static_cast<int>(extents_.size()) - 1, extent);
+  return LoopIndex::loop(static_cast<int>(extents_.size()) - 1, extent);
 }
 
 const Instance& Group::add(Access element, bool unrolled) {
@@ -122,7 +122,7 @@ const Instance& Group::add(Access element, bool unrolled) {
   } else {
     const LoopList reused = reusable_loops(instance.element);
     for (std::size_t i = 0; i < axes.size(); ++i) {
-      along[i] = reused[i] < 0 ? new_loop(extent(i)) : Index::loop(reused[i], extent(i));
+      along[i] = reused[i] < 0 ? new_loop(extent(i)) : LoopIndex::loop(reused[i], extent(i));
     }
     instance.reduced = loops_of(along);
     instance.operands.push_back(reduced_access(*graph_, instance.element, along));

@@ -55,7 +55,7 @@ class Group {
   bool is_small(const Node& node) const;
   /// For each axis of a reduction, a free loop of the same extent, or -1 if there is none.
   LoopList reusable_loops(const Access& element) const;
-  Index new_loop(std::int64_t extent);
+  LoopIndex new_loop(std::int64_t extent);
 
   const Graph* graph_;
   Access root_;

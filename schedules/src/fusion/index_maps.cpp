@@ -11,7 +11,7 @@ namespace {
 Position select_axes(const Position& position, const AxisList& axes, const Shape& shape) {
   Position result;
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    result.push_back(shape[i] == 1 ? Index(0) : position[axes[i]]);
+    result.push_back(shape[i] == 1 ? LoopIndex(0) : position[axes[i]]);
   }
   return result;
 }
@@ -33,7 +33,7 @@ Position reshape_position(const Position& position, const Shape& from, const Sha
       continue;
     }
     const std::size_t first = j;
-    Index flat = position[i];
+    LoopIndex flat = position[i];
     std::int64_t from_size = from[i++].value();
     std::int64_t to_size = to[j++].value();
     while (from_size != to_size) {
@@ -81,7 +81,9 @@ struct Spread {
   std::int64_t count;
 
   std::int64_t span() const { return (count - 1) * step; }
-  Index source(const Index& index) const { return quotient(clamp(index - first, 0, span()), step); }
+  LoopIndex source(const LoopIndex& index) const {
+    return quotient(clamp(index - first, 0, span()), step);
+  }
 };
 
 Spread pad_spread(const Graph& graph, const Node& node, std::size_t axis) {
@@ -129,12 +131,12 @@ Position gather_batch(const GatherDimensions& dimensions, const Position& positi
 
 LoopSet loops_of(const Position& position) {
   LoopSet loops = 0;
-  for (const Index& index : position) loops |= index.loops();
+  for (const LoopIndex& index : position) loops |= index.loops();
   return loops;
 }
 
-Index offset_of(const Position& position, const Layout& layout) {
-  Index offset = layout.offset;
+LoopIndex offset_of(const Position& position, const Layout& layout) {
+  LoopIndex offset = layout.offset;
   for (std::size_t axis = 0; axis < position.size(); ++axis) {
     offset = offset + position[axis] * layout.strides[axis];
   }
@@ -172,22 +174,22 @@ Access reduced_access(const Graph& graph, const Access& element, const Position&
   return access;
 }
 
-std::vector<std::vector<Index>> assembly_conditions(const Graph& graph, const Access& element) {
+std::vector<std::vector<LoopIndex>> assembly_conditions(const Graph& graph, const Access& element) {
   const Node& node = graph[element.node];
-  std::vector<std::vector<Index>> conditions(node.operands.size() - 1);
+  std::vector<std::vector<LoopIndex>> conditions(node.operands.size() - 1);
   if (node.is(Op::Concat)) {
     const int axis = node.get<AxesAttributes>().axes[0];
     const std::vector<Spread> spreads = concat_spreads(graph, node, axis);
     for (std::size_t i = 0; i < conditions.size(); ++i) {
-      conditions[i] = {Index(spreads[i + 1].first - 1) - element.position[axis]};
+      conditions[i] = {LoopIndex(spreads[i + 1].first - 1) - element.position[axis]};
     }
     return conditions;
   }
   for (std::size_t axis = 0; axis < element.position.size(); ++axis) {
     const Spread spread = pad_spread(graph, node, axis);
-    const Index shifted = element.position[axis] - spread.first;
+    const LoopIndex shifted = element.position[axis] - spread.first;
     conditions[0].push_back(shifted);
-    conditions[0].push_back(Index(spread.span()) - shifted);
+    conditions[0].push_back(LoopIndex(spread.span()) - shifted);
     conditions[0].push_back(remainder(shifted, spread.step) * -1);
   }
   return conditions;

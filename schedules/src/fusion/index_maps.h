@@ -5,12 +5,12 @@
 
 #include "graph/src/ir/graph.h"
 #include "runtime/src/core/layout.h"
-#include "schedules/src/kernel/index.h"
+#include "schedules/src/kernel/loop_index.h"
 
 namespace tenfold {
 
 /// An index for each axis of a value.
-using Position = std::vector<Index>;
+using Position = std::vector<LoopIndex>;
 
 /// One element of a node.
 struct Access {
@@ -23,7 +23,7 @@ struct Access {
 LoopSet loops_of(const Position& position);
 
 /// The offset of an element in its buffer.
-Index offset_of(const Position& position, const Layout& layout);
+LoopIndex offset_of(const Position& position, const Layout& layout);
 
 /// The elements that one element of a node is made from: one for each operand, but for a gather,
 /// where they are the components of its index vector. They are always in range. Not for reductions.
@@ -34,7 +34,7 @@ Access reduced_access(const Graph& graph, const Access& element, const Position&
 
 /// For a pad or a concat, a list of conditions for each operand but the last. The element comes
 /// from the first operand whose conditions are all at least 0, or else from the last.
-std::vector<std::vector<Index>> assembly_conditions(const Graph& graph, const Access& element);
+std::vector<std::vector<LoopIndex>> assembly_conditions(const Graph& graph, const Access& element);
 
 /// The position in a gather's operand that an element would have if its index vector were zero.
 Position gather_origin(const Graph& graph, const Access& element);

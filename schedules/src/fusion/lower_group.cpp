@@ -38,7 +38,8 @@ class Lowering {
  private:
   ValueId constant(DType dtype, const ElementBytes& bytes) {
     const auto [entry, is_new] = constants_.try_emplace({dtype, bytes});
-    if (is_new) entry->second = kernel_.add({.kind = Kind::Constant, .dtype = dtype, .bytes = bytes});
+    if (is_new)
+      entry->second = kernel_.add({.kind = Kind::Constant, .dtype = dtype, .bytes = bytes});
     return entry->second;
   }
 
@@ -93,7 +94,7 @@ class Lowering {
       case OpClass::Assembly: return assemble(instance.element, operands);
       case OpClass::GatherScatter: return gather(instance.element, operands);
       case OpClass::Source: {
-        const Index& index = instance.element.position[node.get<IotaAttributes>().axis];
+        const LoopIndex& index = instance.element.position[node.get<IotaAttributes>().axis];
         return convert(kernel_.add({.kind = Kind::Counter, .dtype = int32, .index = index}), dtype);
       }
       case OpClass::Contraction:
@@ -124,11 +125,11 @@ class Lowering {
   }
 
   ValueId assemble(const Access& element, const Operands& operands) {
-    const std::vector<std::vector<Index>> conditions = assembly_conditions(graph_, element);
+    const std::vector<std::vector<LoopIndex>> conditions = assembly_conditions(graph_, element);
     ValueId rest = operands.back();
     for (std::size_t i = conditions.size(); i-- > 0;) {
       ValueId chosen = operands[i];
-      for (const Index& condition : conditions[i]) {
+      for (const LoopIndex& condition : conditions[i]) {
         if (condition.high() < 0) chosen = rest;
         if (condition.low() >= 0 || chosen == rest) continue;
         chosen = kernel_.add({.kind = Kind::Choose,

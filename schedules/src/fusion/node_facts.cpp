@@ -16,7 +16,8 @@ bool is_worth_fusing(const Graph& graph, const Node& concat) {
   if (concat.operands.size() > 4) return false;
   const Shape& shape = concat.type.shape;
   const int axis = concat.get<AxesAttributes>().axes[0];
-  const bool innermost = std::all_of(shape.begin() + axis + 1, shape.end(), [](Dim n) { return n == 1; });
+  const bool innermost =
+      std::all_of(shape.begin() + axis + 1, shape.end(), [](Dim n) { return n == 1; });
   return !innermost || std::ranges::any_of(concat.operands, [&](NodeId operand) {
     return graph[operand].size() / 3 >= concat.size() / 4;
   });
@@ -48,8 +49,8 @@ void measure(const Graph& graph, NodeId id, const std::vector<int>& readers,
   own.from_memory = !own.fusible || (node.is(OpClass::View) && facts[node.operands[0]].from_memory);
   if (!own.fusible) return;
   own.follows_reduction = node.is(OpClass::Reduction);
-  own.cost = cost_of(node.op, node.operands.empty() ? node.type.dtype
-                                                    : graph[node.operands.back()].type.dtype);
+  own.cost = cost_of(
+      node.op, node.operands.empty() ? node.type.dtype : graph[node.operands.back()].type.dtype);
   for (std::size_t i = 0; i < node.operands.size(); ++i) {
     const NodeId operand = node.operands[i];
     if (i > 0 && operand == node.operands[i - 1]) continue;

@@ -15,7 +15,8 @@ std::vector<Placement> place_values(const Graph& graph, std::span<const Strides>
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     const Shape& shape = node.type.shape;
-    Placement placement{id, {0, id < std::ssize(input_strides) ? input_strides[id] : dense_strides(shape)}};
+    Placement placement{
+        id, {0, id < std::ssize(input_strides) ? input_strides[id] : dense_strides(shape)}};
     if (node.is(OpClass::View)) {
       const Placement& source = placements[node.operands[0]];
       const std::optional<Layout> layout = view_layout(

@@ -38,7 +38,8 @@ std::string definition(const KernelValue& value) {
   switch (value.kind) {
     case Kind::Constant: return to_hexadecimal(value.bytes, value.dtype);
     case Kind::Counter: return to_string(value.index);
-    case Kind::Load: return fmt::format("in{}[{}]{}", value.buffer, to_string(value.index), operands);
+    case Kind::Load:
+      return fmt::format("in{}[{}]{}", value.buffer, to_string(value.index), operands);
     case Kind::Choose: return fmt::format("choose [{} >= 0]{}", to_string(value.index), operands);
     case Kind::Apply: return fmt::format("{}{}", info(value.op).name, operands);
     case Kind::Reduce: break;
@@ -129,7 +130,7 @@ double flops(const Kernel& kernel) {
 
 bool has_narrow_indexes(const Kernel& kernel) {
   bool narrow = std::ranges::all_of(kernel.extents, [](auto n) { return n < narrow_index_limit; });
-  const auto check = [&](const Index& sum) {
+  const auto check = [&](const LoopIndex& sum) {
     // Every partial sum must fit, in whatever order the terms are added.
     double reach = std::abs(static_cast<double>(sum.constant()));
     for (const auto& [atom, factor] : sum.terms()) {
@@ -150,7 +151,8 @@ std::string to_string(const Kernel& kernel) {
   }
   text += "\n";
   for (ValueId id = 0; id < kernel.size(); ++id) {
-    text += fmt::format("v{}: {} = {}\n", id, kernel.values[id].dtype, definition(kernel.values[id]));
+    text +=
+        fmt::format("v{}: {} = {}\n", id, kernel.values[id].dtype, definition(kernel.values[id]));
   }
   for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
     const KernelOutput& output = kernel.outputs[i];

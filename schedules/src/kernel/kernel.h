@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/src/primitives/op.h"
-#include "schedules/src/kernel/index.h"
+#include "schedules/src/kernel/loop_index.h"
 #include "tenfold/dtype.h"
 #include "tenfold/scalar.h"
 
@@ -37,7 +37,7 @@ struct KernelValue {
   DType dtype = float64;
   Op op = {};
   InlineVector<ValueId> operands = {};
-  Index index = {};
+  LoopIndex index = {};
   int buffer = 0;
   LoopSet reduced = 0;
   ElementBytes bytes = {};
@@ -47,7 +47,7 @@ struct KernelValue {
 
 /// Over its loops, `index` reaches each element of the output once.
 struct KernelOutput {
-  Index index;
+  LoopIndex index;
   ValueId value = 0;
 };
 

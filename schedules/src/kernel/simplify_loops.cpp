@@ -9,14 +9,14 @@
 namespace tenfold {
 namespace {
 
-void for_each_sum(const Kernel& kernel, const std::function<void(const Index&)>& visitor) {
+void for_each_sum(const Kernel& kernel, const std::function<void(const LoopIndex&)>& visitor) {
   for (const KernelValue& value : kernel.values) value.index.for_each_sum(visitor);
   for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(visitor);
 }
 
 /// The same kernel over new loops, given each old counter in terms of them.
 Kernel reindexed(const Kernel& kernel, std::vector<std::int64_t> extents,
-                 const std::vector<Index>& counters) {
+                 const std::vector<LoopIndex>& counters) {
   Kernel result{.extents = std::move(extents), .inputs = kernel.inputs};
   for (KernelValue value : kernel.values) {
     value.index = value.index.substitute(counters);
@@ -38,9 +38,9 @@ struct Split {
 
 std::optional<Split> find_split(const Kernel& kernel) {
   std::optional<Split> found;
-  for_each_sum(kernel, [&](const Index& sum) {
+  for_each_sum(kernel, [&](const LoopIndex& sum) {
     for (const auto& [division, unused] : sum.terms()) {
-      if (!division.operand || division.kind == Index::Atom::Kind::Clamp) continue;
+      if (!division.operand || division.kind == LoopIndex::Atom::Kind::Clamp) continue;
       for (const auto& [atom, factor] : division.operand->terms()) {
         if (atom.operand || division.parameter % factor != 0) continue;
         const std::int64_t inner = std::gcd(division.parameter / factor, atom.high + 1);
@@ -55,9 +55,9 @@ Kernel split(const Kernel& kernel, Split where) {
   std::vector<std::int64_t> extents = kernel.extents;
   extents[where.loop] /= where.inner_extent;
   extents.insert(extents.begin() + where.loop + 1, where.inner_extent);
-  std::vector<Index> counters;
+  std::vector<LoopIndex> counters;
   for (int loop = 0; loop < std::ssize(extents); ++loop) {
-    const Index counter = Index::loop(loop, extents[loop]);
+    const LoopIndex counter = LoopIndex::loop(loop, extents[loop]);
     if (loop == where.loop + 1) {
       counters.back() = counters.back() * where.inner_extent + counter;
     } else {
@@ -73,7 +73,7 @@ bool can_merge(const Kernel& kernel, int outer, int inner) {
     if (has(value.reduced, outer) != has(value.reduced, inner)) return false;
   }
   bool in_step = true;
-  for_each_sum(kernel, [&](const Index& sum) {
+  for_each_sum(kernel, [&](const LoopIndex& sum) {
     in_step = in_step && sum.coefficient(outer) == sum.coefficient(inner) * kernel.extents[inner];
   });
   return in_step;
@@ -83,10 +83,10 @@ Kernel merge(const Kernel& kernel, int outer, int inner) {
   std::vector<std::int64_t> extents = kernel.extents;
   extents[inner] *= extents[outer];
   extents.erase(extents.begin() + outer);
-  std::vector<Index> counters;
+  std::vector<LoopIndex> counters;
   counters.reserve(kernel.extents.size());
   for (int loop = 0; loop < std::ssize(extents); ++loop) {
-    counters.push_back(Index::loop(loop, extents[loop]));
+    counters.push_back(LoopIndex::loop(loop, extents[loop]));
   }
   counters.insert(counters.begin() + outer, 0);
   return reindexed(kernel, std::move(extents), counters);

@@ -81,7 +81,8 @@ std::vector<int> last_uses(std::span<const BufferUse> steps, const std::vector<B
 }
 
 /// Goes backwards, so that a whole chain of updates can end up in the memory of a result.
-std::vector<BufferId> choose_hosts(std::span<const BufferUse> steps, std::span<const Buffer> buffers) {
+std::vector<BufferId> choose_hosts(std::span<const BufferUse> steps,
+                                   std::span<const Buffer> buffers) {
   std::vector<BufferId> host(buffers.size());
   std::iota(host.begin(), host.end(), 0);
   const std::vector<int> last = last_uses(steps, host);

@@ -19,8 +19,10 @@ class Orderer {
  public:
   Orderer(std::span<const BufferUse> steps, std::span<const Buffer> buffers)
       : steps_(steps), buffers_(buffers), readers_(buffers.size()), graph_(steps.size()) {
-    for (const Buffer& buffer : buffers) bytes_.push_back(static_cast<double>(allocated_bytes(buffer)));
-    // As Sethi and Ullman order a tree: first the operand that needs the most beyond what it leaves.
+    for (const Buffer& buffer : buffers)
+      bytes_.push_back(static_cast<double>(allocated_bytes(buffer)));
+    // As Sethi and Ullman order a tree: first the operand that needs the most beyond what it
+    // leaves.
     std::vector<int> writer(buffers.size(), -1);
     std::vector<double> need(steps.size());
     for (int step = 0; step < count(); ++step) {
@@ -29,7 +31,8 @@ class Orderer {
         readers_[buffer].push_back(step);
         if (writer[buffer] >= 0) sources.push_back(writer[buffer]);
       }
-      std::ranges::stable_sort(sources, std::greater(), [&](int s) { return need[s] - written(s); });
+      std::ranges::stable_sort(sources, std::greater(),
+                               [&](int s) { return need[s] - written(s); });
       double held = 0;
       for (const int source : sources) {
         boost::add_edge(step, source, graph_);

@@ -10,7 +10,8 @@ namespace tenfold::halide {
 using Halide::Expr;
 using Halide::Internal::Call;
 
-Value DeferredMaths::calls(const std::string& name, Meaning meaning, const std::vector<Expr>& arguments) {
+Value DeferredMaths::calls(const std::string& name, Meaning meaning,
+                           const std::vector<Expr>& arguments) {
   const auto call = [&](const std::string& part_name, bool imaginary) {
     meaning.imaginary_part = imaginary;
     meanings_.emplace(part_name, meaning);
@@ -50,10 +51,10 @@ Expr DeferredMaths::expand(const Call& call, const std::vector<Expr>& arguments,
     operands.push_back({*next, complex ? *(next + 1) : Expr()});
     next += complex ? 2 : 1;
   }
-  const Value result =
-      operands.empty()
-          ? halide::constant(meaning.result_dtype, meaning.bytes.data())
-          : halide::apply(meaning.op, meaning.operand_dtype, meaning.result_dtype, operands, target);
+  const Value result = operands.empty()
+                           ? halide::constant(meaning.result_dtype, meaning.bytes.data())
+                           : halide::apply(meaning.op, meaning.operand_dtype, meaning.result_dtype,
+                                           operands, target);
   return meaning.imaginary_part ? result.imag : result.real;
 }
 

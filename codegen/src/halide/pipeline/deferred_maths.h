@@ -21,7 +21,8 @@ class DeferredMaths {
 
   /// The arithmetic that `call` stands for, applied to `arguments`. It is undefined if the call is
   /// not one of this object's.
-  Halide::Expr expand(const Halide::Internal::Call& call, const std::vector<Halide::Expr>& arguments,
+  Halide::Expr expand(const Halide::Internal::Call& call,
+                      const std::vector<Halide::Expr>& arguments,
                       const Halide::Target& target) const;
 
  private:

@@ -29,7 +29,8 @@ void make_parallel(Func& func, std::vector<Axis>& loops, double work) {
     func.split(loops[first].var, loops[first].var, inner.var, inner.extent, move_back);
     loops.insert(loops.begin() + static_cast<std::ptrdiff_t>(first++), inner);
   }
-  for (; loops.size() > first + 1; loops.erase(loops.begin() + static_cast<std::ptrdiff_t>(first) + 1)) {
+  for (; loops.size() > first + 1;
+       loops.erase(loops.begin() + static_cast<std::ptrdiff_t>(first) + 1)) {
     const Var fused("task" + std::to_string(loops.size()));
     func.fuse(loops[first].var, loops[first + 1].var, fused);
     loops[first].var = fused;

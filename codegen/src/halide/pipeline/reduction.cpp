@@ -44,7 +44,8 @@ class ReductionBuilder {
       const bool counts_each = reduction.ops[i] == Op::Sum || reduction.ops[i] == Op::Prod;
       idempotent_ = idempotent_ && !counts_each;
       rounds_ = rounds_ || (counts_each && is_inexact(reduction.dtypes[i]));
-      identities_.push_back(maths.constant(reduction.dtypes[i], identity(reduction.ops[i], reduction.dtypes[i])));
+      identities_.push_back(
+          maths.constant(reduction.dtypes[i], identity(reduction.ops[i], reduction.dtypes[i])));
     }
     choose_digits();
   }
@@ -57,23 +58,25 @@ class ReductionBuilder {
     for (const Digit& digit : outer) {
       nest.axes.push_back({Var(fmt::format("piece{}", nest.axes.size())), digit.radix});
     }
-    Func pieces = reduce(reduction_.name + (outer.empty() ? "" : "_pieces"), nest, inner, reduction_.lanes,
-                         reduction_.peel, [&](std::vector<Expr> digits, const Expr& lane) {
-                           for (std::size_t i = reduction_.nest.axes.size(); i < nest.axes.size(); ++i) {
-                             digits.emplace_back(nest.axes[i].var);
-                           }
-                           return terms(digits, lane);
-                         });
+    Func pieces =
+        reduce(reduction_.name + (outer.empty() ? "" : "_pieces"), nest, inner, reduction_.lanes,
+               reduction_.peel, [&](std::vector<Expr> digits, const Expr& lane) {
+                 for (std::size_t i = reduction_.nest.axes.size(); i < nest.axes.size(); ++i) {
+                   digits.emplace_back(nest.axes[i].var);
+                 }
+                 return terms(digits, lane);
+               });
     if (outer.empty()) return pieces;
 
     pieces.compute_root();
     LoopNest last = reduction_.nest;
     last.parallel = false;
-    return reduce(reduction_.name, last, outer, 1, false, [&](const std::vector<Expr>& digits, const Expr&) {
-      std::vector<Expr> point = last.point();
-      point.insert(point.end(), digits.begin(), digits.end());
-      return Terms{from_tuple(pieces, point, reduction_.dtypes)};
-    });
+    return reduce(reduction_.name, last, outer, 1, false,
+                  [&](const std::vector<Expr>& digits, const Expr&) {
+                    std::vector<Expr> point = last.point();
+                    point.insert(point.end(), digits.begin(), digits.end());
+                    return Terms{from_tuple(pieces, point, reduction_.dtypes)};
+                  });
   }
 
  private:
@@ -140,7 +143,8 @@ class ReductionBuilder {
       for (const auto part : {&Value::real, &Value::imag}) {
         Expr& value = result.values[i].*part;
         if (!value.defined()) continue;
-        value = select(is_whole, likely(value), select(lane >= lanes - tail, value, identities_[i].*part));
+        value = select(is_whole, likely(value),
+                       select(lane >= lanes - tail, value, identities_[i].*part));
       }
     }
     return result;
@@ -150,7 +154,8 @@ class ReductionBuilder {
     Values result;
     for (std::size_t i = 0; i < a.size(); ++i) {
       const DType dtype = reduction_.dtypes[i];
-      result.push_back(maths_.apply(combiner(reduction_.ops[i]), dtype, dtype, std::array{a[i], b[i]}));
+      result.push_back(
+          maths_.apply(combiner(reduction_.ops[i]), dtype, dtype, std::array{a[i], b[i]}));
     }
     return result;
   }
@@ -164,15 +169,17 @@ class ReductionBuilder {
   }
 
   /// Has `stage` run along `var` in vectors, inside its reduction loop if it has one.
-  static void vectorise(Halide::Stage stage, const Var& var, int lanes, const Halide::RVar* around) {
+  static void vectorise(Halide::Stage stage, const Var& var, int lanes,
+                        const Halide::RVar* around) {
     const Var in_vector("in_vector");
     stage.split(var, var, in_vector, lanes, Halide::TailStrategy::RoundUp).vectorize(in_vector);
     if (around != nullptr) stage.reorder(in_vector, var, *around);
   }
 
   /// An accumulator for each digit, each computed inside the loop of the next. Returns them all.
-  std::vector<Func> accumulate(const std::string& name, const LoopNest& nest, const std::vector<Digit>& digits,
-                               int lanes, bool peel, const TermsAt& terms_at) {
+  std::vector<Func> accumulate(const std::string& name, const LoopNest& nest,
+                               const std::vector<Digit>& digits, int lanes, bool peel,
+                               const TermsAt& terms_at) {
     std::vector<Expr> base = nest.point();
     if (lanes > 1) base.insert(base.begin(), lane_);
     std::vector<Func> levels;

@@ -26,7 +26,7 @@ struct Point {
   std::vector<Expr> counters;
   int vector_loop;
 
-  bool varies_across_lanes(const Index& index) const {
+  bool varies_across_lanes(const LoopIndex& index) const {
     return vector_loop >= 0 && index.stride(vector_loop).value_or(0) != 0;
   }
 };
@@ -34,9 +34,12 @@ struct Point {
 class PipelineBuilder {
  public:
   explicit PipelineBuilder(const CpuKernel& scheduled)
-      : scheduled_(scheduled), kernel_(scheduled.kernel), origins_(scheduled.tile.size(), 0),
+      : scheduled_(scheduled),
+        kernel_(scheduled.kernel),
+        origins_(scheduled.tile.size(), 0),
         stage_of_(kernel_.values.size()) {
-    for (const int loop : scheduled.tiled_loops) origins_[loop] = Halide::Param<int>(origin_name(loop));
+    for (const int loop : scheduled.tiled_loops)
+      origins_[loop] = Halide::Param<int>(origin_name(loop));
     for (int input = 0; input < std::ssize(kernel_.inputs); ++input) declare_input(input);
   }
 
@@ -81,7 +84,8 @@ class PipelineBuilder {
     const DType dtype = kernel_.inputs[input];
     inputs_.emplace_back();
     for (const Part part : parts_of(dtype)) {
-      const std::string name = fmt::format("in{}_{}", input, part == Part::Imaginary ? "imag" : "real");
+      const std::string name =
+          fmt::format("in{}_{}", input, part == Part::Imaginary ? "imag" : "real");
       Halide::Parameter buffer(dtype == bool_ ? Halide::UInt(8) : part_type(dtype), true, 1, name);
       buffer.set_min_constraint(0, 0);
       inputs_.back().push_back(buffer);
@@ -91,7 +95,7 @@ class PipelineBuilder {
 
   void declare_outputs(std::size_t number) {
     const Stage& stage = scheduled_.stages[number];
-    const Index& index = kernel_.outputs[stage.outputs[0]].index;
+    const LoopIndex& index = kernel_.outputs[stage.outputs[0]].index;
     const Expr tile_offset = index_expr(index, {std::vector<Expr>(origins_.size(), 0), -1});
     const LoopList loops = func_loops(number);
     std::vector<Halide::OutputImageParam> buffers = funcs_[number].output_buffers();
@@ -101,39 +105,45 @@ class PipelineBuilder {
         for (int axis = 0; axis < std::ssize(loops); ++axis) {
           buffer->dim(axis).set_stride(static_cast<int>(index.coefficient(loops[axis])));
           // Halide gives the others the bounds of the first.
-          if (buffer == buffers.begin()) buffer->dim(axis).set_bounds(0, static_cast<int>(scheduled_.tile[loops[axis]]));
+          if (buffer == buffers.begin())
+            buffer->dim(axis).set_bounds(0, static_cast<int>(scheduled_.tile[loops[axis]]));
         }
-        result_.buffers[(buffer++)->name()] = {static_cast<int>(kernel_.inputs.size()) + output, part, tile_offset};
+        result_.buffers[(buffer++)->name()] = {static_cast<int>(kernel_.inputs.size()) + output,
+                                               part, tile_offset};
       }
     }
   }
 
   /// The likely side of a clamp or a choice is the one that a peeled loop keeps for its middle.
-  Expr atom_expr(const Index::Atom& atom, const Point& point) const {
+  Expr atom_expr(const LoopIndex::Atom& atom, const Point& point) const {
     const auto parameter = static_cast<int>(atom.parameter);
     if (!atom.operand) return origins_[parameter] + point.counters[parameter];
     const Expr operand = index_expr(*atom.operand, point);
-    if (atom.kind == Index::Atom::Kind::Quotient) return operand / parameter;
-    if (atom.kind == Index::Atom::Kind::Remainder) return operand % parameter;
-    const bool mostly_inside = point.varies_across_lanes(*atom.operand) &&
-                               2 * (atom.high - atom.low) > atom.operand->high() - atom.operand->low();
+    if (atom.kind == LoopIndex::Atom::Kind::Quotient) return operand / parameter;
+    if (atom.kind == LoopIndex::Atom::Kind::Remainder) return operand % parameter;
+    const bool mostly_inside =
+        point.varies_across_lanes(*atom.operand) &&
+        2 * (atom.high - atom.low) > atom.operand->high() - atom.operand->low();
     Expr clamped = operand;
     const auto hinted = [&](const Expr& e) { return mostly_inside ? likely(e) : e; };
-    if (atom.operand->high() > atom.high) clamped = min(hinted(clamped), static_cast<int>(atom.high));
+    if (atom.operand->high() > atom.high)
+      clamped = min(hinted(clamped), static_cast<int>(atom.high));
     if (atom.operand->low() < atom.low) clamped = max(hinted(clamped), static_cast<int>(atom.low));
     return clamped;
   }
 
-  Expr index_expr(const Index& index, const Point& point) const {
+  Expr index_expr(const LoopIndex& index, const Point& point) const {
     Expr sum = static_cast<int>(index.constant());
-    for (const auto& [atom, factor] : index.terms()) sum += atom_expr(atom, point) * static_cast<int>(factor);
+    for (const auto& [atom, factor] : index.terms())
+      sum += atom_expr(atom, point) * static_cast<int>(factor);
     return sum;
   }
 
   Value load(const KernelValue& value, const std::vector<Value>& shift, const Point& point) const {
     Expr index = index_expr(value.index, point);
     if (!shift.empty()) {
-      index = unsafe_promise_clamped(index + shift[0].real, 0, static_cast<int>(narrow_index_limit));
+      index =
+          unsafe_promise_clamped(index + shift[0].real, 0, static_cast<int>(narrow_index_limit));
     }
     const std::vector<Halide::Parameter>& parts = inputs_[value.buffer];
     const Expr real = Halide::Internal::Call::make(parts[0], {index});
@@ -141,7 +151,8 @@ class PipelineBuilder {
     return {real, parts.size() > 1 ? Halide::Internal::Call::make(parts[1], {index}) : Expr()};
   }
 
-  Value choose(const Index& index, const Value& inside, const Value& outside, const Point& point) const {
+  Value choose(const LoopIndex& index, const Value& inside, const Value& outside,
+               const Point& point) const {
     const Expr condition = index_expr(index, point) >= 0;
     const auto part = [&](Expr a, Expr b) {
       if (!a.defined()) return a;
@@ -161,7 +172,8 @@ class PipelineBuilder {
       case Kind::Load: return load(value, operands, point);
       case Kind::Choose: return choose(value.index, operands[0], operands[1], point);
       case Kind::Apply:
-        return result_.maths.apply(value.op, kernel_.values[value.operands.back()].dtype, value.dtype, operands);
+        return result_.maths.apply(value.op, kernel_.values[value.operands.back()].dtype,
+                                   value.dtype, operands);
       case Kind::Reduce: break;
     }
     fail<InternalError>("a reduction is in the body of another stage");
@@ -172,8 +184,9 @@ class PipelineBuilder {
     std::vector<Expr> coordinates;
     for (const int loop : func_loops(source)) coordinates.push_back(point.counters[loop]);
     const Stage& stage = scheduled_.stages[source];
-    return from_tuple(funcs_[source], coordinates,
-                      dtypes_of(stage))[std::ranges::find(stage.results, id) - stage.results.begin()];
+    return from_tuple(
+        funcs_[source], coordinates,
+        dtypes_of(stage))[std::ranges::find(stage.results, id) - stage.results.begin()];
   }
 
   /// What a stage stores, or for a reduction what it combines, given its reduced loops' counters.
@@ -182,13 +195,15 @@ class PipelineBuilder {
     const StageSchedule& schedule = scheduled_.schedules[number];
     Point point{std::vector<Expr>(origins_.size(), 0), schedule.vector_loop};
     for (const int loop : func_loops(number)) point.counters[loop] = var_of(loop);
-    for (std::size_t i = 0; i < reduced.size(); ++i) point.counters[schedule.reduced[i]] = reduced[i];
+    for (std::size_t i = 0; i < reduced.size(); ++i)
+      point.counters[schedule.reduced[i]] = reduced[i];
 
     std::map<ValueId, Value> values;
     for (const ValueId id : stage.taken) values[id] = take(id, point);
     for (const ValueId id : stage.body) {
       std::vector<Value> operands;
-      for (const ValueId operand : kernel_.values[id].operands) operands.push_back(values.at(operand));
+      for (const ValueId operand : kernel_.values[id].operands)
+        operands.push_back(values.at(operand));
       values[id] = compute(kernel_.values[id], operands, point);
     }
     std::vector<Value> results;
@@ -216,7 +231,8 @@ class PipelineBuilder {
     const bool is_output = scheduled_.stages[number].kind == Stage::Kind::Output;
     std::vector<Value> values = evaluate(number, {});
     for (Value& value : values) {
-      if (is_output && value.real.type().is_bool()) value.real = Halide::cast<std::uint8_t>(value.real);
+      if (is_output && value.real.type().is_bool())
+        value.real = Halide::cast<std::uint8_t>(value.real);
     }
     LoopNest nest = nest_of(number);
     nest.peel = scheduled_.schedules[number].peel;
@@ -229,14 +245,19 @@ class PipelineBuilder {
   Func reduce(std::size_t number) {
     const Stage& stage = scheduled_.stages[number];
     const StageSchedule& schedule = scheduled_.schedules[number];
-    Reduction reduction{.name = fmt::format("stage{}", number), .dtypes = dtypes_of(stage), .nest = nest_of(number)};
+    Reduction reduction{.name = fmt::format("stage{}", number),
+                        .dtypes = dtypes_of(stage),
+                        .nest = nest_of(number)};
     for (const ValueId id : stage.results) reduction.ops.push_back(kernel_.values[id].op);
-    for (const int loop : schedule.reduced) reduction.extents.push_back(static_cast<int>(kernel_.extents[loop]));
+    for (const int loop : schedule.reduced)
+      reduction.extents.push_back(static_cast<int>(kernel_.extents[loop]));
     if (schedule.reduced.contains(schedule.vector_loop)) {
       reduction.lanes = schedule.lanes;
       reduction.peel = schedule.peel;
     }
-    reduction.elements = [&](const std::vector<Expr>& counters) { return evaluate(number, counters); };
+    reduction.elements = [&](const std::vector<Expr>& counters) {
+      return evaluate(number, counters);
+    };
     return define_reduction(reduction, result_.maths);
   }
 

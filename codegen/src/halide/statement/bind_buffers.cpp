@@ -13,7 +13,8 @@ using Part = BufferRole::Part;
 /// `scale * index + offset`, still a ramp if `index` is one, since only a ramp is a vector access.
 Expr affine(const Expr& index, int scale, const Expr& offset) {
   if (const Ramp* const ramp = index.as<Ramp>()) {
-    return Ramp::make(affine(ramp->base, scale, offset), affine(ramp->stride, scale, 0), ramp->lanes);
+    return Ramp::make(affine(ramp->base, scale, offset), affine(ramp->stride, scale, 0),
+                      ramp->lanes);
   }
   if (const auto constant = as_const_int(index); constant && is_const_zero(offset)) {
     return make_const(index.type(), *constant * scale);
@@ -80,8 +81,8 @@ class InputBinder : public BufferBinder {
     ensure(is_const_one(original->predicate), "no load is predicated");
     const Expr index = mutate(original->index);
     if (const Expr dense = both_parts(index); role->part != Part::Whole && dense.defined()) {
-      return Shuffle::make_slice(load(*role, original->type, dense), role->part == Part::Real ? 0 : 1,
-                                 2, original->type.lanes());
+      return Shuffle::make_slice(load(*role, original->type, dense),
+                                 role->part == Part::Real ? 0 : 1, 2, original->type.lanes());
     }
     return load(*role, original->type, index_of_part(index, role->part));
   }
@@ -102,7 +103,8 @@ class OutputBinder : public BufferBinder {
   Stmt visit(const Store* original) override {
     const BufferRole* const role = role_of(original->name);
     if (role == nullptr) return original;
-    return store(*role, original->value, index_of_part(element_index(*original, *role), role->part));
+    return store(*role, original->value,
+                 index_of_part(element_index(*original, *role), role->part));
   }
 
   /// One store for both, if they are the real and imaginary parts of a dense run of elements.
@@ -110,7 +112,8 @@ class OutputBinder : public BufferBinder {
     const BufferRole* const first = real == nullptr ? nullptr : role_of(real->name);
     const BufferRole* const second = imag == nullptr ? nullptr : role_of(imag->name);
     if (first == nullptr || second == nullptr || first->number != second->number ||
-        first->part != Part::Real || second->part != Part::Imaginary || !equal(real->index, imag->index)) {
+        first->part != Part::Real || second->part != Part::Imaginary ||
+        !equal(real->index, imag->index)) {
       return {};
     }
     const Expr index = both_parts(element_index(*real, *first));

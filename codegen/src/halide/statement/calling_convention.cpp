@@ -42,14 +42,17 @@ class ScratchMover : public IRMutator {
       stack_bytes_ += bytes;
       return IRMutator::visit(allocation);
     }
-    const Expr address = Call::make(Halide::Handle(), "tenfold_scratch",
-                                    {context(), make_const(Halide::Int(64), scratch_bytes_)}, Call::Extern);
+    const Expr address =
+        Call::make(Halide::Handle(), "tenfold_scratch",
+                   {context(), make_const(Halide::Int(64), scratch_bytes_)}, Call::Extern);
     scratch_bytes_ += (bytes / Storage::alignment + 1) * Storage::alignment;
     moved_.insert(allocation->name);
     return LetStmt::make(allocation->name, address, mutate(allocation->body));
   }
 
-  Stmt visit(const Free* free) override { return moved_.contains(free->name) ? Evaluate::make(0) : free; }
+  Stmt visit(const Free* free) override {
+    return moved_.contains(free->name) ? Evaluate::make(0) : free;
+  }
 
   std::int64_t& scratch_bytes_;
   std::int64_t stack_bytes_ = 0;
@@ -70,7 +73,9 @@ class PoolCaller : public IRMutator {
 
 }  // namespace
 
-Stmt move_to_scratch(const Stmt& tile, std::int64_t& bytes) { return ScratchMover(bytes).mutate(tile); }
+Stmt move_to_scratch(const Stmt& tile, std::int64_t& bytes) {
+  return ScratchMover(bytes).mutate(tile);
+}
 
 Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled) {
   const Kernel& kernel = scheduled.kernel;
@@ -80,15 +85,19 @@ Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled) {
     const auto size = static_cast<int>(scheduled.tile[loop]);
     const auto along = static_cast<int>(scheduled.tiles_along(loop));
     const Expr start = Variable::make(Halide::Int(32), "tile") / tiles % along * size;
-    body = LetStmt::make(origin_name(loop), simplify(min(start, static_cast<int>(kernel.extents[loop]) - size)), body);
+    body = LetStmt::make(origin_name(loop),
+                         simplify(min(start, static_cast<int>(kernel.extents[loop]) - size)), body);
     tiles *= along;
   }
   if (tiles > 1) {
-    body = For::make("tile", 0, tiles, scheduled.parallel_tiles ? ForType::Parallel : ForType::Serial,
-                     Halide::Partition::Never, Halide::DeviceAPI::None, body);
+    body =
+        For::make("tile", 0, tiles, scheduled.parallel_tiles ? ForType::Parallel : ForType::Serial,
+                  Halide::Partition::Never, Halide::DeviceAPI::None, body);
   }
-  for (auto number = static_cast<int>(kernel.inputs.size() + kernel.outputs.size()); number-- > 0;) {
-    const Expr address = Load::make(Halide::UInt(64), buffers_name, number, {}, {}, const_true(), {});
+  for (auto number = static_cast<int>(kernel.inputs.size() + kernel.outputs.size());
+       number-- > 0;) {
+    const Expr address =
+        Load::make(Halide::UInt(64), buffers_name, number, {}, {}, const_true(), {});
     body = LetStmt::make(buffer_name(kernel, number), reinterpret(Halide::Handle(), address), body);
   }
   return body;

@@ -26,7 +26,8 @@ class StraightLine : public IRMutator {
       const ScopedBinding<Expr> binding(lets_, let->name, mutate(let->value));
       return read(let->body);
     }
-    if (const auto* const block = statement.as<Block>()) return read(block->first) && read(block->rest);
+    if (const auto* const block = statement.as<Block>())
+      return read(block->first) && read(block->rest);
     const auto* const store = statement.as<Store>();
     if (store == nullptr) return false;
     values_.push_back(mutate(store->value));
@@ -53,7 +54,8 @@ class StraightLine : public IRMutator {
                                    store->param, store->predicate, store->alignment));
     }
     Stmt result = Block::make(stores);
-    for (const auto& [name, value] : std::views::reverse(lets)) result = LetStmt::make(name, value, result);
+    for (const auto& [name, value] : std::views::reverse(lets))
+      result = LetStmt::make(name, value, result);
     return result;
   }
 
@@ -79,9 +81,10 @@ class StraightLine : public IRMutator {
     std::vector<Expr> arguments;
     arguments.reserve(call->args.size());
     for (const Expr& argument : call->args) arguments.push_back(mutate(argument));
-    if (Expr expanded = maths_.expand(*call, arguments, target_); expanded.defined()) return expanded;
-    return Call::make(call->type, call->name, arguments, call->call_type, call->func, call->value_index,
-                      call->image, call->param);
+    if (Expr expanded = maths_.expand(*call, arguments, target_); expanded.defined())
+      return expanded;
+    return Call::make(call->type, call->name, arguments, call->call_type, call->func,
+                      call->value_index, call->image, call->param);
   }
 
   const DeferredMaths& maths_;
@@ -98,7 +101,8 @@ bool is_straight(Stmt statement) {
   for (;;) {
     if (const auto* const let = statement.as<LetStmt>()) {
       statement = Stmt(let->body);
-    } else if (const auto* const block = statement.as<Block>(); block && is_straight(block->first)) {
+    } else if (const auto* const block = statement.as<Block>();
+               block && is_straight(block->first)) {
       statement = Stmt(block->rest);
     } else {
       return statement.as<Store>() != nullptr;
@@ -108,11 +112,13 @@ bool is_straight(Stmt statement) {
 
 class Expander : public IRMutator {
  public:
-  Expander(const DeferredMaths& maths, const Halide::Target& target) : maths_(maths), target_(target) {}
+  Expander(const DeferredMaths& maths, const Halide::Target& target)
+      : maths_(maths), target_(target) {}
 
   Stmt mutate(const Stmt& statement) override {
     StraightLine line(maths_, target_);
-    return is_straight(statement) && line.read(statement) ? line.write() : IRMutator::mutate(statement);
+    return is_straight(statement) && line.read(statement) ? line.write()
+                                                          : IRMutator::mutate(statement);
   }
 
   Expr mutate(const Expr& expression) override {

@@ -21,7 +21,8 @@ std::string buffer_name(const Kernel& kernel, int number);
 /// Drops the unpacking of Halide's buffer descriptors, and makes loads read the kernel's inputs.
 Stmt bind_inputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pipeline);
 
-/// Makes stores write the kernel's outputs, both parts of complex elements at once if they are dense.
+/// Makes stores write the kernel's outputs, both parts of complex elements at once if they are
+/// dense.
 Stmt bind_outputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pipeline);
 
 /// Replaces deferred calls by their arithmetic. Values that are stored together share their terms.

@@ -1,4 +1,4 @@
-#include "schedules/src/kernel/index.h"
+#include "schedules/src/kernel/loop_index.h"
 
 #include <algorithm>
 #include <bit>
@@ -11,11 +11,11 @@
 namespace tenfold {
 namespace {
 
-using Kind = Index::Atom::Kind;
+using Kind = LoopIndex::Atom::Kind;
 
 std::int64_t floor_quotient(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 
-std::string to_string(const Index::Atom& atom) {
+std::string to_string(const LoopIndex::Atom& atom) {
   switch (atom.kind) {
     case Kind::Loop: return fmt::format("i{}", atom.parameter);
     case Kind::Quotient: return fmt::format("(({})/{})", to_string(*atom.operand), atom.parameter);
@@ -33,33 +33,33 @@ LoopList members(LoopSet set) {
   return list;
 }
 
-std::strong_ordering Index::Atom::operator<=>(const Atom& other) const {
+std::strong_ordering LoopIndex::Atom::operator<=>(const Atom& other) const {
   const auto order = std::tie(kind, parameter, low, high) <=>
                      std::tie(other.kind, other.parameter, other.low, other.high);
   return std::is_neq(order) || operand == other.operand ? order : *operand <=> *other.operand;
 }
 
-std::strong_ordering Index::operator<=>(const Index& other) const {
+std::strong_ordering LoopIndex::operator<=>(const LoopIndex& other) const {
   return constant_ != other.constant_ ? constant_ <=> other.constant_ : terms_ <=> other.terms_;
 }
 
-Index Index::loop(int number, std::int64_t extent) {
-  return extent == 1 ? Index(0) : Index(Atom{.parameter = number, .high = extent - 1});
+LoopIndex LoopIndex::loop(int number, std::int64_t extent) {
+  return extent == 1 ? LoopIndex(0) : LoopIndex(Atom{.parameter = number, .high = extent - 1});
 }
 
-std::int64_t Index::low() const {
+std::int64_t LoopIndex::low() const {
   std::int64_t sum = constant_;
   for (const auto& [atom, factor] : terms_) sum += factor * (factor > 0 ? atom.low : atom.high);
   return sum;
 }
 
-std::int64_t Index::high() const {
+std::int64_t LoopIndex::high() const {
   std::int64_t sum = constant_;
   for (const auto& [atom, factor] : terms_) sum += factor * (factor > 0 ? atom.high : atom.low);
   return sum;
 }
 
-LoopSet Index::loops() const {
+LoopSet LoopIndex::loops() const {
   LoopSet set = 0;
   for (const auto& [atom, factor] : terms_) {
     set |= atom.operand ? atom.operand->loops() : only(static_cast<int>(atom.parameter));
@@ -67,20 +67,21 @@ LoopSet Index::loops() const {
   return set;
 }
 
-int Index::complexity() const {
+int LoopIndex::complexity() const {
   int count = 0;
-  for (const auto& [atom, factor] : terms_) count += atom.operand ? 1 + atom.operand->complexity() : 1;
+  for (const auto& [atom, factor] : terms_)
+    count += atom.operand ? 1 + atom.operand->complexity() : 1;
   return count;
 }
 
-std::int64_t Index::coefficient(int loop) const {
+std::int64_t LoopIndex::coefficient(int loop) const {
   for (const auto& [atom, factor] : terms_) {
     if (atom.kind == Kind::Loop && atom.parameter == loop) return factor;
   }
   return 0;
 }
 
-std::optional<std::int64_t> Index::stride(int loop) const {
+std::optional<std::int64_t> LoopIndex::stride(int loop) const {
   std::int64_t sum = coefficient(loop);
   for (const auto& [atom, factor] : terms_) {
     if (!atom.operand || !has(atom.operand->loops(), loop)) continue;
@@ -91,10 +92,11 @@ std::optional<std::int64_t> Index::stride(int loop) const {
   return sum;
 }
 
-Index Index::substitute(const std::vector<Index>& replacements) const {
-  Index sum = constant_;
+LoopIndex LoopIndex::substitute(const std::vector<LoopIndex>& replacements) const {
+  LoopIndex sum = constant_;
   for (const auto& [atom, factor] : terms_) {
-    Index value = atom.operand ? atom.operand->substitute(replacements) : replacements[atom.parameter];
+    LoopIndex value =
+        atom.operand ? atom.operand->substitute(replacements) : replacements[atom.parameter];
     if (atom.kind == Kind::Quotient) value = quotient(value, atom.parameter);
     if (atom.kind == Kind::Remainder) value = remainder(value, atom.parameter);
     if (atom.kind == Kind::Clamp) value = clamp(value, atom.low, atom.high);
@@ -103,18 +105,18 @@ Index Index::substitute(const std::vector<Index>& replacements) const {
   return sum;
 }
 
-void Index::for_each_sum(const std::function<void(const Index&)>& visitor) const {
+void LoopIndex::for_each_sum(const std::function<void(const LoopIndex&)>& visitor) const {
   visitor(*this);
   for (const Term& term : terms_) {
     if (term.atom.operand) term.atom.operand->for_each_sum(visitor);
   }
 }
 
-Index operator+(const Index& a, const Index& b) {
-  Index sum = a;
+LoopIndex operator+(const LoopIndex& a, const LoopIndex& b) {
+  LoopIndex sum = a;
   sum.constant_ += b.constant_;
-  for (const Index::Term& term : b.terms_) {
-    const auto at = std::ranges::lower_bound(sum.terms_, term.atom, {}, &Index::Term::atom);
+  for (const LoopIndex::Term& term : b.terms_) {
+    const auto at = std::ranges::lower_bound(sum.terms_, term.atom, {}, &LoopIndex::Term::atom);
     if (at == sum.terms_.end() || at->atom != term.atom) {
       sum.terms_.insert(at, term);
     } else if ((at->coefficient += term.coefficient) == 0) {
@@ -124,24 +126,24 @@ Index operator+(const Index& a, const Index& b) {
   return std::move(sum).rejoined();
 }
 
-Index operator*(Index a, std::int64_t factor) {
+LoopIndex operator*(LoopIndex a, std::int64_t factor) {
   if (factor == 0) return 0;
   a.constant_ *= factor;
-  for (Index::Term& term : a.terms_) term.coefficient *= factor;
+  for (LoopIndex::Term& term : a.terms_) term.coefficient *= factor;
   return a;
 }
 
 /// Turns d * (x / d) + x % d back into x.
-Index Index::rejoined() && {
+LoopIndex LoopIndex::rejoined() && {
   for (const Term& low_part : terms_) {
     if (low_part.atom.kind != Kind::Remainder) continue;
-    const Index& whole = *low_part.atom.operand;
-    const Index high_part = quotient(whole, low_part.atom.parameter);
+    const LoopIndex& whole = *low_part.atom.operand;
+    const LoopIndex high_part = quotient(whole, low_part.atom.parameter);
     if (high_part.terms_.size() != 1) continue;
     const std::int64_t scale = low_part.coefficient * low_part.atom.parameter;
     const Term wanted{high_part.terms_[0].atom, high_part.terms_[0].coefficient * scale};
     if (std::ranges::find(terms_, wanted) == terms_.end()) continue;
-    Index rest = constant_ - high_part.constant_ * scale;
+    LoopIndex rest = constant_ - high_part.constant_ * scale;
     for (const Term& term : terms_) {
       if (term != wanted && term != low_part) rest.terms_.push_back(term);
     }
@@ -151,14 +153,14 @@ Index Index::rejoined() && {
 }
 
 /// An index as `divisor * multiple + rest`.
-struct Index::Division {
-  Index multiple;
-  Index rest;
+struct LoopIndex::Division {
+  LoopIndex multiple;
+  LoopIndex rest;
   /// True if `rest` is in [0, divisor), so that these are the quotient and the remainder.
   bool exact = false;
 };
 
-Index::Division Index::divide(std::int64_t divisor) const {
+LoopIndex::Division LoopIndex::divide(std::int64_t divisor) const {
   Division result{.rest = constant_};
   for (const Term& term : terms_) {
     if (term.coefficient % divisor == 0) {
@@ -174,7 +176,7 @@ Index::Division Index::divide(std::int64_t divisor) const {
 }
 
 /// A proper factor of `divisor` by which this index divides exactly, or 1.
-std::int64_t Index::separable_factor(std::int64_t divisor) const {
+std::int64_t LoopIndex::separable_factor(std::int64_t divisor) const {
   std::int64_t best = 1;
   for (const Term& term : terms_) {
     const std::int64_t factor = std::gcd(term.coefficient, divisor);
@@ -183,7 +185,7 @@ std::int64_t Index::separable_factor(std::int64_t divisor) const {
   return best;
 }
 
-Index quotient(const Index& a, std::int64_t divisor) {
+LoopIndex quotient(const LoopIndex& a, std::int64_t divisor) {
   const auto [multiple, rest, exact] = a.divide(divisor);
   if (exact) return multiple;
   if (const std::int64_t factor = rest.separable_factor(divisor); factor > 1) {
@@ -191,33 +193,34 @@ Index quotient(const Index& a, std::int64_t divisor) {
   }
   const auto& [atom, coefficient] = rest.terms_[0];
   if (rest.terms_.size() == 1 && coefficient == 1 && atom.kind == Kind::Quotient) {
-    const Index inner = *atom.operand + rest.constant_ * atom.parameter;
+    const LoopIndex inner = *atom.operand + rest.constant_ * atom.parameter;
     return multiple + quotient(inner, atom.parameter * divisor);
   }
-  return multiple + Index(Index::Atom{Kind::Quotient, divisor, 0, rest.high() / divisor,
-                                      std::make_shared<const Index>(rest)});
+  return multiple + LoopIndex(LoopIndex::Atom{Kind::Quotient, divisor, 0, rest.high() / divisor,
+                                              std::make_shared<const LoopIndex>(rest)});
 }
 
-Index remainder(const Index& a, std::int64_t divisor) {
+LoopIndex remainder(const LoopIndex& a, std::int64_t divisor) {
   const auto [multiple, rest, exact] = a.divide(divisor);
   if (exact) return rest;
   if (const std::int64_t factor = rest.separable_factor(divisor); factor > 1) {
-    const Index::Division parts = rest.divide(factor);
+    const LoopIndex::Division parts = rest.divide(factor);
     return remainder(parts.multiple, divisor / factor) * factor + parts.rest;
   }
-  return Index(
-      Index::Atom{Kind::Remainder, divisor, 0, divisor - 1, std::make_shared<const Index>(rest)});
+  return LoopIndex(LoopIndex::Atom{Kind::Remainder, divisor, 0, divisor - 1,
+                                   std::make_shared<const LoopIndex>(rest)});
 }
 
-Index clamp(const Index& a, std::int64_t low, std::int64_t high) {
+LoopIndex clamp(const LoopIndex& a, std::int64_t low, std::int64_t high) {
   if (a.low() >= low && a.high() <= high) return a;
   const std::int64_t least = std::clamp(a.low(), low, high);
   const std::int64_t greatest = std::clamp(a.high(), low, high);
   if (least == greatest) return least;
-  return Index(Index::Atom{Kind::Clamp, 0, least, greatest, std::make_shared<const Index>(a)});
+  return LoopIndex(
+      LoopIndex::Atom{Kind::Clamp, 0, least, greatest, std::make_shared<const LoopIndex>(a)});
 }
 
-std::string to_string(const Index& index) {
+std::string to_string(const LoopIndex& index) {
   std::string text;
   for (const auto& [atom, factor] : index.terms()) {
     if (!text.empty()) text += " + ";

@@ -24,7 +24,7 @@ LoopList members(LoopSet set);
 
 /// An integer function of loop counters, in canonical form: a constant plus a sum of multiples of
 /// atoms. Each atom knows its range, which lets the divisions that a reshape brings cancel.
-class Index {
+class LoopIndex {
  public:
   struct Atom {
     enum class Kind : std::uint8_t { Loop, Quotient, Remainder, Clamp };
@@ -35,7 +35,7 @@ class Index {
     /// The least and greatest value, which are also the limits of a Clamp.
     std::int64_t low = 0;
     std::int64_t high = 0;
-    std::shared_ptr<const Index> operand = {};
+    std::shared_ptr<const LoopIndex> operand = {};
 
     std::strong_ordering operator<=>(const Atom& other) const;
     bool operator==(const Atom& other) const { return std::is_eq(*this <=> other); }
@@ -48,10 +48,10 @@ class Index {
     std::strong_ordering operator<=>(const Term& other) const = default;
   };
 
-  Index(std::int64_t constant = 0) : constant_(constant) {}
+  LoopIndex(std::int64_t constant = 0) : constant_(constant) {}
 
   /// The counter of a loop, which runs from 0 to `extent` - 1.
-  static Index loop(int number, std::int64_t extent);
+  static LoopIndex loop(int number, std::int64_t extent);
 
   std::int64_t constant() const { return constant_; }
   const std::vector<Term>& terms() const { return terms_; }
@@ -69,28 +69,28 @@ class Index {
   std::optional<std::int64_t> stride(int loop) const;
 
   /// This index with each counter replaced by `replacements[its loop]`.
-  Index substitute(const std::vector<Index>& replacements) const;
+  LoopIndex substitute(const std::vector<LoopIndex>& replacements) const;
 
   /// Calls `visitor` on this index and on the operand of every atom within it.
-  void for_each_sum(const std::function<void(const Index&)>& visitor) const;
+  void for_each_sum(const std::function<void(const LoopIndex&)>& visitor) const;
 
-  friend Index operator+(const Index& a, const Index& b);
-  friend Index operator*(Index a, std::int64_t factor);
-  friend Index operator-(const Index& a, const Index& b) { return a + b * -1; }
+  friend LoopIndex operator+(const LoopIndex& a, const LoopIndex& b);
+  friend LoopIndex operator*(LoopIndex a, std::int64_t factor);
+  friend LoopIndex operator-(const LoopIndex& a, const LoopIndex& b) { return a + b * -1; }
   /// Rounds down. The divisor is positive.
-  friend Index quotient(const Index& a, std::int64_t divisor);
-  friend Index remainder(const Index& a, std::int64_t divisor);
-  friend Index clamp(const Index& a, std::int64_t low, std::int64_t high);
+  friend LoopIndex quotient(const LoopIndex& a, std::int64_t divisor);
+  friend LoopIndex remainder(const LoopIndex& a, std::int64_t divisor);
+  friend LoopIndex clamp(const LoopIndex& a, std::int64_t low, std::int64_t high);
 
-  std::strong_ordering operator<=>(const Index& other) const;
-  bool operator==(const Index& other) const { return std::is_eq(*this <=> other); }
+  std::strong_ordering operator<=>(const LoopIndex& other) const;
+  bool operator==(const LoopIndex& other) const { return std::is_eq(*this <=> other); }
 
  private:
   struct Division;
-  explicit Index(Atom atom) : terms_{{std::move(atom), 1}} {}
+  explicit LoopIndex(Atom atom) : terms_{{std::move(atom), 1}} {}
   Division divide(std::int64_t divisor) const;
   std::int64_t separable_factor(std::int64_t divisor) const;
-  Index rejoined() &&;
+  LoopIndex rejoined() &&;
 
   std::int64_t constant_ = 0;
   /// Sorted by atom, with no atom twice and no zero coefficient.
@@ -98,6 +98,6 @@ class Index {
 };
 
 /// As in "8*i0 + i1/3 + 2".
-std::string to_string(const Index& index);
+std::string to_string(const LoopIndex& index);
 
 }  // namespace tenfold
