@@ -7,20 +7,20 @@ namespace {
 // Taken in both orders, at_least and at_most differ only on a NaN and on zeros of opposite sign.
 
 Lanes maximum(const Lanes& a, const Lanes& b) {
-  const Lanes nan_bits = select((a == a) & (b == b), 0, a.integer(-1));
+  const Lanes nan_bits = select(is_nan(a) | is_nan(b), a.integer(-1), 0);
   return (at_least(a, b) & at_least(b, a)) | nan_bits;
 }
 
 Lanes minimum(const Lanes& a, const Lanes& b) { return at_most(a, b) | at_most(b, a); }
 
-Lanes sign(const Lanes& x) { return select(x == x, select(x == 0, 0, sign_bit(x) | 1), x); }
+Lanes sign(const Lanes& x) { return select(is_nan(x), x, select(x == 0, 0, sign_bit(x) | 1)); }
 
 /// Follows NumPy's divmod, step by step.
 FastPath floored_division(Op op, const Lanes& a, const Lanes& b) {
   // While the quotient is small it is right or 1 too large, and either way the rest is exact.
   const Lanes whole = floor(abs(a / b));
   const Lanes rest = fma(-whole, abs(b), abs(a));
-  const Lanes covered = (whole < rounding_shift(a) / 4) & (rest == rest);
+  const Lanes covered = (whole < rounding_shift(a) / 4) & !is_nan(rest);
   const Lanes truncated = select(rest < 0, rest + abs(b), rest) | sign_bit(a);
   const Lanes rounded_up = (truncated != 0) & has_sign_bit(a ^ b);
   if (op == Op::Remainder) {

@@ -151,6 +151,7 @@ Lanes cast(DType dtype, const Lanes& x) {
   return dtype == bool_ ? x != 0 : Lanes(ir::Cast::make(type, x.expr()));
 }
 
+Lanes is_nan(const Lanes& x) { return Lanes(ir::NE::make(x.expr(), x.expr())); }
 Lanes abs(const Lanes& x) { return x & (x.integer(-1) >> 1); }
 
 Lanes polynomial(const Lanes& x, const Table& coefficients) {

@@ -85,6 +85,7 @@ inline double by_width(const Lanes& x, double for_float32, double for_float64) {
 /// sum.
 inline double rounding_shift(const Lanes& x) { return by_width(x, 0x1.8p23, 0x1.8p52); }
 
+Lanes is_nan(const Lanes& x);
 Lanes abs(const Lanes& x);
 /// 0 with the sign of `x`.
 inline Lanes sign_bit(const Lanes& x) { return x & -0.0; }
