@@ -28,10 +28,22 @@ T subtract(T a, T b) {
   }
 }
 
+/// A product that is rounded before it is used. GCC's vectoriser fuses the pattern of a complex
+/// multiplication even under -ffp-contract=off.
+template <FloatLane T>
+T rounded_product(T a, T b) {
+#if __has_builtin(__builtin_assoc_barrier)
+  return __builtin_assoc_barrier(a * b);
+#else
+  return a * b;
+#endif
+}
+
 template <class T>
 T multiply(T a, T b) {
   if constexpr (ComplexLane<T>) {
-    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+    return {rounded_product(a.real, b.real) - rounded_product(a.imag, b.imag),
+            rounded_product(a.real, b.imag) + rounded_product(a.imag, b.real)};
   } else if constexpr (IntegerLane<T>) {
     return static_cast<T>(static_cast<BitsOf<T>>(a) * static_cast<BitsOf<T>>(b));
   } else {
