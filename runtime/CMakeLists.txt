@@ -45,3 +45,7 @@ else()
 endif()
 
 tenfold_tests(runtime tenfold::runtime)
+if(TENFOLD_BUILD_TESTS)
+  # These make and compare millions of elements.
+  set_source_files_properties(tests/cpu/test_array.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()

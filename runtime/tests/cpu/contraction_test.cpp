@@ -22,7 +22,8 @@ struct Arranged {
   std::vector<std::int64_t> imag;
 };
 
-Arranged arrange(const Array& x, const AxisList& batch, const AxisList& contracting, bool conjugate) {
+Arranged arrange(const Array& x, const AxisList& batch, const AxisList& contracting,
+                 bool conjugate) {
   Arranged arranged;
   AxisList order = batch;
   for (const int axis : batch) arranged.batch.push_back(x.shape()[axis]);
@@ -46,7 +47,8 @@ Arranged arrange(const Array& x, const AxisList& batch, const AxisList& contract
   return arranged;
 }
 
-::testing::AssertionResult contracts_rightly(const DotAttributes& dot, const Array& lhs, const Array& rhs) {
+::testing::AssertionResult contracts_rightly(const DotAttributes& dot, const Array& lhs,
+                                             const Array& rhs) {
   const DotDimensions& axes = dot.dimensions;
   const Arranged a = arrange(lhs, axes.lhs_batch, axes.lhs_contracting, dot.conjugate_lhs);
   const Arranged b = arrange(rhs, axes.rhs_batch, axes.rhs_contracting, dot.conjugate_rhs);
@@ -69,13 +71,17 @@ Arranged arrange(const Array& x, const AxisList& batch, const AxisList& contract
   }
 
   const Array result(lhs.dtype(), shape);
-  const std::int64_t room = cpu_kernels::workspace_bytes(Op::DotGeneral, dot, {lhs.ref(), rhs.ref()}, result.ref());
+  const std::int64_t room =
+      cpu_kernels::workspace_bytes(Op::DotGeneral, dot, {lhs.ref(), rhs.ref()}, result.ref());
   const Array workspace(complex128, {room / 16});
   cpu_kernels::run(Op::DotGeneral, dot, {lhs.ref(), rhs.ref()}, result.ref(), workspace.ref().data);
   auto outcome = has_values(result, expected);
-  if (outcome) outcome = has_values(run(Op::DotGeneral, dot, {&lhs, &rhs}, lhs.dtype(), shape), expected);
-  if (!workspace.is_surrounding_untouched()) outcome = ::testing::AssertionFailure() << "it overran the workspace";
-  return outcome << ": " << lhs.description() << " and " << rhs.description() << ", " << to_string(dot);
+  if (outcome)
+    outcome = has_values(run(Op::DotGeneral, dot, {&lhs, &rhs}, lhs.dtype(), shape), expected);
+  if (!workspace.is_surrounding_untouched())
+    outcome = ::testing::AssertionFailure() << "it overran the workspace";
+  return outcome << ": " << lhs.description() << " and " << rhs.description() << ", "
+                 << to_string(dot);
 }
 
 Array dense(Random& random, DType dtype, const Shape& shape, Order order = Order::RowMajor) {
@@ -109,13 +115,17 @@ TEST(ContractionKernel, MatchesPlainLoopsForAnyAxesAndStrides) {
 
 TEST(ContractionKernel, MatricesOfEveryOrderAndConjugationAreRight) {
   Random random;
-  const std::vector<std::array<int, 3>> sizes = {{67, 45, 53}, {1, 150, 90}, {150, 1, 90}, {1, 1, 700}, {5, 3, 300}, {4, 4, 4}};
+  const std::vector<std::array<int, 3>> sizes = {{67, 45, 53}, {1, 150, 90}, {150, 1, 90},
+                                                 {1, 1, 700},  {5, 3, 300},  {4, 4, 4}};
   for (const auto& [m, n, k] : sizes) {
     for (int variant = 0; variant < 16; ++variant) {
       const auto bit = [&](int i) { return (variant >> i) % 2 == 1; };
       const auto order = [&](int i) { return bit(i) ? Order::ColumnMajor : Order::RowMajor; };
-      const DType dtype = variant < 4 ? (m % 2 == 0 ? float32 : float64) : k % 2 == 0 ? complex64 : complex128;
-      ASSERT_TRUE(contracts_rightly({matmul.dimensions, bit(2), bit(3)}, dense(random, dtype, {m, k}, order(0)),
+      const DType dtype = variant < 4  ? (m % 2 == 0 ? float32 : float64)
+                          : k % 2 == 0 ? complex64
+                                       : complex128;
+      ASSERT_TRUE(contracts_rightly({matmul.dimensions, bit(2), bit(3)},
+                                    dense(random, dtype, {m, k}, order(0)),
                                     dense(random, dtype, {k, n}, order(1))));
     }
   }
@@ -123,37 +133,53 @@ TEST(ContractionKernel, MatricesOfEveryOrderAndConjugationAreRight) {
 
 TEST(ContractionKernel, ProductsThatThreadsShareAreRight) {
   Random random;
-  const std::vector<std::array<int, 3>> sizes = {{130, 141, 90}, {20001, 4, 4}, {3, 20001, 5}, {8, 8, 16001}, {1, 1, 300001}, {40, 40, 2100}, {900, 1, 300}};
+  const std::vector<std::array<int, 3>> sizes = {{130, 141, 90}, {20001, 4, 4},  {3, 20001, 5},
+                                                 {8, 8, 16001},  {1, 1, 300001}, {40, 40, 2100},
+                                                 {900, 1, 300}};
   for (const auto& [m, n, k] : sizes) {
     for (const DType dtype : {int32, float64}) {
-      EXPECT_TRUE(contracts_rightly(matmul, dense(random, dtype, {m, k}), dense(random, dtype, {k, n})));
+      EXPECT_TRUE(
+          contracts_rightly(matmul, dense(random, dtype, {m, k}), dense(random, dtype, {k, n})));
     }
   }
   for (const auto& [batch, side] : {std::pair(3001, 3), {3, 81}}) {
     const Shape shape = {batch, side, side};
-    EXPECT_TRUE(contracts_rightly({{{2}, {1}, {0}, {0}}}, dense(random, float64, shape), dense(random, float64, shape)));
+    EXPECT_TRUE(contracts_rightly({{{2}, {1}, {0}, {0}}}, dense(random, float64, shape),
+                                  dense(random, float64, shape)));
   }
 }
 
 TEST(ContractionKernel, InterleavedAxesAreLoopedOverOrPacked) {
   Random random;
-  EXPECT_TRUE(contracts_rightly({{{1}, {0}}}, dense(random, float64, {3, 40, 90}), dense(random, float64, {40, 50})));
-  EXPECT_TRUE(contracts_rightly({{{0, 2}, {0, 1}}}, dense(random, float64, {3, 50, 90}), dense(random, float64, {3, 90, 60})));
+  EXPECT_TRUE(contracts_rightly({{{1}, {0}}}, dense(random, float64, {3, 40, 90}),
+                                dense(random, float64, {40, 50})));
+  EXPECT_TRUE(contracts_rightly({{{0, 2}, {0, 1}}}, dense(random, float64, {3, 50, 90}),
+                                dense(random, float64, {3, 90, 60})));
   const Shape qubits = Shape::filled(11, 2);
-  EXPECT_TRUE(contracts_rightly({{{9, 1, 4, 6, 2}, {0, 7, 3, 10, 5}}, true, false}, dense(random, complex128, qubits), dense(random, complex128, qubits)));
+  EXPECT_TRUE(contracts_rightly({{{9, 1, 4, 6, 2}, {0, 7, 3, 10, 5}}, true, false},
+                                dense(random, complex128, qubits),
+                                dense(random, complex128, qubits)));
 }
 
 TEST(ContractionKernel, LayoutsThatBlasTakesNeedNoWorkspace) {
-  const auto room = [](const DotAttributes& dot, const Shape& a, const Strides& a_strides, const Shape& b, const Strides& b_strides, const Shape& c) {
-    return cpu_kernels::workspace_bytes(Op::DotGeneral, dot, {ArrayRef{nullptr, complex128, a, a_strides}, ArrayRef{nullptr, complex128, b, b_strides}},
-                                        {nullptr, complex128, c, dense_strides(c)});
+  const auto room = [](const DotAttributes& dot, const Shape& a, const Strides& a_strides,
+                       const Shape& b, const Strides& b_strides, const Shape& c) {
+    return cpu_kernels::workspace_bytes(
+        Op::DotGeneral, dot,
+        {ArrayRef{nullptr, complex128, a, a_strides}, ArrayRef{nullptr, complex128, b, b_strides}},
+        {nullptr, complex128, c, dense_strides(c)});
   };
   const Shape square = {300, 300};
   EXPECT_EQ(room({matmul.dimensions, true, false}, square, {1, 400}, square, {512, 1}, square), 0);
-  EXPECT_EQ(room({{{2, 1}, {1, 0}}}, {300, 10, 30}, {300, 30, 1}, {10, 30, 300}, {9000, 300, 1}, square), 0);
-  EXPECT_EQ(room({{{2}, {1}, {0}, {0}}}, {5, 300, 300}, {0, 300, 1}, {5, 300, 300}, {300, 1500, 1}, {5, 300, 300}), 0);
+  EXPECT_EQ(
+      room({{{2, 1}, {1, 0}}}, {300, 10, 30}, {300, 30, 1}, {10, 30, 300}, {9000, 300, 1}, square),
+      0);
+  EXPECT_EQ(room({{{2}, {1}, {0}, {0}}}, {5, 300, 300}, {0, 300, 1}, {5, 300, 300}, {300, 1500, 1},
+                 {5, 300, 300}),
+            0);
   EXPECT_EQ(room(matmul, square, {600, 2}, square, {300, 1}, square), 300 * 300 * 16);
-  EXPECT_EQ(room(matmul, square, {std::int64_t{1} << 32, 1}, square, {300, 1}, square), 300 * 300 * 16);
+  EXPECT_EQ(room(matmul, square, {std::int64_t{1} << 32, 1}, square, {300, 1}, square),
+            300 * 300 * 16);
 }
 
 TEST(ContractionKernel, AnEmptySumIsZero) {
@@ -171,7 +197,8 @@ TEST(ContractionKernel, IntegersWrap) {
 }
 
 TEST(ContractionKernel, ZerosDoNotHideNanOrInfinity) {
-  const std::vector<std::array<int, 3>> sizes = {{70, 70, 70}, {300, 1, 200}, {1, 300, 200}, {1, 1, 500}, {3, 3, 3}, {9, 9, 1}};
+  const std::vector<std::array<int, 3>> sizes = {{70, 70, 70}, {300, 1, 200}, {1, 300, 200},
+                                                 {1, 1, 500},  {3, 3, 3},     {9, 9, 1}};
   for (const auto& [m, n, k] : sizes) {
     for (const DType dtype : {float32, float64, complex128}) {
       for (int variant = 0; variant < 4; ++variant) {

@@ -29,8 +29,10 @@ TEST(CopyKernel, CopiesBetweenAnyStrides) {
 TEST(CopyKernel, TransposesMatricesWithRaggedTiles) {
   Random random;
   for (const DType dtype : {bool_, float32, float64, complex128}) {
-    for (const Shape& shape : {Shape{16, 16}, Shape{19, 45}, Shape{128, 256}, Shape{257, 203}, Shape{3, 9001}, Shape{9001, 2}}) {
-      const Array source = random.array(dtype, shape, dense_strides(shape, Order::ColumnMajor), 100000);
+    for (const Shape& shape : {Shape{16, 16}, Shape{19, 45}, Shape{128, 256}, Shape{257, 203},
+                               Shape{3, 9001}, Shape{9001, 2}}) {
+      const Array source =
+          random.array(dtype, shape, dense_strides(shape, Order::ColumnMajor), 100000);
       EXPECT_TRUE(copies_rightly(source, dense_strides(shape)));
     }
   }
@@ -44,8 +46,10 @@ TEST(CopyKernel, PermutesManyShortAxes) {
     for (int axis = 0; axis < rank; ++axis) shape.push_back(random.one_in(5) ? 3 : 2);
     Strides strides = Strides::filled(rank, 0);
     std::int64_t step = 1;
-    for (const int axis : random.permutation(rank)) strides[axis] = std::exchange(step, step * shape[axis].value());
-    ASSERT_TRUE(copies_rightly(random.array(all_dtypes[trial % 7], shape, strides, 100000), dense_strides(shape)));
+    for (const int axis : random.permutation(rank))
+      strides[axis] = std::exchange(step, step * shape[axis].value());
+    ASSERT_TRUE(copies_rightly(random.array(all_dtypes[trial % 7], shape, strides, 100000),
+                               dense_strides(shape)));
   }
 }
 
@@ -71,8 +75,10 @@ TEST(AssemblyKernel, IotaCountsAlongItsAxis) {
     const int axis = static_cast<int>(random.between(0, trial % 3));
     const DType dtype = number_dtypes[trial % 4];
     Numbers expected;
-    for_each_position(shape, [&](const Position& position) { expected.emplace_back(position[axis]); });
-    ASSERT_TRUE(has_exactly(run(Op::Iota, IotaAttributes{{dtype, shape}, axis}, {}, dtype, shape), expected));
+    for_each_position(shape,
+                      [&](const Position& position) { expected.emplace_back(position[axis]); });
+    ASSERT_TRUE(has_exactly(run(Op::Iota, IotaAttributes{{dtype, shape}, axis}, {}, dtype, shape),
+                            expected));
   }
 }
 
@@ -87,8 +93,10 @@ TEST(AssemblyKernel, PadFillsEdgesAndGaps) {
       widths.low.push_back(random.between(0, 3));
       widths.high.push_back(random.between(0, 3));
       widths.interior.push_back(random.pick({0, 0, 0, 1, 2}));
-      const std::int64_t gaps = std::max<std::int64_t>(extent.value() - 1, 0) * widths.interior.back();
-      padded.push_back(widths.low.back().value() + extent.value() + gaps + widths.high.back().value());
+      const std::int64_t gaps =
+          std::max<std::int64_t>(extent.value() - 1, 0) * widths.interior.back();
+      padded.push_back(widths.low.back().value() + extent.value() + gaps +
+                       widths.high.back().value());
     }
     const Array x = random.array(all_dtypes[trial % 7], shape, 99);
     const Array value(x.dtype(), {}, Numbers{100});
@@ -129,7 +137,9 @@ TEST(AssemblyKernel, ConcatJoinsAlongAnyAxis) {
       });
       start += part.shape()[axis].value();
     }
-    ASSERT_TRUE(has_values(run(Op::Concat, AxesAttributes{{axis}}, {&parts[0], &parts[1], &parts[2]}, parts[0].dtype(), shape), expected));
+    ASSERT_TRUE(has_values(run(Op::Concat, AxesAttributes{{axis}},
+                               {&parts[0], &parts[1], &parts[2]}, parts[0].dtype(), shape),
+                           expected));
   }
 }
 

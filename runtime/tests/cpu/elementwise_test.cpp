@@ -125,7 +125,8 @@ TEST(ElementwiseKernel, ExactOpsMatchTheirDefinitionsForEveryDType) {
       for (std::size_t i = 0; i < expected.size(); ++i) {
         expected[i] = *exact(op.op, dtype, expected[i], second[i]);
       }
-      EXPECT_TRUE(has_values(op.operands == 1 ? apply(op.op, {&a}) : apply(op.op, {&a, &b}), expected))
+      EXPECT_TRUE(
+          has_values(op.operands == 1 ? apply(op.op, {&a}) : apply(op.op, {&a, &b}), expected))
           << op.name;
     }
   }
@@ -150,7 +151,8 @@ TEST(ElementwiseKernel, OperandsOfAnyStridesBroadcastTogether) {
     for (std::size_t i = 0; i < expected.size(); ++i) {
       if (flags[i] == 0.0L) expected[i] = otherwise[i];
     }
-    ASSERT_TRUE(has_values(run(Op::Where, NoAttributes(), {&condition, &a, &b}, dtype, shape), expected))
+    ASSERT_TRUE(
+        has_values(run(Op::Where, NoAttributes(), {&condition, &a, &b}, dtype, shape), expected))
         << condition.description() << ", " << a.description() << ", " << b.description();
   }
 }
@@ -171,9 +173,9 @@ TEST(ElementwiseKernel, TheResultMayBeTheFirstOperand) {
 }
 
 TEST(ElementwiseKernel, AnElementDoesNotDependOnItsPositionOrNeighbours) {
-  const Numbers samples = {{0.3L, -1.7L}, {1e30L, 2}, {-77.1L, 0.01L}, {inf, 1},     {3.3L, 1e9L},
-                           {1e-39L, 0},   {nan, 0},   {130.7L, 40},    {-0.0L, 0.9L}, {20.5L, 7.1L},
-                           {1e5L, 0.1L}};
+  const Numbers samples = {{0.3L, -1.7L}, {1e30L, 2},    {-77.1L, 0.01L}, {inf, 1},
+                           {3.3L, 1e9L},  {1e-39L, 0},   {nan, 0},        {130.7L, 40},
+                           {-0.0L, 0.9L}, {20.5L, 7.1L}, {1e5L, 0.1L}};
   for (const OpInfo& op : op_table) {
     if (op.op_class != OpClass::Elementwise || op.op == Op::Convert || op.operands > 2) continue;
     for (const DType dtype : {float32, float64, complex64, complex128}) {
@@ -184,7 +186,8 @@ TEST(ElementwiseKernel, AnElementDoesNotDependOnItsPositionOrNeighbours) {
       for (std::size_t i = 0; i < samples.size(); ++i) {
         const Array a(dtype, {}, Numbers{samples[i]});
         const Array b(dtype, {}, Numbers{others[i]});
-        alone.push_back((op.operands == 1 ? apply(op.op, {&a}) : apply(op.op, {&a, &b})).values()[0]);
+        alone.push_back(
+            (op.operands == 1 ? apply(op.op, {&a}) : apply(op.op, {&a, &b})).values()[0]);
       }
       EXPECT_TRUE(op.operands == 1 ? gives(op.op, dtype, {samples}, alone)
                                    : gives(op.op, dtype, {samples, others}, alone))
@@ -204,7 +207,8 @@ TEST(ElementwiseKernel, ComplexMultiplicationIsNotFusedAndDoesNotRecoverInfiniti
 }
 
 TEST(ElementwiseKernel, ExtremaPropagateNanAndOrderZeros) {
-  const std::vector<Numbers> pairs = {{nan, 1, 0.0L, -0.0L, -0.0L, -inf}, {1, nan, -0.0L, 0.0L, -0.0L, 2}};
+  const std::vector<Numbers> pairs = {{nan, 1, 0.0L, -0.0L, -0.0L, -inf},
+                                      {1, nan, -0.0L, 0.0L, -0.0L, 2}};
   for (const DType dtype : {float32, float64}) {
     EXPECT_TRUE(gives(Op::Maximum, dtype, pairs, {nan, nan, 0.0L, 0.0L, -0.0L, 2}));
     EXPECT_TRUE(gives(Op::Minimum, dtype, pairs, {nan, nan, -0.0L, -0.0L, -0.0L, -inf}));
@@ -230,7 +234,8 @@ TEST(ElementwiseKernel, SignAndClassificationAtTheEdges) {
 
 TEST(ElementwiseKernel, FloatFloorDivisionIsPythons) {
   // 0.1 is a little over a tenth, so it goes into 1 only nine times.
-  EXPECT_TRUE(gives(Op::FloorDivide, float64, {{1, -1, 1, 0, -0.0L, inf, 1}, {0.1L, inf, 0, -2, 2, 2, inf}},
+  EXPECT_TRUE(gives(Op::FloorDivide, float64,
+                    {{1, -1, 1, 0, -0.0L, inf, 1}, {0.1L, inf, 0, -2, 2, 2, inf}},
                     {9, -1, inf, -0.0L, -0.0L, nan, 0}));
   EXPECT_TRUE(gives(Op::Remainder, float64, {{-1, 1, 4, -4, inf, 5.5L}, {inf, 0, -2, 2, 2, -2}},
                     {inf, nan, -0.0L, 0.0L, nan, -0.5L}));
@@ -245,8 +250,10 @@ TEST(ElementwiseKernel, IntegersWrapAndNeverTrap) {
     EXPECT_TRUE(gives(Op::Abs, dtype, {{least}}, {least}));
     EXPECT_TRUE(gives(Op::FloorDivide, dtype, {{least, 5}, {-1, 0}}, {least, 0}));
     EXPECT_TRUE(gives(Op::Remainder, dtype, {{least, 5}, {-1, 0}}, {0, 0}));
-    EXPECT_TRUE(gives(Op::Pow, dtype, {{2, -3, 0, 0, 1, -1, -1, 2, -1}, {64, 5, 0, -1, -7, -7, least, -1, greatest}},
-                      {0, -243, 1, 0, 1, -1, 1, 0, -1}));
+    EXPECT_TRUE(
+        gives(Op::Pow, dtype,
+              {{2, -3, 0, 0, 1, -1, -1, 2, -1}, {64, 5, 0, -1, -7, -7, least, -1, greatest}},
+              {0, -243, 1, 0, 1, -1, 1, 0, -1}));
   }
 }
 
@@ -261,8 +268,9 @@ TEST(ElementwiseKernel, ConversionKeepsSmallNumbersBetweenAllDTypes) {
 TEST(ElementwiseKernel, ConversionToIntegersTruncatesAndSaturates) {
   const Numbers values = {-2.9L, 2.9L, nan, inf, -inf, 0x1p31L, -0x1p31L, 0x1p63L, -1e30L};
   for (const DType from : {float32, float64, complex128}) {
-    EXPECT_TRUE(converts(from, values, int32,
-                         {-2, 2, 0, greatest32, least32, greatest32, least32, greatest32, least32}));
+    EXPECT_TRUE(
+        converts(from, values, int32,
+                 {-2, 2, 0, greatest32, least32, greatest32, least32, greatest32, least32}));
     EXPECT_TRUE(converts(from, values, int64,
                          {-2, 2, 0, greatest64, least64, 0x1p31L, least32, greatest64, least64}));
   }

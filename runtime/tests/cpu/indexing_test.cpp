@@ -39,13 +39,16 @@ Case random_case(Random& random) {
     if (!random.one_in(3)) made.axes.start_index_map.push_back(axis);
     made.slice_sizes[axis] = std::min(room, random.pick({1, extent, random.between(1, extent)}));
     room /= made.slice_sizes[axis].value();
-    if (made.slice_sizes[axis] == 1 && random.one_in(2)) made.axes.collapsed_slice_dims.push_back(axis);
+    if (made.slice_sizes[axis] == 1 && random.one_in(2))
+      made.axes.collapsed_slice_dims.push_back(axis);
   }
   std::ranges::sort(made.axes.collapsed_slice_dims);
   made.list = made.indices;
   int next = 0;
   for (int axis = 0; axis < rank; ++axis) {
-    if (made.axes.collapsed_slice_dims.contains(axis) || made.axes.operand_batching_dims.contains(axis)) continue;
+    if (made.axes.collapsed_slice_dims.contains(axis) ||
+        made.axes.operand_batching_dims.contains(axis))
+      continue;
     next = static_cast<int>(random.between(next, std::ssize(made.list)));
     made.list.insert(made.list.begin() + next, made.slice_sizes[axis]);
     made.axes.offset_dims.push_back(next++);
@@ -65,7 +68,8 @@ Array random_indices(const Case& c, Random& random) {
     std::int64_t index = random.between(0, extent - c.slice_sizes[axis].value());
     if (strays && random.one_in(4)) index = random.between(-extent - 1, extent + 1);
     if (strays && random.one_in(30)) {
-      index = dtype == int32 ? random.pick({INT32_MIN, INT32_MAX}) : random.pick({INT64_MIN, INT64_MAX});
+      index = dtype == int32 ? random.pick({INT32_MIN, INT32_MAX})
+                             : random.pick({INT64_MIN, INT64_MAX});
     }
     values.emplace_back(index);
   });
@@ -112,16 +116,20 @@ std::vector<Link> links_of(const Case& c, const Array& indices, bool clamps) {
       flat = is_inside ? flat * extent + static_cast<std::int64_t>(at) : -1;
     }
     batch.pop_back();
-    links.push_back({flatten(batch, Shape(c.indices.begin(), c.indices.end() - 1)), std::ssize(links), flat});
+    links.push_back(
+        {flatten(batch, Shape(c.indices.begin(), c.indices.end() - 1)), std::ssize(links), flat});
   });
   return links;
 }
 
-::testing::AssertionResult gathers_rightly(const Case& c, const Array& table, const Array& indices) {
+::testing::AssertionResult gathers_rightly(const Case& c, const Array& table,
+                                           const Array& indices) {
   const Numbers values = table.values();
   Numbers expected;
   for (const Link& link : links_of(c, indices, true)) expected.push_back(values[link.in_table]);
-  return has_values(run(Op::Gather, GatherAttributes{c.axes, c.slice_sizes}, {&table, &indices}, table.dtype(), c.list), expected);
+  return has_values(run(Op::Gather, GatherAttributes{c.axes, c.slice_sizes}, {&table, &indices},
+                        table.dtype(), c.list),
+                    expected);
 }
 
 ::testing::AssertionResult scatters_rightly(const Case& c, ScatterMode mode, const Array& table,
@@ -140,10 +148,12 @@ std::vector<Link> links_of(const Case& c, const Array& indices, bool clamps) {
       {c.axes.offset_dims, c.axes.collapsed_slice_dims, c.axes.start_index_map,
        c.axes.operand_batching_dims, c.axes.start_indices_batching_dims, c.axes.index_vector_dim},
       mode};
-  auto fresh = has_values(run(Op::Scatter, attributes, {&table, &indices, &updates}, table.dtype(), c.table), expected);
+  auto fresh = has_values(
+      run(Op::Scatter, attributes, {&table, &indices, &updates}, table.dtype(), c.table), expected);
   if (!fresh) return fresh;
   const Array reused(table.dtype(), c.table, table.values());
-  cpu_kernels::run(Op::Scatter, attributes, {reused.ref(), indices.ref(), updates.ref()}, reused.ref());
+  cpu_kernels::run(Op::Scatter, attributes, {reused.ref(), indices.ref(), updates.ref()},
+                   reused.ref());
   return has_values(reused, expected) << ", in place";
 }
 
@@ -163,7 +173,8 @@ TEST(IndexingKernel, ScatterFollowsTheSpecification) {
     const Array table = random.array(all_dtypes[trial % 7], c.table, 99);
     const Array indices = random_indices(c, random);
     const Array updates = random.array(table.dtype(), c.list, 99);
-    ASSERT_TRUE(scatters_rightly(c, trial % 2 == 0 ? ScatterMode::Set : ScatterMode::Add, table, indices, updates))
+    ASSERT_TRUE(scatters_rightly(c, trial % 2 == 0 ? ScatterMode::Set : ScatterMode::Add, table,
+                                 indices, updates))
         << "trial " << trial;
   }
 }
@@ -199,7 +210,8 @@ TEST(IndexingKernel, CheckIndexResolvesNegativesAndNamesTheFirstBadIndex) {
     EXPECT_THROW(check(dtype, {0}, 0), IndexError);
   }
   EXPECT_TRUE(has_values(check(int32, {7}, std::int64_t{1} << 33), {7}));
-  EXPECT_THAT([] { check(int32, {-1}, std::int64_t{1} << 33); }, ThrowsMessage<IndexError>(HasSubstr("use int64")));
+  EXPECT_THAT([] { check(int32, {-1}, std::int64_t{1} << 33); },
+              ThrowsMessage<IndexError>(HasSubstr("use int64")));
 }
 
 }  // namespace

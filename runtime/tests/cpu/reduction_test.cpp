@@ -44,7 +44,8 @@ std::vector<Numbers> lines_of(const Array& x, const AxisList& axes) {
 Number combine(Op op, Number a, Number b) {
   if (op == Op::Sum) return a + b;
   if (op == Op::Prod) return a * b;
-  return op == Op::Max || op == Op::Any ? std::max(a.real(), b.real()) : std::min(a.real(), b.real());
+  return op == Op::Max || op == Op::Any ? std::max(a.real(), b.real())
+                                        : std::min(a.real(), b.real());
 }
 
 Array reduce(Op op, const Array& x, const AxisList& axes) {
@@ -70,7 +71,8 @@ Array sample_for(Op op, DType dtype, const Shape& shape, Random& random) {
   const int odds = static_cast<int>(random.pick({2, 20, 2000}));
   for (Number& value : values) {
     if (dtype == bool_) {
-      value = random.one_in(odds) == (op == Op::Any || op == Op::Max) ? random.pick({1, 2, 128}) : 0;
+      value =
+          random.one_in(odds) == (op == Op::Any || op == Op::Max) ? random.pick({1, 2, 128}) : 0;
     } else {
       value = is_complex(dtype) && random.one_in(2) ? Number(0, 1) : Number(random.pick({-1, 1}));
     }
@@ -103,7 +105,8 @@ TEST(ReductionKernel, RowsOfEveryShortLengthAreRight) {
     for (const DType dtype : {int32, float64, complex64}) {
       const Array x = random.array(dtype, shape, dense_strides(shape), 99);
       ASSERT_TRUE(reduces_rightly(Op::Sum, x, {1}));
-      ASSERT_TRUE(reduces_rightly(Op::Sum, random.array(dtype, {length, 3}, Strides{3, 1}, 99), {0}));
+      ASSERT_TRUE(
+          reduces_rightly(Op::Sum, random.array(dtype, {length, 3}, Strides{3, 1}, 99), {0}));
     }
   }
 }
@@ -111,10 +114,11 @@ TEST(ReductionKernel, RowsOfEveryShortLengthAreRight) {
 TEST(ReductionKernel, LongSumsIntoFewResultsAreRight) {
   Random random;
   const std::vector<std::pair<Shape, AxisList>> cases = {
-      {{100003}, {0}},          {{3, 50021}, {1}},       {{50021, 3}, {0}},      {{301, 700}, {0}},
-      {{5, 9001, 3}, {1}},      {{70, 3, 900}, {0, 2}},  {{9001, 3, 4}, {0, 2}}, {{2, 40000, 2}, {0, 2}}};
+      {{100003}, {0}},     {{3, 50021}, {1}},      {{50021, 3}, {0}},      {{301, 700}, {0}},
+      {{5, 9001, 3}, {1}}, {{70, 3, 900}, {0, 2}}, {{9001, 3, 4}, {0, 2}}, {{2, 40000, 2}, {0, 2}}};
   for (const auto& [shape, axes] : cases) {
-    EXPECT_TRUE(reduces_rightly(Op::Sum, random.array(float64, shape, dense_strides(shape), 99), axes));
+    EXPECT_TRUE(
+        reduces_rightly(Op::Sum, random.array(float64, shape, dense_strides(shape), 99), axes));
   }
 }
 
@@ -146,12 +150,18 @@ TEST(ReductionKernel, OneNanOrZeroDecidesAnExtremumWhereverItLies) {
   };
   for (const DType dtype : {float32, float64}) {
     for (const int axis : {0, 1}) {
-      EXPECT_TRUE(has_exactly(reduce(Op::Max, on_diagonal(dtype, nan, inf), {axis}), Numbers(length, nan)));
-      EXPECT_TRUE(has_exactly(reduce(Op::Min, on_diagonal(dtype, -nan, -inf), {axis}), Numbers(length, nan)));
-      EXPECT_TRUE(has_exactly(reduce(Op::Max, on_diagonal(dtype, -nan, 1), {axis}), Numbers(length, nan)));
-      EXPECT_TRUE(has_exactly(reduce(Op::Min, on_diagonal(dtype, nan, 1), {axis}), Numbers(length, nan)));
-      EXPECT_TRUE(has_exactly(reduce(Op::Max, on_diagonal(dtype, 0.0L, -0.0L), {axis}), Numbers(length, 0.0L)));
-      EXPECT_TRUE(has_exactly(reduce(Op::Min, on_diagonal(dtype, -0.0L, 0.0L), {axis}), Numbers(length, -0.0L)));
+      EXPECT_TRUE(
+          has_exactly(reduce(Op::Max, on_diagonal(dtype, nan, inf), {axis}), Numbers(length, nan)));
+      EXPECT_TRUE(has_exactly(reduce(Op::Min, on_diagonal(dtype, -nan, -inf), {axis}),
+                              Numbers(length, nan)));
+      EXPECT_TRUE(
+          has_exactly(reduce(Op::Max, on_diagonal(dtype, -nan, 1), {axis}), Numbers(length, nan)));
+      EXPECT_TRUE(
+          has_exactly(reduce(Op::Min, on_diagonal(dtype, nan, 1), {axis}), Numbers(length, nan)));
+      EXPECT_TRUE(has_exactly(reduce(Op::Max, on_diagonal(dtype, 0.0L, -0.0L), {axis}),
+                              Numbers(length, 0.0L)));
+      EXPECT_TRUE(has_exactly(reduce(Op::Min, on_diagonal(dtype, -0.0L, 0.0L), {axis}),
+                              Numbers(length, -0.0L)));
     }
   }
 }
@@ -162,16 +172,20 @@ TEST(ReductionKernel, ArgExtremaFindTheFirstBestOrTheFirstNan) {
     const DType dtype = all_dtypes[random.between(0, 4)];
     const int rank = 1 + trial % 3;
     const int axis = static_cast<int>(random.between(0, rank - 1));
-    Array x = random.array(dtype, random.shape(rank, random.one_in(20) ? 80000 : 3000), random.pick({1, 300}));
+    Array x = random.array(dtype, random.shape(rank, random.one_in(20) ? 80000 : 3000),
+                           random.pick({1, 300}));
     if (is_inexact(dtype)) {
       Numbers values = x.values();
-      for (Number& value : values) value = random.one_in(900) ? nan : random.one_in(2) ? value : -value;
+      for (Number& value : values)
+        value = random.one_in(900) ? nan : random.one_in(2) ? value : -value;
       x.assign(values);
     }
     for (const int sign : {1, -1}) {
       Numbers expected;
       for (const Numbers& line : lines_of(x, {axis})) {
-        const auto score = [&](Number value) { return std::isnan(value.real()) ? inf : sign * value.real(); };
+        const auto score = [&](Number value) {
+          return std::isnan(value.real()) ? inf : sign * value.real();
+        };
         expected.emplace_back(std::ranges::max_element(line, {}, score) - line.begin());
       }
       const Array result(int64, without(x.shape(), {axis}));

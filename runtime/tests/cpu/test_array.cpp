@@ -153,8 +153,8 @@ AxisList Random::permutation(int count) {
 Shape Random::shape(int rank, std::int64_t greatest_size) {
   Shape shape = Shape::filled(rank, 1);
   for (const int axis : permutation(rank)) {
-    std::int64_t extent = pick({1, 2, 2, 3, 4, 5, 7, 8, 16, 17, 31, 33, 64, 65, 100, 257, 513, 1030,
-                                4100, 20011, 70001});
+    std::int64_t extent = pick(
+        {1, 2, 2, 3, 4, 5, 7, 8, 16, 17, 31, 33, 64, 65, 100, 257, 513, 1030, 4100, 20011, 70001});
     if (extent > greatest_size) extent = between(1, greatest_size);
     shape[axis] = extent;
     greatest_size /= extent;

@@ -24,7 +24,8 @@ using Number = std::complex<long double>;
 using Numbers = std::vector<Number>;
 using Position = std::vector<std::int64_t>;
 
-inline constexpr DType all_dtypes[] = {bool_, int32, int64, float32, float64, complex64, complex128};
+inline constexpr DType all_dtypes[] = {bool_,   int32,     int64,     float32,
+                                       float64, complex64, complex128};
 inline constexpr DType number_dtypes[] = {int32, int64, float32, float64, complex64, complex128};
 
 bool accepts(Op op, DType dtype);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/src/cpu/loops/isa/map.h"
+#include "runtime/src/cpu/loops/isa/arithmetic.h"
 
 // The complex operations that need a squared modulus. Their textbook formulas serve, in double,
 // where no product of two parts can overflow or underflow.
@@ -73,7 +73,8 @@ T moderate_divide(T a, T b) {
   const bool is_real = b.imag == 0;
   const double c = is_real ? copysign(1.0, double{b.real}) : double{b.real};
   const double d = b.imag;
-  return quotient_of_parts<T>(a.real * c + a.imag * d, a.imag * c - a.real * d, b.real * c + d * d);
+  const auto numerator = multiply<Complex128>({a.real, a.imag}, {c, -d});
+  return quotient_of_parts<T>(numerator.real, numerator.imag, b.real * c + d * d);
 }
 
 }  // namespace tenfold::cpu_kernels::TENFOLD_ISA
