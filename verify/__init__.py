@@ -1,0 +1,8 @@
+"""The reference harness: checks random programs, eager and compiled, against NumPy.
+
+reference/    what each op may return, as an interval for each element
+entries/      the table of ops: their dtypes, their reference, and how to draw a call
+generation/   random programs made of such calls
+check.py      runs a program in each of modes.py, and holds the results to the intervals
+search.py     drives that with hypothesis, and shrinks a failure to a script
+"""

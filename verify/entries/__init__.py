@@ -1,0 +1,1 @@
+"""One entry for each public op. table.py lists them all."""

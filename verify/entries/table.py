@@ -1,0 +1,27 @@
+"""Every op that the harness knows, in families."""
+
+from verify.entries.contractions import CONTRACTIONS
+from verify.entries.creation import CREATION
+from verify.entries.einsum import EINSUM
+from verify.entries.elementwise import ARITHMETIC, FUNCTIONS, LOGIC
+from verify.entries.entry import Entry
+from verify.entries.gather_scatter import GATHER_SCATTER
+from verify.entries.indexing import CHECKED, DYNAMIC_SLICES, SLICING
+from verify.entries.movement import ASSEMBLIES, VIEWS
+from verify.entries.reductions import NORMALISATIONS, REDUCTIONS
+
+FAMILIES: dict[str, list[Entry]] = {
+    "arithmetic": ARITHMETIC,
+    "functions": FUNCTIONS,
+    "logic": LOGIC,
+    "views": [*VIEWS, *SLICING],
+    "assemblies": ASSEMBLIES,
+    "reductions": REDUCTIONS,
+    "normalisations": NORMALISATIONS,
+    "indexing": [*CHECKED, *DYNAMIC_SLICES, *GATHER_SCATTER],
+    "contractions": [*CONTRACTIONS, EINSUM],
+    "creation": CREATION,
+}
+
+ENTRIES = {entry.name: entry for family in FAMILIES.values() for entry in family}
+REFERENCES = {name: entry.reference for name, entry in ENTRIES.items()}

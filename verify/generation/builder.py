@@ -1,0 +1,153 @@
+"""Builds a program a step at a time.
+
+The reference runs as the program grows. That gives each value's shape and dtype with no rules of
+their own, and lets later steps avoid values about which little is known.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from verify.dtypes import INTEGERS, DType, Scalar, Shape
+from verify.generation import inputs, shapes
+from verify.generation.choices import Choices
+from verify.program import Call, Input, Parameter, Program, Step, Value, call, evaluate
+from verify.reference.bounds import Bounds, is_exact, is_undecided
+
+TAME_DATA = {"whole": 4, "ordinary": 6, "positive": 3, "near unit": 1}
+WILD_DATA = {"whole": 1, "ordinary": 1, "sprinkled": 4, "special": 3, "any scale": 3, "zeros": 1}
+
+# Ops grow a value no further than this, or than a few times the first input.
+ORDINARY_SIZE = 20_000
+GREATEST_SIZE = 650_000
+
+
+def _is_informative(bounds: Bounds) -> bool:
+    return 2 * int((is_undecided(bounds) | np.isnan(bounds.low)).sum()) <= bounds.size
+
+
+class Builder:
+    def __init__(
+        self,
+        choices: Choices,
+        references: Mapping[str, Callable[..., Any]],
+        data: Mapping[str, int],
+    ) -> None:
+        self.choices = choices
+        self.values: list[Value] = []
+        """Those that are worth building on, oldest first."""
+        self.steps: list[Step] = []
+        self.strays = False
+        """Whether the indexes that are drawn from now on go out of range."""
+        self._references = references
+        self._data = data
+        self._inputs: list[Input] = []
+        self._numbers = count()
+        self._out_of_range = False
+
+    def room(self, size: int) -> int:
+        """By what factor something of this size may grow."""
+        first = self._inputs[0].value.size if self._inputs else 0
+        return max(min(max(ORDINARY_SIZE, 4 * first), GREATEST_SIZE) // max(size, 1), 1)
+
+    def extent(self, room: int) -> int:
+        """An extent for a new axis."""
+        wide = self.choices.chance(25)
+        drawn = (
+            self.choices.one_of(shapes.VECTOR_EXTENTS)
+            if wide
+            else shapes.small_extent(self.choices)
+        )
+        return min(max(drawn, self.strays), room)
+
+    def shape(self, rank: int, room: int) -> Shape:
+        extents = []
+        for _ in range(rank):
+            extents.append(self.extent(room))
+            room = max(room // max(extents[-1], 1), 1)
+        return tuple(extents)
+
+    def _filled(self, shape: Shape, fill: inputs.Fill) -> Value:
+        self._inputs.append(inputs.draw_input(self.choices, f"x{next(self._numbers)}", shape, fill))
+        return self._inputs[-1].value
+
+    def input(self, shape: Shape, dtype: DType) -> Value:
+        kind = self.choices.weighted(self._data)
+        self.values.append(self._filled(shape, inputs.samples_of(self.choices, kind, dtype)))
+        return self.values[-1]
+
+    def recent(self, candidates: Sequence[Value]) -> Value:
+        """Mostly the newest, which makes chains, and else any, which shares values."""
+        return self.choices.one_of(candidates) if self.choices.chance(40) else candidates[-1]
+
+    def like(self, x: Value, dtypes: Sequence[DType]) -> Sequence[DType]:
+        """Mostly the dtype of `x`, and at times all of `dtypes`, to exercise promotion."""
+        return dtypes if self.choices.chance(25) or x.dtype not in dtypes else [x.dtype]
+
+    def tensor(self, shape: Shape, dtypes: Sequence[DType], broadcasts: bool = False) -> Value:
+        """An old value or a new input that has this shape, or if allowed broadcasts to it."""
+        fits = shapes.broadcasts_to if broadcasts else tuple.__eq__
+        old = [x for x in self.values if x.dtype in dtypes and fits(x.shape, shape)]
+        # With one candidate, it is mostly the op's other operand.
+        if old and self.choices.chance(65 if len(old) > 1 else 15):
+            return self.choices.one_of(old)
+        own = shapes.broadcastable(self.choices, shape) if broadcasts else shape
+        return self.input(own, self.choices.one_of(dtypes))
+
+    def maybe_traced(self, number: Scalar) -> Scalar | Parameter:
+        return Parameter(f"s{next(self._numbers)}", number) if self.choices.chance(30) else number
+
+    def operand(self, shape: Shape, dtypes: Sequence[DType]) -> Value | Scalar | Parameter:
+        """A tensor that broadcasts to `shape`, or a number of the kind of one of `dtypes`."""
+        if not self.choices.chance(25):
+            return self.tensor(shape, dtypes, broadcasts=True)
+        return self.maybe_traced(inputs.number(self.choices, self.choices.one_of(dtypes).kind))
+
+    def integers(self, shape: Shape, low: int, high: int) -> Value:
+        """Exact integers from `low` to `high`, which at times the program itself computes."""
+        old = [x for x in self.values if x.dtype in INTEGERS and x.shape == shape]
+        old = [x for x in old if is_exact(x.bounds).all()]
+        if old and low <= 0 <= high and self.choices.chance(60):
+            return self.apply("remainder", self.choices.one_of(old), min(high + 1, 2**31 - 1))
+        dtype = self.choices.one_of([d for d in INTEGERS if np.iinfo(d).max >= high])
+        return self._filled(shape, inputs.integers_in(self.choices, low, high, dtype))
+
+    def positions(self, shape: Shape, extent: int) -> Value:
+        """Indexes into an axis, some counted from its end. If `strays`, one is out of range."""
+        if not self.strays:
+            return self.integers(shape, -extent * self.choices.chance(60), max(extent - 1, 0))
+        stray = self.choices.one_of([extent, -extent - 1, 2**31 - 1, 2**32, -(2**63)])
+        place = self.choices.below(int(np.prod(shape)))
+        mask = f"np.arange({np.prod(shape, dtype=int)}).reshape({shape}) == {place}"
+        dtype = self.choices.one_of([d for d in INTEGERS if np.iinfo(d).max >= abs(stray + 1)])
+        valid = inputs.integers_in(self.choices, 0, extent - 1, dtype)
+        name = f"x{next(self._numbers)}"
+        self._inputs.append(inputs.plain_input(name, f"np.where({mask}, {stray}, {valid(shape)})"))
+        return self._inputs[-1].value
+
+    def emit(self, op: str, dtype: DType, what: Call) -> tuple[Value, ...]:
+        with np.errstate(all="ignore"):
+            try:
+                outcome = evaluate(self._references[op], what)
+            except IndexError:
+                if not self.strays:
+                    raise
+                outcome, self._out_of_range = [], True
+            every = [outcome] if isinstance(outcome, Bounds) else outcome
+            results = tuple(Value(f"v{next(self._numbers)}", bounds) for bounds in every)
+            self.values += [value for value in results if _is_informative(value.bounds)]
+        self.steps.append(Step(op, dtype, what, results))
+        return results
+
+    def apply(self, op: str, x: Value, *arguments: Any, **options: Any) -> Value:
+        return self.emit(op, x.dtype, call(x, *arguments, **options))[0]
+
+    def unread(self) -> list[Value]:
+        read = {operand for step in self.steps for operand in step.operands}
+        return [value for step in self.steps for value in step.results if value not in read]
+
+    def finish(self, outputs: Sequence[Value]) -> Program:
+        whole = Program(tuple(self._inputs), tuple(self.steps), (), self._out_of_range)
+        return whole.with_outputs(outputs)

@@ -1,0 +1,42 @@
+"""Cuts a failing program down to the steps that the failure needs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from verify import source
+from verify.check import Failure, find_failure
+from verify.program import Input, Program
+from verify.reference.bounds import is_exact
+
+
+def _smaller_programs(program: Program) -> Iterator[Program]:
+    values = [value for step in program.steps for value in step.results]
+    yield from (program.with_outputs([value]) for value in values)
+    outputs = program.outputs
+    for dropped in range(len(outputs)):
+        yield program.with_outputs(outputs[:dropped] + outputs[dropped + 1 :])
+    for step in reversed(program.steps[:-1]):
+        if all(x.size <= source.LITERAL_SIZE and is_exact(x.bounds).all() for x in step.results):
+            inputs = tuple(Input(x, source.literal(x.bounds.low)) for x in step.results)
+            steps = tuple(other for other in program.steps if other is not step)
+            yield replace(program, inputs=program.inputs + inputs, steps=steps).with_outputs(
+                outputs
+            )
+
+
+def _cost(program: Program) -> tuple[int, int]:
+    return len(program.steps), len(program.outputs)
+
+
+def prune(failure: Failure, library: Any) -> Failure:
+    while True:
+        candidates = (
+            p for p in _smaller_programs(failure.program) if _cost(p) < _cost(failure.program)
+        )
+        smaller = next(
+            filter(None, (find_failure(p, [failure.mode], library) for p in candidates)), None
+        )
+        if smaller is None:
+            return failure
+        failure = smaller

@@ -1,0 +1,61 @@
+"""Elementary functions of real floats: within 2 ULP, and exact at C99's special values."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from verify.dtypes import Array
+from verify.reference.arithmetic import at_corners, real_abs, spans_zero
+from verify.reference.bounds import Bounds, each_end, is_exact, select, undecided_where
+from verify.reference.rounding import exact_where, widen, within_ulps
+
+ULPS = 2
+
+Function = Callable[..., Array]
+
+
+def _true_range(function: Function, *operands: Bounds) -> Bounds:
+    return at_corners(function, *(each_end(widen, x) for x in operands))
+
+
+def _is_special(x: Bounds) -> Array:
+    return np.asarray(is_exact(x) & ((x.low == 0) | np.isinf(x.low)))
+
+
+def _approximation(true: Bounds, x: Bounds, special: Array) -> Bounds:
+    # Long double gives 0 only for a true zero, or for an underflow far past any doubt.
+    exact = is_exact(true) & (special | (true.low == 0))
+    return exact_where(exact, true.low, within_ulps(true, ULPS, x.dtype))
+
+
+def monotonic(function: Function, x: Bounds) -> Bounds:
+    return _approximation(_true_range(function, x), x, _is_special(x))
+
+
+def wave(function: Function, x: Bounds) -> Bounds:
+    """Bounds sin or cos, which stray from a chord by at most an eighth of its squared length."""
+    true = _true_range(function, x)
+    if not x.is_point:
+        bulge = (widen(x.high) - widen(x.low)) ** 2 / 8
+        curved = Bounds(np.maximum(true.low - bulge, -1), np.minimum(true.high + bulge, 1))
+        true = select(is_exact(x), true, undecided_where(~np.isfinite(bulge), curved))
+    return _approximation(true, x, _is_special(x))
+
+
+def hypot(a: Bounds, b: Bounds) -> Bounds:
+    true = _true_range(np.hypot, real_abs(a), real_abs(b))
+    return _approximation(true, a, _is_special(a) | _is_special(b))
+
+
+def power(base: Bounds, exponent: Bounds) -> Bounds:
+    true = _true_range(np.power, base, exponent)
+    fixed = is_exact(exponent)
+    # Round 0 a whole power is still monotonic, if it is odd, or least at 0, if it is even.
+    whole = fixed & (exponent.low > 0) & (exponent.low % 1 == 0)
+    dips = whole & spans_zero(base) & (exponent.low % 2 == 0) & (true.low > 0)
+    true = select(dips, Bounds(np.zeros_like(true.low), true.high), true)
+    monotone = (base.low > 0) | (fixed & (whole | ~spans_zero(base)))
+    # A range's ends say nothing of its inside for pow(-inf, 0.5) or pow(1, NaN).
+    monotone &= is_exact(base) | ((base.low > -np.inf) & ~np.isnan(exponent.low))
+    special = _is_special(base) | _is_special(exponent) | (is_exact(base) & (base.low == 1))
+    return _approximation(undecided_where(~monotone, true), base, special)

@@ -1,0 +1,94 @@
+"""The search for a failing program, and for a smaller one once there is one."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
+from hypothesis import strategies as st
+
+from verify import source
+from verify.check import Failure, find_failure
+from verify.generation.choices import Choices
+from verify.generation.programs import random_program
+from verify.program import Program
+from verify.prune import prune
+from verify.tally import Tally
+
+# After this many, hypothesis mostly mutates its own examples: in runs of 100, two programs in three
+# had the same ops as an earlier one. So a search is many short runs.
+EXAMPLES_IN_A_RUN = 10
+
+# A try may compile kernels, so hypothesis gets this many to shrink with, and pruning does the rest.
+SHRINKING_TRIES = 200
+
+
+class _Finished(BaseException):
+    """Ends a run of hypothesis, which would take any Exception for a finding."""
+
+
+@st.composite
+def programs(draw: st.DrawFn) -> Program:
+    return random_program(Choices(lambda count: draw(st.integers(0, count - 1))))
+
+
+@dataclass
+class Search:
+    library: Any
+    tally: Tally
+    before_run: Callable[[Program], None] = lambda _: None
+    should_stop: Callable[[], bool] = lambda: False
+    _passed: set[int] = field(default_factory=set)
+
+    def attempt(self, program: Program) -> Failure | None:
+        """Checks one program in each of the tally's modes."""
+        # Hypothesis often varies a choice that the program does not depend on.
+        key = hash(source.definition(program))
+        if key in self._passed:
+            return None
+        self.before_run(program)
+        failure = find_failure(program, self.tally.modes, self.library)
+        if failure is None:
+            self._passed.add(key)
+            self.tally.record(program)
+        return failure
+
+    def run(self, random_seed: int) -> Failure | None:
+        """Tries a few programs, and gives the first failure, made as small as it can be."""
+        smallest: Failure | None = None
+        tries_left = SHRINKING_TRIES
+
+        @seed(random_seed)
+        @settings(
+            max_examples=EXAMPLES_IN_A_RUN,
+            deadline=None,
+            database=None,
+            phases=[Phase.generate, Phase.shrink],
+            report_multiple_bugs=False,
+            suppress_health_check=list(HealthCheck),
+            verbosity=Verbosity.quiet,
+        )
+        @given(programs())
+        def holds(program: Program) -> None:
+            nonlocal smallest, tries_left
+            if tries_left == 0 or (smallest is None and self.should_stop()):
+                raise _Finished
+            if smallest is None:
+                failure = self.attempt(program)
+            else:
+                tries_left -= 1
+                self.before_run(program)
+                failure = find_failure(program, [smallest.mode], self.library)
+            if failure is not None:
+                smallest = min(smallest or failure, failure, key=_size)
+                raise failure
+
+        with contextlib.suppress(_Finished, Failure):
+            holds()
+        return smallest and prune(smallest, self.library)
+
+
+def _size(failure: Failure) -> tuple[int, int]:
+    program = failure.program
+    return len(program.steps), sum(each.value.size for each in program.inputs)

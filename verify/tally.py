@@ -1,0 +1,83 @@
+"""What a run has checked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from verify.dtypes import EVERY, DType
+from verify.entries.table import ENTRIES
+from verify.modes import Mode
+from verify.program import Program
+from verify.reference.bounds import is_exact, is_undecided
+
+
+@dataclass
+class Tally:
+    """Elements are counted once, though each mode checks them."""
+
+    modes: Sequence[Mode]
+    programs: int = 0
+    out_of_range: int = 0
+    elements: int = 0
+    exact: int = 0
+    skipped: int = 0
+    outputs: int = 0
+    """Those with any elements."""
+    skipped_outputs: float = 0
+    """The sum of their skipped shares, in which a small output weighs as much as a large one."""
+    coverage: Counter[tuple[str, DType, Mode]] = field(default_factory=Counter)
+    """Steps that lead to an output with a decided element."""
+
+    def record(self, program: Program) -> None:
+        self.programs += 1
+        if program.out_of_range:
+            self.out_of_range += 1
+            return
+        decided = []
+        for value in (output for output in program.outputs if output.size):
+            with np.errstate(all="ignore"):
+                skipped = int(is_undecided(value.bounds).sum())
+            self.elements += value.size
+            self.exact += int(is_exact(value.bounds).sum())
+            self.skipped += skipped
+            self.outputs += 1
+            self.skipped_outputs += skipped / value.size
+            decided += [value] * (skipped < value.size)
+        steps = program.with_outputs(decided).steps
+        self.coverage.update((step.op, step.dtype, mode) for step in steps for mode in self.modes)
+
+    @property
+    def skipped_share(self) -> float:
+        """By element or by output, whichever is worse."""
+        return max(
+            self.skipped / max(self.elements, 1), self.skipped_outputs / max(self.outputs, 1)
+        )
+
+    def empty_cells(self) -> list[tuple[str, DType, Mode]]:
+        cells = [
+            (e.name, d, mode) for e in ENTRIES.values() for d in e.dtypes for mode in self.modes
+        ]
+        return [cell for cell in cells if not self.coverage[cell]]
+
+    def __str__(self) -> str:
+        def cell(op: str, dtype: DType) -> str:
+            counts = "/".join(str(self.coverage[op, dtype, mode]) for mode in self.modes)
+            return counts if dtype in ENTRIES[op].dtypes else "-"
+
+        rows = [["/".join(mode.name for mode in self.modes), *map(str, EVERY)]]
+        rows += [[op, *(cell(op, dtype) for dtype in EVERY)] for op in sorted(ENTRIES)]
+        return "\n".join(
+            [
+                *(f"{row[0]:<22}" + "".join(f"{text:>12}" for text in row[1:]) for row in rows),
+                "",
+                f"programs tried: {self.programs:,} ({self.out_of_range:,} of them must raise)",
+                f"elements checked in each mode: {self.elements - self.skipped:,}"
+                f" ({self.exact:,} of them bit for bit)",
+                f"elements skipped as undecided: {self.skipped:,}"
+                f" ({self.skipped / max(self.elements, 1):.2%};"
+                f" {self.skipped_outputs / max(self.outputs, 1):.2%} of the average output)",
+                f"empty cells of the coverage: {len(self.empty_cells())}",
+            ]
+        )

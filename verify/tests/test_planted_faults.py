@@ -1,0 +1,85 @@
+"""The harness can fail: it finds a slight fault, and prints a short script that shows it."""
+
+import sys
+from types import ModuleType
+
+import numpy as np
+import pytest
+
+import tenfold
+from verify.modes import COMPILED, EAGER
+from verify.search import Search
+from verify.tally import Tally
+
+
+class Planted(ModuleType):
+    """The library, with some functions replaced."""
+
+    def __init__(self, **replacements):
+        super().__init__("tenfold")
+        vars(self).update(replacements)
+
+    def __getattr__(self, name):
+        return getattr(tenfold, name)
+
+
+def tanh_some_ulp_off(x):
+    result = tenfold.tanh(x)
+    return result * (1 + 2**-21) if result.dtype == tenfold.float32 else result
+
+
+def sum_without_the_last_of_many(x, **options):
+    if x.size > 16:
+        x = tenfold.reshape(tenfold.reshape(x, (-1,)).at[-1].set(False), x.shape)
+    return tenfold.sum(x, **options)
+
+
+def roll_that_loses_negative_zero(x, *arguments, **options):
+    return tenfold.roll(x, *arguments, **options) + False
+
+
+def mean_in_the_wrong_dtype(x, **options):
+    result = tenfold.mean(x, **options)
+    return tenfold.astype(result, tenfold.float64) if x.dtype == tenfold.float32 else result
+
+
+def jit_one_ulp_off(f):
+    def nudged(result):
+        array = np.asarray(result)
+        return np.nextafter(array, np.inf) if array.dtype == np.float64 else result
+
+    return lambda *arguments: [nudged(result) for result in f(*arguments)]
+
+
+def jit_that_ignores_bad_indexes(f):
+    def forgiving(*arguments):
+        try:
+            return f(*arguments)
+        except IndexError:
+            return []
+
+    return forgiving
+
+
+FAULTS = [
+    ("tanh", tanh_some_ulp_off, EAGER),
+    ("sum", sum_without_the_last_of_many, EAGER),
+    ("roll", roll_that_loses_negative_zero, EAGER),
+    ("mean", mean_in_the_wrong_dtype, EAGER),
+    ("jit", jit_one_ulp_off, COMPILED),
+    ("jit", jit_that_ignores_bad_indexes, COMPILED),
+]
+
+
+@pytest.mark.parametrize(("name", "wrong", "mode"), FAULTS, ids=[f[1].__name__ for f in FAULTS])
+def test_a_planted_fault_is_found_and_its_script_reproduces_it(name, wrong, mode, monkeypatch):
+    library = Planted(**{name: wrong})
+    search = Search(library, Tally([mode]))
+    failure = next(filter(None, (search.run(seed) for seed in range(300))))
+    assert f"tn.{name}(" in failure.snippet
+    assert len(failure.snippet.splitlines()) <= 20
+
+    exec(failure.snippet, {})
+    monkeypatch.setitem(sys.modules, "tenfold", library)
+    with pytest.raises(AssertionError):
+        exec(failure.snippet, {})

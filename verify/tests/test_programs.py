@@ -1,0 +1,55 @@
+"""The seeded run: the library against the reference."""
+
+import random
+
+import pytest
+
+import tenfold
+from verify.check import find_failure
+from verify.dtypes import EVERY, FLOAT32
+from verify.entries.indexing import CHECKED
+from verify.entries.table import REFERENCES
+from verify.generation.builder import TAME_DATA, Builder
+from verify.generation.choices import Choices
+from verify.generation.sweep import sweep
+from verify.modes import EAGER, MODES
+from verify.prune import prune
+from verify.search import Search
+from verify.tally import Tally
+
+
+@pytest.mark.parametrize("dtype", EVERY, ids=str)
+def test_every_entry_is_right_in_every_mode(dtype):
+    search = Search(tenfold, Tally(MODES))
+    for program in sweep(dtype, seed=EVERY.index(dtype)):
+        if failure := search.attempt(program):
+            raise prune(failure, tenfold)
+    assert [cell for cell in search.tally.empty_cells() if cell[1] == dtype] == []
+
+
+@pytest.mark.parametrize(
+    ("modes", "runs"), [((EAGER,), 150), (MODES, 40)], ids=["eager", "all modes"]
+)
+def test_random_programs_are_right_and_little_is_skipped(modes, runs):
+    search = Search(tenfold, Tally(modes))
+    for run in range(runs):
+        if failure := search.run(random_seed=1000 * len(modes) + run):
+            raise failure
+    assert search.tally.programs > 6 * runs
+    assert search.tally.skipped_share < 0.1
+    assert search.tally.exact > search.tally.elements / 3
+
+
+@pytest.mark.parametrize("entry", CHECKED, ids=lambda entry: entry.name)
+def test_an_index_out_of_range_raises_in_every_mode_even_if_nothing_reads_the_result(entry):
+    raised = 0
+    for seed in range(6):
+        builder = Builder(Choices(random.Random(seed).randrange), REFERENCES, TAME_DATA)
+        x = builder.input((4, 9), FLOAT32)
+        builder.strays = True
+        entry.add_to(builder, x)
+        program = builder.finish([x])
+        raised += program.out_of_range
+        if failure := find_failure(program, MODES, tenfold):
+            raise failure
+    assert raised >= 4

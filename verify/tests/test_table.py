@@ -1,0 +1,44 @@
+"""The table of entries keeps up with the library, and stays independent of it."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import tenfold
+from verify.dtypes import EVERY
+from verify.entries.table import ENTRIES
+
+# Public functions that do not compute a tensor.
+NOT_OPS = {
+    "asarray",
+    "broadcast_shapes",
+    "einsum_path",
+    "explain",
+    "from_dlpack",
+    "jit",
+    "num_threads",
+    "result_type",
+    "set_num_threads",
+}
+CACHE_CONTROL = re.compile(r"\w+_cache_statistics|set_\w+_cache_limit|clear_\w+_cache")
+
+PUBLIC = {name: item for name, item in vars(tenfold).items() if not name.startswith("_")}
+
+
+def test_every_public_op_has_an_entry():
+    functions = {
+        name for name, item in PUBLIC.items() if callable(item) and not isinstance(item, type)
+    }
+    ops = {name for name in functions - NOT_OPS if not CACHE_CONTROL.fullmatch(name)}
+    assert ops == {name for name in ENTRIES if name.isidentifier()}
+
+
+def test_every_dtype_is_generated():
+    dtypes = {item.name for item in PUBLIC.values() if isinstance(item, tenfold.DType)}
+    assert dtypes == {dtype.name for dtype in EVERY}
+
+
+def test_the_reference_does_not_load_the_library():
+    code = "import sys, verify.entries.table; assert 'tenfold' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], check=True)
