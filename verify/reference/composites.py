@@ -5,6 +5,7 @@ bounds hold the true value and do not prescribe the formula's own roundings.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -19,12 +20,12 @@ from verify.reference.arithmetic import (
     squared_modulus,
     subtract,
 )
-from verify.reference.bounds import Bounds, Operand, each_end, either_zero, select
+from verify.reference.bounds import Bounds, Operand, each_end, either_zero, point, select
 from verify.reference.casts import promote_inexact
 from verify.reference.elementary import divide, erf, exp, log, log1p, rsqrt
 from verify.reference.logic import isfinite, isinf, where
 from verify.reference.reductions import Axis
-from verify.reference.rounding import loosen
+from verify.reference.rounding import finite_or_zero, loosen
 
 
 def _rounded(x: Bounds) -> Bounds:
@@ -112,7 +113,8 @@ def masked_log_softmax(x: Bounds, mask: Bounds, axis: Axis = -1) -> Bounds:
     return where(mask, log_softmax(where(mask, x, -math.inf), axis), -math.inf)
 
 
-def rms_norm(
+def _normalise(
+    centred: bool,
     x: Bounds,
     weight: Bounds | None = None,
     bias: Bounds | None = None,
@@ -120,20 +122,23 @@ def rms_norm(
     epsilon: float = 1e-5,
 ) -> Bounds:
     (x,) = promote_inexact(x)
+    facts = np.finfo(x.dtype)
+    # Squares must not overflow early, so a huge row is scaled down, which may flush its tiny
+    # elements. That costs an absolute error far below the rounding of its large ones.
+    peak = finite_or_zero(_peak(real_abs(x), axis).high)
+    is_huge = peak > facts.max**0.25
+    scale = point(np.where(is_huge, np.ldexp(1.0, -np.frexp(peak)[1] + 2), 1).astype(x.dtype))
+    flushed = np.where(is_huge, np.sqrt(facts.tiny), 0).astype(x.dtype)
+    x = multiply(x, scale)
+    if centred:
+        x = _rounded(subtract(x, _rounded(reductions.mean(x, axis, keepdims=True))))
     power = _rounded(reductions.mean(_rounded(squared_modulus(x)), axis, keepdims=True))
-    scale = loosen(rsqrt(_rounded(add(power, epsilon))), 2)
-    result = _rounded(multiply(x, scale))
+    floor = multiply(multiply(epsilon, scale), scale)
+    result = _rounded(multiply(x, loosen(rsqrt(_rounded(add(power, floor))), 2)))
+    result = add(result, Bounds(-flushed, flushed))
     result = result if weight is None else loosen(multiply(result, weight), 2)
     return result if bias is None else add(result, bias)
 
 
-def layer_norm(
-    x: Bounds,
-    weight: Bounds | None = None,
-    bias: Bounds | None = None,
-    axis: Axis = -1,
-    epsilon: float = 1e-5,
-) -> Bounds:
-    (x,) = promote_inexact(x)
-    centred = _rounded(subtract(x, _rounded(reductions.mean(x, axis, keepdims=True))))
-    return rms_norm(centred, weight, bias, axis, epsilon)
+layer_norm = partial(_normalise, True)
+rms_norm = partial(_normalise, False)
