@@ -61,6 +61,15 @@ def _special(random: Generator, dtype: DType, shape: Shape) -> Array:
     return random.choice(special_values(dtype), shape)
 
 
+def _near_special(random: Generator, dtype: DType, shape: Shape) -> Array:
+    """Just to one side of a special value, where a threshold that is a little off shows."""
+    values = _special(random, dtype, shape)
+    if dtype.kind == "i":
+        return np.asarray(values + random.integers(-2, 3, shape, dtype))
+    nearness = random.integers(0, np.finfo(dtype).nmant, shape)
+    return np.asarray(values * (1 + np.ldexp(random.uniform(-1, 1, shape), -nearness)), dtype)
+
+
 def _sprinkled(random: Generator, dtype: DType, shape: Shape) -> Array:
     """A few special values, so that most rows of a reduction have none."""
     values = _ordinary(random, dtype, shape)
@@ -80,6 +89,7 @@ KINDS: dict[str, Callable[[Generator, DType, Shape], Array]] = {
     "near unit": _near_unit,
     "any scale": _any_scale,
     "special": _special,
+    "near special": _near_special,
     "sprinkled": _sprinkled,
     "zeros": _zeros,
 }

@@ -28,11 +28,6 @@ class _Finished(BaseException):
     """Ends a run of hypothesis, which would take any Exception for a finding."""
 
 
-@st.composite
-def programs(draw: st.DrawFn) -> Program:
-    return random_program(Choices(lambda count: draw(st.integers(0, count - 1))))
-
-
 @dataclass
 class Search:
     library: Any
@@ -69,11 +64,12 @@ class Search:
             suppress_health_check=list(HealthCheck),
             verbosity=Verbosity.quiet,
         )
-        @given(programs())
-        def holds(program: Program) -> None:
+        @given(st.data())
+        def holds(data: st.DataObject) -> None:
             nonlocal smallest, tries_left
             if tries_left == 0 or (smallest is None and self.should_stop()):
                 raise _Finished
+            program = random_program(Choices(lambda count: data.draw(st.integers(0, count - 1))))
             if smallest is None:
                 failure = self.attempt(program)
             else:
