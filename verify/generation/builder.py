@@ -17,7 +17,15 @@ from verify.program import Call, Input, Parameter, Program, Step, Value, call, e
 from verify.reference.bounds import Bounds, is_exact, is_undecided
 
 TAME_DATA = {"whole": 4, "ordinary": 6, "positive": 3, "near unit": 1}
-WILD_DATA = {"whole": 1, "ordinary": 1, "sprinkled": 4, "special": 3, "near special": 2, "any scale": 3, "zeros": 1}
+WILD_DATA = {
+    "whole": 1,
+    "ordinary": 1,
+    "sprinkled": 4,
+    "special": 3,
+    "near special": 2,
+    "any scale": 3,
+    "zeros": 1,
+}
 
 # Ops grow a value no further than this, or than a few times the first input.
 ORDINARY_SIZE = 20_000

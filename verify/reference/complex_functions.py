@@ -80,7 +80,7 @@ def _expm1(z: Array) -> Array:
 def _log1p(z: Array) -> Array:
     x, y = z.real, z.imag
     near_zero = join_parts(np.log1p(x * (2 + x) + y * y) / 2, np.arctan2(y, 1 + x))
-    return np.where(np.abs(z) < 0.5, near_zero, np.log(join_parts(1 + x, y)))
+    return np.select([z == 0, np.abs(z) < 0.5], [z, near_zero], np.log(join_parts(1 + x, y)))
 
 
 def _tanh_slope(z: Array, radius: Array) -> Array:

@@ -47,8 +47,14 @@ def hypot(a: Bounds, b: Bounds) -> Bounds:
     return _approximation(true, a, _is_special(a) | _is_special(b))
 
 
+def _power(base: Array, exponent: Array) -> Array:
+    # glibc's powl on x86 gives inf for (-inf) ** -(2 ** 63). These results are exact in any dtype.
+    special = np.power(base.astype(np.float64), exponent.astype(np.float64))
+    return np.where(np.isinf(base), special, np.power(base, exponent))
+
+
 def power(base: Bounds, exponent: Bounds) -> Bounds:
-    true = _true_range(np.power, base, exponent)
+    true = _true_range(_power, base, exponent)
     fixed = is_exact(exponent)
     # Round 0 a whole power is still monotonic, if it is odd, or least at 0, if it is even.
     whole = fixed & (exponent.low > 0) & (exponent.low % 1 == 0)
