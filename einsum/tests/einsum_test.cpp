@@ -113,6 +113,7 @@ TEST(Einsum, TakesAnyIntegerLabels) {
 
 EinsumEquation matrix_chain(std::int64_t length) {
   std::vector<EinsumEquation::Labels> inputs;
+  inputs.reserve(length);
   for (std::int64_t i = 0; i < length; ++i) inputs.push_back({i, i + 1});
   return EinsumEquation::from_labels(inputs, {0, length});
 }

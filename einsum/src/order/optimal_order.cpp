@@ -19,6 +19,7 @@ struct Edge {
 
 std::vector<Edge> edges_of(const Hypergraph& graph) {
   std::vector<Edge> edges;
+  edges.reserve(graph.extents.size());
   for (const double extent : graph.extents) edges.push_back({.extent = extent});
   Subset bit = 1;
   for (const Labels& term : graph.terms) {
