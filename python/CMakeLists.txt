@@ -1,4 +1,4 @@
-if(NOT TENFOLD_BUILD_PYTHON OR NOT EXISTS ${PROJECT_SOURCE_DIR}/codegen/CMakeLists.txt)
+if(NOT TENFOLD_BUILD_PYTHON)
   return()
 endif()
 
