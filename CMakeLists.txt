@@ -30,5 +30,8 @@ add_subdirectory(einsum)
 add_subdirectory(schedules)
 add_subdirectory(codegen)
 add_subdirectory(python)
+if(TENFOLD_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
 
 include(Install)
