@@ -22,13 +22,13 @@ from verify.search import Search
 from verify.tally import Tally
 
 
-def _failures(search: Search, seeds: random.Random) -> Iterator[Failure]:
+def _failures(search: Search, seeds: random.Random, deadline: float) -> Iterator[Failure]:
     for program in (each for dtype in EVERY for each in sweep(dtype, seeds.getrandbits(32))):
-        if search.should_stop():
+        if time.monotonic() > deadline:
             return
         if failure := search.attempt(program):
             yield prune(failure, search.library)
-    while not search.should_stop():
+    while time.monotonic() < deadline:
         if failure := search.run(seeds.getrandbits(32)):
             yield failure
 
@@ -52,9 +52,9 @@ def main() -> int:
     faulthandler.enable()
     print(f"seed {arguments.seed}; after a crash, the program is left in {current}", flush=True)
     deadline = time.monotonic() + 60 * arguments.minutes
-    search = Search(tenfold, Tally(modes), save, lambda: time.monotonic() > deadline)
+    search = Search(tenfold, Tally(modes), save)
     failures = 0
-    for failure in _failures(search, random.Random(arguments.seed)):
+    for failure in _failures(search, random.Random(arguments.seed), deadline):
         failures += 1
         print(failure, flush=True)
     current.unlink()

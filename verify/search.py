@@ -1,12 +1,12 @@
 """The search for a failing program, and for a smaller one once there is one."""
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
+from hypothesis.errors import Flaky
 
 from verify import source
 from verify.check import Failure, find_failure
@@ -33,7 +33,6 @@ class Search:
     library: Any
     tally: Tally
     before_run: Callable[[Program], None] = lambda _: None
-    should_stop: Callable[[], bool] = lambda: False
     _passed: set[int] = field(default_factory=set)
 
     def attempt(self, program: Program) -> Failure | None:
@@ -67,7 +66,7 @@ class Search:
         @given(st.data())
         def holds(data: st.DataObject) -> None:
             nonlocal smallest, tries_left
-            if tries_left == 0 or (smallest is None and self.should_stop()):
+            if tries_left == 0:
                 raise _Finished
             program = random_program(Choices(lambda count: data.draw(st.integers(0, count - 1))))
             if smallest is None:
@@ -80,8 +79,12 @@ class Search:
                 smallest = min(smallest or failure, failure, key=_size)
                 raise failure
 
-        with contextlib.suppress(_Finished, Failure):
+        try:
             holds()
+        except (_Finished, Failure, Flaky):
+            # To hypothesis, both an early end and a fault that comes and goes are flakiness.
+            if smallest is None:
+                raise
         return smallest and prune(smallest, self.library)
 
 
