@@ -94,6 +94,9 @@ def contract(operands: Sequence[Bounds], inputs: Sequence[Labels], output: Label
     distinct = list(dict.fromkeys(output))
 
     def evaluate(arrays: Sequence[Array]) -> Array:
+        # NumPy 2.4's einsum writes out of bounds for some empty operands.
+        if 0 in extents.values():
+            return np.zeros([extents[label] for label in distinct], arrays[0].dtype)
         arguments: list[Any] = []
         for array, labels in zip(arrays, inputs, strict=True):
             arguments += [array, [number[label] for label in labels]]
