@@ -6,7 +6,7 @@
 #include "tenfold/reductions.h"
 #include "tenfold/tensor.h"
 
-// Functions of real numbers that neither overflow nor cancel where their textbook formulas do.
+// Functions of real numbers that stay right at sizes where their textbook formulas overflow.
 // Integers and bools give float64, and complex numbers are a DTypeError.
 
 namespace tenfold {
@@ -19,7 +19,7 @@ Tensor silu(const Tensor& x);
 Tensor softplus(const Tensor& x);
 /// log(exp(a) + exp(b)).
 Tensor logaddexp(const Operand& a, const Operand& b);
-/// x Φ(x), where Φ is the standard normal distribution function.
+/// x Φ(x), for the normal distribution function Φ. Below 0 the error is relative to |x|.
 Tensor gelu(const Tensor& x);
 /// x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2.
 Tensor gelu_tanh(const Tensor& x);

@@ -13,7 +13,7 @@
 // `x += v` gives the handle `x` a new value of the same shape and dtype, and all other handles and
 // views keep the old one. It writes in place only if nothing else can see the buffer. `v` must
 // broadcast to the shape of `x`, and the result must not be of a higher kind than `x` is. If it
-// throws, `x` is unchanged.
+// throws, `x` is unchanged. A weak `x` stands for a plain number, so it simply becomes `x + v`.
 
 namespace tenfold {
 

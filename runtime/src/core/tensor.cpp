@@ -1,6 +1,7 @@
 #include "tenfold/tensor.h"
 
 #include <atomic>
+#include <new>
 #include <utility>
 
 #include "runtime/src/core/axes.h"
@@ -112,6 +113,12 @@ const void* Tensor::contiguous_data(DType wanted) const {
 
 std::size_t Tensor::checked_size(DType wanted) const {
   typed_array(*this, wanted, "to_vector");
+  // A view can be far larger than memory, and the vector would fail with an error that is not ours.
+  if (const std::int64_t bytes = byte_count(impl_->type); bytes > (std::int64_t{1} << 28)) {
+    void* const trial = ::operator new(static_cast<std::size_t>(bytes), std::nothrow);
+    if (trial == nullptr) fail<MemoryError>("to_vector: cannot allocate {} bytes", bytes);
+    ::operator delete(trial);
+  }
   return static_cast<std::size_t>(size());
 }
 

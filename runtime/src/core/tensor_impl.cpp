@@ -14,24 +14,30 @@ void TensorImpl::throw_undefined() {
       "this tensor holds nothing: it was default-constructed or moved from; assign to it first");
 }
 
+// The next two are on the path of every op. They fill the TensorImpl member by member, because an
+// initialiser list makes the compiler clear all of it first, which takes as long as a small kernel.
+
 Tensor allocate_tensor(TensorType type) {
-  Storage storage = Storage::allocate(static_cast<std::size_t>(byte_count(type)));
-  Strides strides = dense_strides(type.shape);
-  std::byte* const data = storage.data();
-  return TensorImpl::adopt(new TensorImpl{.type = std::move(type),
-                                          .strides = std::move(strides),
-                                          .data = data,
-                                          .storage = std::move(storage)});
+  Tensor x = TensorImpl::adopt(new TensorImpl);
+  TensorImpl& impl = TensorImpl::of(x);
+  impl.storage = Storage::allocate(static_cast<std::size_t>(byte_count(type)));
+  impl.data = impl.storage.data();
+  impl.strides = dense_strides(type.shape);
+  impl.type = std::move(type);
+  return x;
 }
 
 Tensor make_view(const Tensor& base, Shape shape, Layout layout) {
   const TensorImpl& from = TensorImpl::of(base);
-  const auto element_bytes = static_cast<std::int64_t>(itemsize(from.type.dtype));
-  return TensorImpl::adopt(
-      new TensorImpl{.type = {from.type.dtype, std::move(shape), from.type.device},
-                     .strides = std::move(layout.strides),
-                     .data = from.data + (layout.offset * element_bytes),
-                     .storage = from.storage});
+  Tensor x = TensorImpl::adopt(new TensorImpl);
+  TensorImpl& impl = TensorImpl::of(x);
+  impl.type.dtype = from.type.dtype;
+  impl.type.shape = std::move(shape);
+  impl.type.device = from.type.device;
+  impl.strides = std::move(layout.strides);
+  impl.data = from.data + (layout.offset * static_cast<std::int64_t>(itemsize(from.type.dtype)));
+  impl.storage = from.storage;
+  return x;
 }
 
 Tensor make_traced(TensorType type, TracedValue value) {

@@ -15,18 +15,22 @@
 namespace tenfold {
 namespace {
 
-/// Errors are in the name of the public op, which need not be the primitive's.
-Tensor binary(std::string_view op_name, Op op, DType dtype, const Operand& a, const Operand& b) {
-  if (op_name != info(op).name) {
-    check_dtype(op_name, info(op).accepts, dtype);
-    broadcast_shape(op_name, shape_of_operand(a), shape_of_operand(b));
-  }
-  return bind(op, {}, {*Converted(op_name, a, dtype), *Converted(op_name, b, dtype)});
+Tensor binary(Op op, DType dtype, const Operand& a, const Operand& b) {
+  const std::string_view op_name = info(op).name;
+  return bind(op, NoAttributes{}, {*Converted(op_name, a, dtype), *Converted(op_name, b, dtype)});
+}
+
+/// For a public op that is not named as its primitive is, so that errors carry its own name.
+Tensor binary_as(std::string_view op_name, Op op, DType dtype, const Operand& a, const Operand& b) {
+  check_dtype(op_name, info(op).accepts, dtype);
+  broadcast_shape(op_name, shape_of_operand(a), shape_of_operand(b));
+  return binary(op, dtype, *Converted(op_name, a, dtype), *Converted(op_name, b, dtype));
 }
 
 Tensor arithmetic(Op op, const Operand& a, const Operand& b) {
   const Arithmetic chosen = choose_arithmetic(op, a, b);
-  return binary(info(op).name, chosen.op, chosen.dtype, a, b);
+  return chosen.op == op ? binary(op, chosen.dtype, a, b)
+                         : binary_as(info(op).name, chosen.op, chosen.dtype, a, b);
 }
 
 bool may_overflow(const Operand& operand, DType dtype) {
@@ -37,7 +41,7 @@ bool may_overflow(const Operand& operand, DType dtype) {
 Tensor compare(std::string_view op_name, Op op, const Operand& a, const Operand& b) {
   const DType dtype = promoted_dtype({a, b});
   const bool widen = may_overflow(a, dtype) || may_overflow(b, dtype);
-  return binary(op_name, op, widen ? int64 : dtype, a, b);
+  return binary_as(op_name, op, widen ? int64 : dtype, a, b);
 }
 
 /// Compares bits, so that the host's floating-point mode cannot make a subnormal pass for 0.
@@ -90,7 +94,7 @@ Tensor pow(const Operand& base, const Operand& exponent) {
   const DType dtype = choose_arithmetic(Op::Pow, base, exponent).dtype;
   const Converted x("pow", base, dtype);
   std::optional<Tensor> simple = simple_power(*x, exponent.scalar());
-  return simple ? std::move(*simple) : binary("pow", Op::Pow, dtype, *x, exponent);
+  return simple ? std::move(*simple) : binary(Op::Pow, dtype, *x, exponent);
 }
 
 Tensor square(const Tensor& x) { return multiply(x, x); }
@@ -98,7 +102,7 @@ Tensor reciprocal(const Tensor& x) { return divide(1, x); }
 
 Tensor complex(const Operand& real_part, const Operand& imaginary_part) {
   const DType dtype = float_dtype("complex", promoted_dtype({real_part, imaginary_part}));
-  return binary("complex", Op::MakeComplex, dtype, real_part, imaginary_part);
+  return binary(Op::MakeComplex, dtype, real_part, imaginary_part);
 }
 
 Tensor clip(const Tensor& x, const std::optional<Operand>& low,
@@ -107,8 +111,8 @@ Tensor clip(const Tensor& x, const std::optional<Operand>& low,
   const DType dtype = promoted_dtype({value, low.value_or(value), high.value_or(value)});
   check_dtype("clip", Accepts::Ordered, dtype);
   if (!low && !high) return as_result(x);
-  const Tensor above = low ? binary("clip", Op::Maximum, dtype, x, *low) : x;
-  return high ? binary("clip", Op::Minimum, dtype, above, *high) : above;
+  const Tensor above = low ? binary_as("clip", Op::Maximum, dtype, x, *low) : x;
+  return high ? binary_as("clip", Op::Minimum, dtype, above, *high) : above;
 }
 
 Tensor equal(const Operand& a, const Operand& b) { return compare("equal", Op::Equal, a, b); }
@@ -128,20 +132,18 @@ Tensor greater_equal(const Operand& a, const Operand& b) {
 }
 
 Tensor logical_and(const Operand& a, const Operand& b) {
-  return binary("logical_and", Op::LogicalAnd, bool_, a, b);
+  return binary(Op::LogicalAnd, bool_, a, b);
 }
 
-Tensor logical_or(const Operand& a, const Operand& b) {
-  return binary("logical_or", Op::LogicalOr, bool_, a, b);
-}
+Tensor logical_or(const Operand& a, const Operand& b) { return binary(Op::LogicalOr, bool_, a, b); }
 
 Tensor logical_xor(const Operand& a, const Operand& b) {
-  return binary("logical_xor", Op::NotEqual, bool_, a, b);
+  return binary_as("logical_xor", Op::NotEqual, bool_, a, b);
 }
 
 Tensor where(const Operand& condition, const Operand& if_true, const Operand& if_false) {
   const DType dtype = promoted_dtype({if_true, if_false});
-  return bind(Op::Where, {},
+  return bind(Op::Where, NoAttributes{},
               {*Converted("where", condition, bool_), *Converted("where", if_true, dtype),
                *Converted("where", if_false, dtype)});
 }

@@ -49,6 +49,18 @@ Tensor blend(const Tensor& x, const Selection& selection, const Tensor& values, 
                mode == ScatterMode::Set ? aligned : add(region, aligned), region);
 }
 
+/// A block at a known place needs only one constant index vector.
+void scatter_block(Tensor& x, const SliceAttributes& region, const Tensor& values,
+                   ScatterMode mode) {
+  Strides starts;
+  for (const Dim start : region.starts) starts.push_back(start.value());
+  const AxisList axes = axis_range(0, x.ndim());
+  const ScatterDimensions dimensions{
+      .update_window_dims = axes, .scatter_dims_to_operand_dims = axes, .index_vector_dim = 0};
+  rebind(x, Op::Scatter, ScatterAttributes{dimensions, mode},
+         {x, tensor(starts), reshape(values, region.shape)});
+}
+
 /// Slices of step 1 become the window of the Scatter. Any other slice is one more axis of indices.
 void scatter_selection(Tensor& x, const Selection& selection, const Tensor& values,
                        ScatterMode mode) {
@@ -112,12 +124,15 @@ void update(std::string_view op, Tensor& x, std::span<const Index> index, const 
     values = blend(x, selection, values, mode);
     mode = ScatterMode::Set;
   }
-  if (!selection.positions.empty() || !is_whole(selection.region, x.shape())) {
+  const SliceAttributes& region = selection.region;
+  if (!selection.positions.empty() || !has_unit_steps(region) || !is_static(region.starts)) {
     scatter_selection(x, selection, values, mode);
-    return;
+  } else if (!is_whole(region, x.shape())) {
+    scatter_block(x, region, values, mode);
+  } else {
+    values = reshape(values, x.shape());
+    x = mode == ScatterMode::Add ? add(x, values) : as_result(contiguous(values));
   }
-  values = reshape(values, x.shape());
-  x = mode == ScatterMode::Add ? add(x, values) : as_result(contiguous(values));
 }
 
 }  // namespace

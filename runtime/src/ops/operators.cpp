@@ -76,7 +76,7 @@ Tensor& detail::update_by_operator(Operator op, Tensor& x, const Operand& value)
   if (meaning.in_place) {
     if (const Arithmetic chosen = choose_arithmetic(*meaning.in_place, x, value);
         chosen.dtype == x.dtype()) {
-      rebind(x, chosen.op, {}, {x, *Converted(meaning.symbol, value, chosen.dtype)});
+      rebind(x, chosen.op, NoAttributes{}, {x, *Converted(meaning.symbol, value, chosen.dtype)});
       return x;
     }
   }

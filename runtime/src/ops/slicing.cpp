@@ -45,9 +45,12 @@ void restrict_region(SliceAttributes& region, int axis, const AxisRange& range) 
   region.shape[axis] = range.count;
 }
 
+bool has_unit_steps(const SliceAttributes& region) {
+  return std::ranges::all_of(region.steps, [](std::int64_t step) { return step == 1; });
+}
+
 bool is_whole(const SliceAttributes& region, const Shape& shape) {
-  return region.shape == shape &&
-         std::ranges::all_of(region.steps, [](std::int64_t step) { return step == 1; });
+  return region.shape == shape && has_unit_steps(region);
 }
 
 Tensor slice_region(const Tensor& x, const SliceAttributes& region) {

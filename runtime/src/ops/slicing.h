@@ -25,6 +25,7 @@ SliceAttributes whole_region(const Shape& shape);
 /// Narrows one axis of a region. Of fewer than two positions, the step becomes 1.
 void restrict_region(SliceAttributes& region, int axis, const AxisRange& range);
 
+bool has_unit_steps(const SliceAttributes& region);
 bool is_whole(const SliceAttributes& region, const Shape& shape);
 
 /// A view of a region, or of a range along one axis.

@@ -9,7 +9,7 @@
 namespace tenfold {
 namespace {
 
-Tensor unary(Op op, const Tensor& x) { return bind(op, {}, {x}); }
+Tensor unary(Op op, const Tensor& x) { return bind(op, NoAttributes{}, {x}); }
 
 Tensor elementary(Op op, const Tensor& x) {
   return unary(op, *Converted(info(op).name, x, inexact_dtype(x.dtype())));

@@ -1,6 +1,5 @@
 #include "runtime/src/primitives/interpreter.h"
 
-#include <array>
 #include <atomic>
 #include <optional>
 #include <utility>
@@ -30,29 +29,21 @@ ArrayRef memory_of(const Tensor& x) {
   return {impl.data, impl.type.dtype, impl.type.shape, impl.strides};
 }
 
-/// The memory of concrete operands. Only a long concat needs the heap.
-class OperandArrays {
- public:
-  explicit OperandArrays(const Refs<Tensor>& operands) {
-    if (operands.size() > few_.size()) {
-      many_.reserve(operands.size());
-      for (const Tensor& x : operands) refs_.push_back(many_.emplace_back(memory_of(x)));
-      return;
-    }
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      refs_.push_back(few_[i].emplace(memory_of(operands[i])));
-    }
+/// Calls `use` with the memory of concrete operands. Only a long concat needs the heap.
+template <class Use>
+void with_memory(const Refs<Tensor>& operands, const Use& use) {
+  const auto at = [&](std::size_t i) { return memory_of(operands[i]); };
+  switch (operands.size()) {
+    case 1: return use({at(0)});
+    case 2: return use({at(0), at(1)});
+    case 3: return use({at(0), at(1), at(2)});
+    default: break;
   }
-  OperandArrays(const OperandArrays&) = delete;
-  OperandArrays& operator=(const OperandArrays&) = delete;
-
-  const Refs<ArrayRef>& refs() const { return refs_; }
-
- private:
-  std::array<std::optional<ArrayRef>, 4> few_;
-  std::vector<ArrayRef> many_;
-  Refs<ArrayRef> refs_;
-};
+  std::vector<ArrayRef> arrays;
+  arrays.reserve(operands.size());
+  for (const Tensor& x : operands) arrays.push_back(memory_of(x));
+  use(arrays);
+}
 
 TensorType infer_from(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
   Refs<TensorType> types;
@@ -73,9 +64,10 @@ void check_concrete(Op op, const Attributes& attributes, const Refs<Tensor>& ope
 
 void run_kernel(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
                 const Tensor& result) {
-  const OperandArrays arrays(operands);
   const DefaultFloatMode mode;
-  cpu_kernels::run(op, attributes, arrays.refs(), memory_of(result));
+  with_memory(operands, [&](const Refs<ArrayRef>& arrays) {
+    cpu_kernels::run(op, attributes, arrays, memory_of(result));
+  });
 }
 
 Tensor evaluate_view(Op op, const Attributes& attributes, const Tensor& x, Shape shape) {
@@ -97,7 +89,9 @@ Tensor evaluate_composite(const CompositeAttributes& attributes, const Refs<Tens
   const DefaultFloatMode mode;
   if (definition.kernel != nullptr) {
     Tensor result = allocate_tensor(std::move(type));
-    definition.kernel(attributes, OperandArrays(operands).refs(), memory_of(result));
+    with_memory(operands, [&](const Refs<ArrayRef>& arrays) {
+      definition.kernel(attributes, arrays, memory_of(result));
+    });
     return result;
   }
   const InterpreterScope eager(nullptr);

@@ -105,6 +105,8 @@ TEST(Errors, SizesThatOverflowAreRefused) {
 }
 
 TEST(Errors, AFailedAllocationNamesItsSize) {
+  EXPECT_REFUSED(MemoryError, "to_vector",
+                 broadcast_to(scalar(1.0), {giant << 17}).to_vector<double>());
   EXPECT_REFUSED(MemoryError, "1152921504606846976", zeros({giant << 17}));
   EXPECT_REFUSED(MemoryError, "1152921504606846976", exp(broadcast_to(scalar(1.0), {giant << 17})));
 }
