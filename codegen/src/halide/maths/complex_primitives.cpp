@@ -120,8 +120,9 @@ FastPath wide_power(const Parts& z, const Parts& w) {
   const auto [sin, cos] = sin_cos(imag.high);
   // The exponent multiplies an error of 2^-63 of the logarithm, or 2^-103 if that is more.
   const Lanes magnified = size(w) * (size({log_modulus.high, angle.high}) + 0x1p-12);
-  return {{radius * fma(-sin, imag.low, cos), radius * fma(cos, imag.low, sin)},
-          can_square(z) & (magnified <= 200)};
+  // Adding even a zero would lose the sign of a zero sine.
+  const Lanes sine = select(imag.low == 0, sin, fma(cos, imag.low, sin));
+  return {{radius * fma(-sin, imag.low, cos), radius * sine}, can_square(z) & (magnified <= 200)};
 }
 
 /// exp(w log z), for complex64 operands that have been widened.
