@@ -69,7 +69,7 @@ using Reals = testing::Types<float, double>;
 TYPED_TEST_SUITE(MathsOfReals, Reals, );
 
 /// Every exponent this large is even, but glibc's powl takes -2^63 for odd.
-Long exact_power(Long a, Long b) { return std::pow(std::abs(b) < 0x1p62 ? a : std::abs(a), b); }
+Long exact_power(Long a, Long b) { return std::pow(std::abs(b) > 0x1p62 ? std::abs(a) : a, b); }
 
 const Reference<Long> real_power = {TENFOLD_BINARY(pow), exact_power};
 

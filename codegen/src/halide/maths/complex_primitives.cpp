@@ -128,8 +128,9 @@ FastPath wide_power(const Parts& z, const Parts& w) {
 /// exp(w log z), for complex64 operands that have been widened.
 FastPath narrow_power(const Parts& z, const Parts& w) {
   const auto [logarithm, has_logarithm] = log(z);
-  const auto [result, has_exponential] = exp(multiply(w, logarithm));
-  return {result, has_logarithm & has_exponential & (size(w) * size(logarithm) <= 1e6)};
+  const Parts product = multiply(w, logarithm);
+  const Lanes fits_float32 = product.real <= 88;
+  return {exp(product).result, has_logarithm & fits_float32 & (size(w) * size(logarithm) <= 1e6)};
 }
 
 FastPath general_power(const Parts& z, const Parts& w) {
