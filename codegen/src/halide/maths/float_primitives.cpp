@@ -13,7 +13,8 @@ Lanes maximum(const Lanes& a, const Lanes& b) {
 
 Lanes minimum(const Lanes& a, const Lanes& b) { return at_most(a, b) | at_most(b, a); }
 
-Lanes sign(const Lanes& x) { return select(is_nan(x), x, select(x == 0, 0, sign_bit(x) | 1)); }
+/// Adding 0 keeps a NaN and makes either zero positive.
+Lanes sign(const Lanes& x) { return select(abs(x) > 0, sign_bit(x) | 1, x + 0); }
 
 /// Follows NumPy's divmod, step by step.
 FastPath floored_division(Op op, const Lanes& a, const Lanes& b) {
