@@ -33,10 +33,9 @@ class DimTable {
     return dim;
   }
 
-  const symbolic::Atom* intern(symbolic::Atom atom) {
-    std::string text = atom.text;
+  const symbolic::Atom* intern(const symbolic::Atom& atom) {
     const std::scoped_lock lock(mutex_);
-    return &atoms_.try_emplace(std::move(text), std::move(atom)).first->second;
+    return &atoms_.try_emplace(atom.text, atom).first->second;
   }
 
   symbolic::Polynomial find(Dim dim) {
@@ -141,7 +140,7 @@ std::string to_string(const Polynomial& polynomial) {
     if (!text.empty()) {
       text += coefficient < 0 ? " - " : " + ";
     } else if (coefficient < 0) {
-      text += "-";
+      text += '-';
     }
     const std::int64_t magnitude = std::abs(coefficient);
     std::string term = magnitude != 1 || monomial.empty() ? std::to_string(magnitude) : "";
@@ -167,7 +166,7 @@ Dim intern(Atom atom) {
   }
   if (atom.depth > deepest_atom) throw_too_complex(atom.text);
   Polynomial alone;
-  add_term(alone, {DimTable::instance().intern(std::move(atom))}, 1);
+  add_term(alone, {DimTable::instance().intern(atom)}, 1);
   return intern(std::move(alone));
 }
 

@@ -55,7 +55,7 @@ int advance(std::vector<std::int64_t>& counters, const std::vector<ShownAxis>& a
 std::string float_text(double value, DType dtype) {
   std::string text = fmt::format("{:.{}g}", value, real_dtype(dtype) == float64 ? 9 : 7);
   if (std::isnan(value)) return "nan";
-  if (text.find_first_of(".en") == std::string::npos) text += ".";
+  if (text.find_first_of(".en") == std::string::npos) text += '.';
   return text;
 }
 
@@ -88,10 +88,10 @@ std::vector<std::string> element_texts(const ArrayRef& array, const std::vector<
 
 /// Adds what goes between two neighbours along `axis`, the second of which is `width` wide.
 void separate(std::string& text, int axis, int rank, std::size_t width) {
-  text += ",";
+  text += ',';
   const std::size_t column = text.size() - (text.rfind('\n') + 1);
   if (axis == rank - 1 && column + width + 2 <= line_width) {
-    text += " ";
+    text += ' ';
     return;
   }
   text.append(axis >= rank - 2 ? 1 : 2, '\n');

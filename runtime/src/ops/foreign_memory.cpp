@@ -24,7 +24,7 @@ Strides strides_for(std::string_view op, DType dtype, const Shape& shape, Order 
 /// The strides, with those that are never taken made harmless.
 Strides checked_strides(std::string_view op, const void* data, DType dtype, const Shape& shape,
                         Strides strides) {
-  const Strides dense = strides_for(op, dtype, shape, Order::RowMajor);
+  Strides dense = strides_for(op, dtype, shape, Order::RowMajor);
   if (strides.size() != shape.size()) {
     fail<ShapeError>("{}: strides {} must have one entry for each axis of shape {}", op, strides,
                      shape);

@@ -33,7 +33,8 @@ std::vector<Tensor> true_positions(const Tensor& mask) {
   for (std::int64_t i = 0, found = 0; found < count; ++i) {
     for (std::size_t axis = 0; axis < shape.size(); ++axis) columns[axis][found] = here[axis];
     found += flags[i] != std::byte{0} ? 1 : 0;
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++here[axis] == shape[axis].bits();) {
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++here[axis] < shape[axis].bits()) break;
       here[axis] = 0;
     }
   }

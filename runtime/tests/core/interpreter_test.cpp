@@ -101,6 +101,37 @@ TEST(Decomposition, OfArgmaxFindsTheFirstExtremeOrNan) {
   EXPECT_TRUE(holds(argmax(tensor({false, true, true})), int64, {}, {1}));
 }
 
+/// Hides a mask's value from the ops, as a trace does, but still computes with it.
+class HiddenMask : public Interpreter {
+ public:
+  explicit HiddenMask(Tensor mask) : mask_(std::move(mask)) {}
+  Tensor stand_in() const { return make_traced(type_of(mask_), {1, 0}); }
+
+ private:
+  Tensor apply(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
+               TensorType result) override {
+    Refs<Tensor> revealed;
+    for (const Tensor& x : operands) revealed.push_back(x.is_traced() ? mask_ : x);
+    return evaluate(op, attributes, revealed, std::move(result));
+  }
+  void assume(Constraint constraint) override { ADD_FAILURE() << constraint.op; }
+
+  Tensor mask_;
+};
+
+TEST(TracedMask, TakesValuesThatAreTheSameForEachSelectedPosition) {
+  HiddenMask hidden(tensor({false, true}));
+  const InterpreterScope scope(&hidden);
+  const Tensor mask = hidden.stand_in();
+  const Tensor x = zeros({2, 2, 2}, int64);
+  EXPECT_TRUE(holds(x.at({1, Slice{.step = -1}, mask}).set(tensor({5, 6})), int64, {2, 2, 2},
+                    {0, 0, 0, 0, 0, 6, 0, 5}));
+  EXPECT_TRUE(holds(x.at({Slice{}, mask}).add(counting({2, 1, 2}) + 1), int64, {2, 2, 2},
+                    {0, 0, 1, 2, 0, 0, 3, 4}));
+  EXPECT_REFUSED(ShapeError, "traced mask", x.at({0, 0, mask}).set(tensor({5, 6})));
+  EXPECT_REFUSED(IndexError, "the mask is traced", x[mask]);
+}
+
 TEST(Bind, RefusesMalformedPrimitives) {
   const Tensor x = ones({3});
   EXPECT_REFUSED(ArgumentError, "cannot take 1 operands", bind(Op::Add, {}, {x}));

@@ -1,3 +1,6 @@
+#include <cstdlib>
+#include <memory>
+
 #include "runtime/tests/ops/expectations.h"
 
 namespace tenfold::op_tests {
@@ -66,8 +69,11 @@ TEST(Edges, RankSixtyFourWorksAndSixtyFiveIsRefused) {
 
 TEST(Edges, MoreThanTwoToThe31ElementsAreAddressed) {
   constexpr std::int64_t count = (std::int64_t{1} << 31) + 9;
-  Tensor flags = zeros({count}, bool_);
-  flags.assign(-2, true);
+  // Pages of zeros that are only read take no memory.
+  const std::shared_ptr<bool> memory(static_cast<bool*>(std::calloc(count, 1)), std::free);
+  ASSERT_NE(memory, nullptr);
+  memory.get()[count - 2] = true;
+  const Tensor flags = borrow(memory.get(), {count});
   EXPECT_TRUE(flags.item<bool>({count - 2}));
   EXPECT_TRUE(holds(flags[Slice{-3}], bool_, {false, true, false}));
   EXPECT_TRUE(holds(take(flags, tensor({-2, -1})), bool_, {true, false}));
