@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -49,13 +50,17 @@ def test_a_moved_prefix_serves_find_package(tmp_path):
 
 
 def test_pip_installs_a_module_that_stands_alone(tmp_path):
-    # With the flags and the relative paths of the release build, ccache serves every object.
+    # With the release build's compiler, flags and relative paths, ccache serves every object.
+    settings = (BUILD / "release" / "CMakeCache.txt").read_text()
+    [compiler] = re.findall(r"^CMAKE_CXX_COMPILER:\w+=(.+)", settings, re.MULTILINE)
+    shutil.rmtree(BUILD / "wheel", ignore_errors=True)
     run(
         *(sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-deps", ROOT),
         f"--target={tmp_path / 'first'}",
         f"--config-settings=build-dir={BUILD / 'wheel'}",
         "--config-settings=cmake.define.TENFOLD_WARNINGS_AS_ERRORS=ON",
         CCACHE_BASEDIR=str(ROOT),
+        CXX=compiler,
     )
     site = (tmp_path / "first").rename(tmp_path / "moved").resolve()
     assert {"__init__.pyi", "py.typed"} <= {path.name for path in (site / "tenfold").iterdir()}
