@@ -5,8 +5,10 @@ tenfold_library(runtime ${sources})
 target_link_libraries(tenfold_runtime PRIVATE tenfold_sleef Threads::Threads ${CMAKE_DL_LIBS})
 # The pool's threads are never joined, so their code must never be unloaded.
 target_link_options(tenfold_runtime PRIVATE LINKER:-z,nodelete)
+# These rely on the vectoriser.
 set_source_files_properties(
   src/cpu/traversal/box_copy.cpp src/cpu/indexing/check_index.cpp src/cpu/indexing/windows.cpp
+  src/cpu/loops/isa/map_loops.cpp src/cpu/loops/isa/elementary_loops.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 
 # Builds the inner loops into the namespace `isa`, with the compiler options that follow.
@@ -18,8 +20,14 @@ function(tenfold_loops isa)
   target_link_libraries(${target} PRIVATE tenfold_sleef)
   target_compile_definitions(${target} PRIVATE TENFOLD_ISA=${isa})
   # Exception flags are no part of a result, and ignoring them lets choices become vector selects.
-  target_compile_options(${target} PRIVATE -O3 -fno-trapping-math ${ARGN})
+  target_compile_options(${target} PRIVATE -O2 -fno-trapping-math ${ARGN})
   target_sources(tenfold_runtime PRIVATE $<TARGET_OBJECTS:${target}>)
+  if(TENFOLD_BUILD_TESTS)
+    add_test(NAME runtime_${isa}_objects
+             COMMAND ${CMAKE_COMMAND} "-DOBJECTS=$<TARGET_OBJECTS:${target}>" -DNM=${CMAKE_NM}
+                     -DOBJDUMP=${CMAKE_OBJDUMP}
+                     -P ${CMAKE_CURRENT_SOURCE_DIR}/tests/cpu/check_loop_objects.cmake)
+  endif()
 endfunction()
 
 tenfold_loops(baseline)
@@ -48,4 +56,13 @@ tenfold_tests(runtime tenfold::runtime)
 if(TENFOLD_BUILD_TESTS)
   # These make and compare millions of elements.
   set_source_files_properties(tests/cpu/test_array.cpp PROPERTIES COMPILE_OPTIONS -O1)
+  if(NOT TENFOLD_CBLAS_LIBRARY)
+    set_source_files_properties(tests/threads/thread_pool_test.cpp PROPERTIES
+      COMPILE_DEFINITIONS TENFOLD_PRIVATE_BLAS)
+  endif()
+  # The test `runtime` uses the best loops that the processor has.
+  foreach(isa baseline avx2)
+    add_test(NAME runtime_${isa} COMMAND runtime_tests --gtest_filter=*Kernel.*:Accuracy*)
+    set_tests_properties(runtime_${isa} PROPERTIES ENVIRONMENT TENFOLD_CPU=${isa})
+  endforeach()
 endif()

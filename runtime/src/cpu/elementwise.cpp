@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/cpu/copy.h"
 #include "runtime/src/cpu/traversal/box_copy.h"
 #include "runtime/src/cpu/traversal/grain.h"
 #include "runtime/src/cpu/traversal/tiling.h"
@@ -17,6 +18,8 @@ namespace {
 constexpr std::int64_t buffer_bytes = 4096;
 /// Rows at least this long are worth a call of the loop each.
 constexpr std::int64_t long_row = 64;
+/// So are this many of any length, since packing has to be planned.
+constexpr std::int64_t few_rows = 12;
 
 struct alignas(64) Buffer {
   std::byte bytes[buffer_bytes];
@@ -152,6 +155,22 @@ void map_boxes(const Map& map, const LoopNest& nest) {
   });
 }
 
+/// A large transposed operand is best copied into the result first, in tiles far larger than the
+/// buffers. Returns the map that then remains to be done.
+Map stage_transposed_operand(Map map, LoopNest& nest) {
+  const std::int64_t item = map.item_bytes[Map::result];
+  std::byte* const result = map.data[Map::result];
+  if (count_of(nest) * item < thread_work || map.data[0] == result) return map;
+  for (int i = 0; i < map.operand_count; ++i) {
+    if (map.item_bytes[i] != item || !is_transposed(nest, i)) continue;
+    copy_nest(packing(nest, i, item), item, std::exchange(map.data[i], result), result);
+    make_dense(nest, i, item);
+    merge_loops(nest);
+    break;
+  }
+  return map;
+}
+
 /// The number of elements if they are contiguous, and else -1.
 std::int64_t contiguous_count(const ArrayRef& array) {
   std::int64_t count = 1;
@@ -181,10 +200,11 @@ bool map_small(const Map& map, const Refs<ArrayRef>& operands, std::int64_t coun
 
 }  // namespace
 
-void map_nest(const Map& map, LoopNest nest) {
+void map_nest(const Map& given, LoopNest nest) {
   merge_loops(nest);
+  const Map map = stage_transposed_operand(given, nest);
   const Loop row = innermost(nest);
-  bool has_plain_rows = row.extent >= long_row || nest.size() <= 1;
+  bool has_plain_rows = row.extent >= long_row || count_of(nest) <= few_rows * row.extent;
   for (int i = 0; i < map.operand_count; ++i) {
     has_plain_rows &= row.strides[i] == 0 || row.strides[i] == map.item_bytes[i];
   }

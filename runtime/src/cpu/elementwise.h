@@ -24,7 +24,7 @@ struct Map {
 };
 
 /// Applies the loop at each position of `nest`, in whose order the result is dense.
-void map_nest(const Map& map, LoopNest nest);
+void map_nest(const Map& given, LoopNest nest);
 
 /// Computes an Elementwise primitive. The dtype of `result` stands for Convert's attribute.
 void elementwise(Op op, const Refs<ArrayRef>& operands, const ArrayRef& result);

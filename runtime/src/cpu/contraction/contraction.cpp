@@ -72,6 +72,13 @@ void contract(const DotAttributes& attributes, const ArrayRef& lhs, const ArrayR
     multiply_out(attributes, groups, lhs, rhs, result);
     return;
   }
+  if (auto tiny = as_tiny_product(groups, attributes.conjugate_lhs, attributes.conjugate_rhs)) {
+    tiny->a.data = lhs.data;
+    tiny->b.data = rhs.data;
+    tiny->c.data = result.data;
+    loops().product(result.dtype)(*tiny);
+    return;
+  }
   const ContractionPlan plan = plan_for(attributes, groups, result.dtype);
   const WorkspaceLayout layout = lay_out(plan, result);
   Storage own_workspace;

@@ -34,17 +34,22 @@ struct Problem {
 
 Loop loop_at(const LoopNest& nest, int i) { return i == no_loop ? Loop() : nest[i]; }
 
-MatrixProduct product_of(const Problem& problem, const AxisGroups& groups, const Choice& choice) {
-  const Loop m = loop_at(groups.m, choice.m);
-  const Loop n = loop_at(groups.n, choice.n);
-  const Loop k = loop_at(groups.k, choice.k);
-  MatrixProduct product = {
+MatrixProduct product_over(const Loop& batch, const Loop& m, const Loop& n, const Loop& k,
+                           bool conjugate_lhs, bool conjugate_rhs) {
+  return {
+      .batch = batch.extent,
       .m = m.extent,
       .n = n.extent,
       .k = k.extent,
-      .a = {nullptr, 0, m.strides[in_lhs], k.strides[in_lhs], problem.conjugate_lhs},
-      .b = {nullptr, 0, k.strides[in_rhs], n.strides[in_rhs], problem.conjugate_rhs},
-      .c = {nullptr, 0, m.strides[in_product], n.strides[in_product]}};
+      .a = {nullptr, batch.strides[in_lhs], m.strides[in_lhs], k.strides[in_lhs], conjugate_lhs},
+      .b = {nullptr, batch.strides[in_rhs], k.strides[in_rhs], n.strides[in_rhs], conjugate_rhs},
+      .c = {nullptr, batch.strides[in_product], m.strides[in_product], n.strides[in_product]}};
+}
+
+MatrixProduct product_of(const Problem& problem, const AxisGroups& groups, const Choice& choice) {
+  MatrixProduct product =
+      product_over({}, loop_at(groups.m, choice.m), loop_at(groups.n, choice.n),
+                   loop_at(groups.k, choice.k), problem.conjugate_lhs, problem.conjugate_rhs);
   if (choice.method == Method::OwnLoopTransposed) transpose(product);
   return product;
 }
@@ -194,6 +199,17 @@ AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, cons
   sort_loops(groups.k, in_lhs);
   merge_groups(groups);
   return groups;
+}
+
+std::optional<MatrixProduct> as_tiny_product(const AxisGroups& groups, bool conjugate_lhs,
+                                             bool conjugate_rhs) {
+  constexpr double most_terms = 2048;
+  if (std::max({groups.batch.size(), groups.m.size(), groups.n.size(), groups.k.size()}) > 1 ||
+      term_count(groups) > most_terms) {
+    return std::nullopt;
+  }
+  return product_over(innermost(groups.batch), innermost(groups.m), innermost(groups.n),
+                      innermost(groups.k), conjugate_lhs, conjugate_rhs);
 }
 
 ContractionPlan plan_contraction(const AxisGroups& groups, DType dtype, bool conjugate_lhs,

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "runtime/src/core/layout.h"
 #include "runtime/src/cpu/loops/loops.h"
@@ -25,6 +26,11 @@ struct AxisGroups {
 
 /// No operand is empty.
 AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, const ArrayRef& rhs);
+
+/// The whole as one run of products, without addresses, if it is so small that planning would take
+/// longer than any plan could save.
+std::optional<MatrixProduct> as_tiny_product(const AxisGroups& groups, bool conjugate_lhs,
+                                             bool conjugate_rhs);
 
 /// A contraction as loops around matrix products. It depends on shapes and strides alone.
 struct ContractionPlan {

@@ -145,18 +145,19 @@ void BoxCopy::take_plane(std::size_t row_loop) {
 }
 
 void BoxCopy::take_table() {
-  table_[0] = {0, 0};
-  table_size_ = 1;
+  constexpr std::int64_t capacity = 256;
+  table_.reserve(static_cast<std::size_t>(std::min(capacity, count_of(outer_))));
+  table_.push_back({0, 0});
   // Whole lines of the destination come first, and then of the source, so that each is used up
   // before others that map to the same cache set evict it.
   const auto take_loops = [&](int side, std::int64_t below_step) {
     sort_loops(outer_, side);
     while (!outer_.empty() && std::abs(outer_[0].strides[side]) < below_step &&
-           outer_[0].extent <= static_cast<std::int64_t>(table_.size() / table_size_)) {
+           outer_[0].extent <= capacity / std::ssize(table_)) {
       const Loop& loop = outer_[0];
-      const std::size_t before = table_size_;
-      table_size_ *= static_cast<std::size_t>(loop.extent);
-      for (std::size_t i = before; i < table_size_; ++i) {
+      const std::size_t before = table_.size();
+      table_.resize(before * static_cast<std::size_t>(loop.extent));
+      for (std::size_t i = before; i < table_.size(); ++i) {
         table_[i] = {table_[i - before].source + loop.strides[copy_source],
                      table_[i - before].destination + loop.strides[copy_destination]};
       }
@@ -249,7 +250,7 @@ void BoxCopy::transpose_plane(const BoxCopy& plan, const std::byte* source,
 template <std::size_t Bytes>
 void BoxCopy::copy_table(const BoxCopy& plan, const std::byte* source, std::byte* destination) {
   const Move* const moves = plan.table_.data();
-  const std::size_t size = plan.table_size_;
+  const std::size_t size = plan.table_.size();
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < size; ++i) {
     std::memcpy(destination + moves[i].destination, source + moves[i].source, Bytes);

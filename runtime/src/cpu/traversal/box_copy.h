@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "runtime/src/cpu/traversal/loop_nest.h"
 
@@ -54,8 +54,7 @@ class BoxCopy {
   std::int64_t item_bytes_;
   Loop rows_;
   Loop columns_;
-  std::size_t table_size_ = 0;
-  std::array<Move, 256> table_;
+  std::vector<Move> table_;
 };
 
 }  // namespace tenfold::cpu_kernels

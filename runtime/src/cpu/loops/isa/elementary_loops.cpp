@@ -1,3 +1,4 @@
+#include "runtime/src/cpu/loops/isa/complex_maths.h"
 #include "runtime/src/cpu/loops/isa/map.h"
 #include "runtime/src/cpu/loops/isa/vector_maths.h"
 
@@ -25,36 +26,81 @@ T rsqrt(T x) {
   return 1 / sqrt(x);
 }
 
+/// SLEEF's overflows near the greatest number. Far below that, the 1 no longer matters.
+template <class T>
+Vector<T> vector_log1p(Vector<T> x) {
+  const Mask<T> is_huge = x > T{0x1p100};
+  const Vector<T> value = itself_if_tiny<T>(x, sleef_log1p<T>(x));
+  return any_lane<T>(is_huge) ? (is_huge ? sleef_log<T>(x) : value) : value;
+}
+
+/// Squares are the commonest powers, and one multiplication rounds them correctly.
+template <class T>
+Vector<T> vector_pow(Vector<T> base, Vector<T> exponent) {
+  const Mask<T> is_general = exponent != 2;
+  const Vector<T> square = base * base;
+  return any_lane<T>(is_general) ? (is_general ? sleef_pow<T>(base, exponent) : square) : square;
+}
+
 template <FloatLane T>
 MapLoop find_typed_elementary(Op op) {
   switch (op) {
     case Op::Exp: return map_vectors<T, sleef_exp<T>, 0>;
     case Op::Expm1: return map_vectors<T, sleef_expm1<T>, 0>;
     case Op::Log: return map_vectors<T, sleef_log<T>, 0>;
-    case Op::Log1p: return map_vectors<T, sleef_log1p<T>, 0>;
+    case Op::Log1p: return map_vectors<T, vector_log1p<T>, 0>;
     case Op::Sin: return map_vectors<T, sleef_sin<T>, 0>;
     case Op::Cos: return map_vectors<T, sleef_cos<T>, 0>;
     case Op::Tanh: return map_vectors<T, sleef_tanh<T>, 0>;
     case Op::Erf: return map_vectors<T, sleef_erf<T>, 0>;
-    case Op::Pow: return map_vectors<T, sleef_pow<T, Vector<T>>, 0, 1>;
+    case Op::Pow: return map_vectors<T, vector_pow<T>, 0, 1>;
     case Op::Sqrt: return map<sqrt<T>>;
     case Op::Rsqrt: return map<rsqrt<T>>;
     default: return nullptr;
   }
 }
 
+/// Uses `Fast`, on vectors of `Part`, and `General` on the lanes that it does not cover.
+template <ComplexLane T, FloatLane Part, auto Fast, auto General>
+void map_complex(const std::byte* const* operands, std::byte* result, std::int64_t count) {
+  constexpr std::int64_t width = lanes<Part>;
+  for (std::int64_t start = 0; start < count; start += width) {
+    const T* const in = as<T>(operands[0]) + start;
+    T* const out = as<T>(result) + start;
+    const std::int64_t last = lesser(width, count - start) - 1;
+    const ComplexLanes<Part> fast =
+        Fast(generate<Part>([&](std::int64_t i) { return in[lesser(i, last)].real; }),
+             generate<Part>([&](std::int64_t i) { return in[lesser(i, last)].imag; }));
+#pragma GCC unroll 1
+    for (std::int64_t i = 0; i <= last; ++i) {
+      out[i] = fast.covered[i] != 0
+                   ? T{static_cast<PartOf<T>>(fast.real[i]), static_cast<PartOf<T>>(fast.imag[i])}
+                   : through_complex128<General>(in[i]);
+    }
+  }
+}
+
+template <ComplexLane T, auto Rough, auto General>
+MapLoop rough_if_single() {
+  if constexpr (sizeof(PartOf<T>) == 4) {
+    return map_complex<T, double, Rough, General>;
+  } else {
+    return map<General>;
+  }
+}
+
 template <ComplexLane T>
 MapLoop find_typed_elementary(Op op) {
   switch (op) {
-    case Op::Exp: return map<through_complex128<complex_exp, T>>;
-    case Op::Expm1: return map<through_complex128<complex_expm1, T>>;
-    case Op::Log: return map<through_complex128<complex_log, T>>;
-    case Op::Log1p: return map<through_complex128<complex_log1p, T>>;
-    case Op::Sin: return map<through_complex128<complex_sin, T>>;
-    case Op::Cos: return map<through_complex128<complex_cos, T>>;
-    case Op::Tanh: return map<through_complex128<complex_tanh, T>>;
-    case Op::Sqrt: return map<through_complex128<complex_sqrt, T>>;
-    case Op::Rsqrt: return map<through_complex128<complex_rsqrt, T>>;
+    case Op::Exp: return map_complex<T, PartOf<T>, fast_exp<PartOf<T>>, complex_exp>;
+    case Op::Log: return map_complex<T, double, fast_log, complex_log>;
+    case Op::Log1p: return map_complex<T, double, fast_log1p, complex_log1p>;
+    case Op::Sin: return map_complex<T, double, fast_sin, complex_sin>;
+    case Op::Cos: return map_complex<T, double, fast_cos, complex_cos>;
+    case Op::Sqrt: return map_complex<T, double, fast_sqrt, complex_sqrt>;
+    case Op::Expm1: return rough_if_single<T, rough_expm1, complex_expm1>();
+    case Op::Tanh: return rough_if_single<T, rough_tanh, complex_tanh>();
+    case Op::Rsqrt: return rough_if_single<T, rough_rsqrt, complex_rsqrt>();
     case Op::Pow: return map<through_complex128<complex_pow, T, T>>;
     default: return nullptr;
   }

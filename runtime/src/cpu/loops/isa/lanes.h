@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "runtime/src/cpu/loops/complex_functions.h"
 #include "runtime/src/cpu/loops/loops.h"
@@ -99,6 +100,26 @@ inline constexpr T least = std::numeric_limits<T>::lowest();
 
 template <class T>
 using BitsOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+/// Integers as unsigned ones, whose arithmetic wraps; other types as they are.
+template <class T>
+using Wrapping = std::conditional_t<IntegerLane<T>, BitsOf<T>, T>;
+
+/// The vector whose lane i is `value(i)`.
+template <class T, class Value>
+[[gnu::always_inline]] inline Vector<T> generate(const Value& value) {
+  return [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
+    return Vector<T>{static_cast<T>(value(I))...};
+  }(std::make_integer_sequence<int, lanes<T>>());
+}
+
+/// Lane i of the result is lane `(i & ~Clear) ^ Flip` of `x`.
+template <int Clear, int Flip, class V>
+V shuffled(V x) {
+  return [&]<int... I>(std::integer_sequence<int, I...>) {
+    return __builtin_shufflevector(x, x, ((I & ~Clear) ^ Flip)...);
+  }(std::make_integer_sequence<int, lanes<decltype(x[0])>>());
+}
 
 template <class T>
 T load(const void* address) {

@@ -47,6 +47,7 @@ namespace tenfold::cpu_kernels::TENFOLD_ISA {
 
 TENFOLD_VECTOR_FUNCTION(atan2)
 TENFOLD_VECTOR_FUNCTION(cos)
+TENFOLD_VECTOR_FUNCTION(cosh)
 TENFOLD_VECTOR_FUNCTION(erf)
 TENFOLD_VECTOR_FUNCTION(exp)
 TENFOLD_VECTOR_FUNCTION(expm1)
@@ -54,10 +55,49 @@ TENFOLD_VECTOR_FUNCTION(log)
 TENFOLD_VECTOR_FUNCTION(log1p)
 TENFOLD_VECTOR_FUNCTION(pow)
 TENFOLD_VECTOR_FUNCTION(sin)
+TENFOLD_VECTOR_FUNCTION(sinh)
 TENFOLD_VECTOR_FUNCTION(tanh)
 
 #undef TENFOLD_VECTOR_FUNCTION
 #undef TENFOLD_SLEEF_FLOAT
 #undef TENFOLD_SLEEF_DOUBLE
+
+/// What comparing two vectors gives: all ones or all zeros in each lane.
+template <FloatLane T>
+using Mask = decltype(Vector<T>{} < Vector<T>{});
+
+template <FloatLane T>
+bool any_lane(Mask<T> mask) {
+  std::uint64_t words[vector_bytes / 8];
+  store(words, mask);
+  std::uint64_t any = 0;
+  for (const std::uint64_t word : words) any |= word;
+  return any != 0;
+}
+
+template <FloatLane T>
+Vector<T> with_sign(Vector<T> x, Vector<T> sign) {
+  return generate<T>([&](int i) { return copysign(x[i], sign[i]); });
+}
+
+template <FloatLane T>
+Vector<T> magnitude(Vector<T> x) {
+  return generate<T>([&](int i) { return fabs(x[i]); });
+}
+
+inline Vector<double> square_root(Vector<double> x) {
+  return generate<double>([&](int i) { return sqrt(x[i]); });
+}
+
+/// SLEEF loses digits of arguments near the underflow threshold. Far above it, these functions
+/// already round to their argument.
+template <FloatLane T>
+Vector<T> itself_if_tiny(Vector<T> x, Vector<T> value) {
+  return magnitude<T>(x) < T{0x1p-60} ? x : value;
+}
+
+inline Vector<double> vector_sinh(Vector<double> x) {
+  return itself_if_tiny<double>(x, sleef_sinh<double>(x));
+}
 
 }  // namespace tenfold::cpu_kernels::TENFOLD_ISA
