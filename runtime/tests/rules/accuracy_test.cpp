@@ -79,7 +79,6 @@ template <class T>
 class Accuracy : public ::testing::Test {
  protected:
   using Limits = std::numeric_limits<T>;
-  using Complex = std::complex<T>;
 
   T uniform(Long low, Long high) {
     return static_cast<T>(low + (high - low) * std::ldexp(static_cast<Long>(engine_()), -64));
@@ -118,8 +117,8 @@ class Accuracy : public ::testing::Test {
     return values;
   }
 
-  std::vector<Complex> complex_arguments() {
-    std::vector<Complex> values;
+  std::vector<std::complex<T>> complex_arguments() {
+    std::vector<std::complex<T>> values;
     const Long overflow = std::log(Long{Limits::max()});
     for (int i = 0; i < 1500; ++i) {
       const auto unit = std::polar(T{1}, any_size(-Limits::digits, 2));

@@ -40,34 +40,43 @@ struct Routines {
 
 #if defined(TENFOLD_PRIVATE_BLAS)
 
-constexpr std::optional<CBLAS_TRANSPOSE> conjugate_only = CblasConjNoTrans;
+constexpr bool is_openblas = true;
+constexpr CBLAS_TRANSPOSE conjugate_only = CblasConjNoTrans;
 
-#define TENFOLD_FIND(name) \
-  reinterpret_cast<decltype(&TENFOLD_BLAS(name))>(library.symbol(TENFOLD_QUOTE(TENFOLD_BLAS(name))))
+const PrivateLibrary& library() {
+  static const PrivateLibrary loaded(TENFOLD_PRIVATE_BLAS);
+  return loaded;
+}
 
-Routines find_routines() {
+#define TENFOLD_FIND(name)                         \
+  reinterpret_cast<decltype(&TENFOLD_BLAS(name))>( \
+      library().symbol(TENFOLD_QUOTE(TENFOLD_BLAS(name))))
+
+/// Returns how many threads may call it at once.
+int set_up_threads() {
+  if (library().is_shared()) return 1;
+  TENFOLD_FIND(openblas_set_num_threads)(1);
   // OpenBLAS keeps a fixed number of work buffers, and each running call holds one.
-  constexpr int work_buffers = 64;
-  const PrivateLibrary library(TENFOLD_PRIVATE_BLAS);
-  if (!library.is_shared()) TENFOLD_FIND(openblas_set_num_threads)(1);
-  const int calls = library.is_shared() ? 1 : work_buffers;
+  return 64;
+}
+
 #else
 
-/// The standard can conjugate a matrix only while it transposes it.
-constexpr std::optional<CBLAS_TRANSPOSE> conjugate_only;
+constexpr bool is_openblas = false;
+/// Never used: the standard can conjugate a matrix only while it transposes it.
+constexpr CBLAS_TRANSPOSE conjugate_only = CblasNoTrans;
 
 #define TENFOLD_FIND(name) &TENFOLD_BLAS(name)
 
-Routines find_routines() {
-  const int calls = 1;
+int set_up_threads() { return 1; }
+
 #endif
-  return {TENFOLD_FIND(cblas_sgemm), TENFOLD_FIND(cblas_dgemm), TENFOLD_FIND(cblas_cgemm),
-          TENFOLD_FIND(cblas_zgemm), TENFOLD_FIND(cblas_sgemv), TENFOLD_FIND(cblas_dgemv),
-          TENFOLD_FIND(cblas_cgemv), TENFOLD_FIND(cblas_zgemv), calls};
-}
 
 const Routines& routines() {
-  static const Routines found = find_routines();
+  static const Routines found = {
+      TENFOLD_FIND(cblas_sgemm), TENFOLD_FIND(cblas_dgemm), TENFOLD_FIND(cblas_cgemm),
+      TENFOLD_FIND(cblas_zgemm), TENFOLD_FIND(cblas_sgemv), TENFOLD_FIND(cblas_dgemv),
+      TENFOLD_FIND(cblas_cgemv), TENFOLD_FIND(cblas_zgemv), set_up_threads()};
   return found;
 }
 
@@ -89,7 +98,7 @@ std::optional<Stored> describe(const Matrix& matrix, std::int64_t rows, std::int
   };
   if (const int by_rows = leading(rows, matrix.row_stride, columns, matrix.column_stride)) {
     if (!matrix.conjugate) return Stored{CblasNoTrans, by_rows, false};
-    if (conjugate_only) return Stored{*conjugate_only, by_rows, false};
+    if (is_openblas) return Stored{conjugate_only, by_rows, false};
   }
   if (const int by_columns = leading(columns, matrix.column_stride, rows, matrix.row_stride)) {
     return Stored{matrix.conjugate ? CblasConjTrans : CblasTrans, by_columns, true};
@@ -97,7 +106,7 @@ std::optional<Stored> describe(const Matrix& matrix, std::int64_t rows, std::int
   return std::nullopt;
 }
 
-/// Passes a scalar and arrays as the routines for `T` take them.
+/// Passes a scalar as the routines for `T` take them.
 template <class T>
 auto pass(const T& scalar) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -163,7 +172,7 @@ bool can_multiply(DType dtype, const MatrixProduct& product) {
 bool is_matrix_vector(const MatrixProduct& product) {
   // gemv cannot conjugate its vector. Of an unknown BLAS, it may also skip the columns that meet a
   // zero, and so lose their NaNs.
-  if (!conjugate_only) return false;
+  if (!is_openblas) return false;
   return product.n == 1 ? !product.b.conjugate : product.m == 1 && !product.a.conjugate;
 }
 

@@ -63,7 +63,12 @@ Complex128 precise_power(Complex128 base, Complex128 exponent) {
 
 }  // namespace
 
-Complex128 complex_divide(Complex128 a, Complex128 b) { return narrow(widen(a) / widen(b)); }
+Complex128 complex_divide(Complex128 a, Complex128 b) {
+  const Long divisor = squared_modulus(widen(b));
+  // The compiler's division has C99's rules for zeros and infinities.
+  if (!is_finite(widen(a)) || !std::isnormal(divisor)) return narrow(widen(a) / widen(b));
+  return narrow(multiply(widen(a), std::conj(widen(b))) / divisor);
+}
 
 Complex128 complex_sign(Complex128 z) {
   if (std::isinf(z.real) && std::isinf(z.imag)) return {not_a_number, not_a_number};

@@ -26,6 +26,19 @@ T rsqrt(T x) {
   return 1 / sqrt(x);
 }
 
+/// SLEEF gives infinity a little before a result overflows, so libm decides where `doubtful`.
+template <class T, class Exact>
+Vector<T> confirm_overflow(Vector<T> value, Mask<T> doubtful, const Exact& exact) {
+  if (!any_lane<T>(doubtful)) return value;
+  return generate<T>([&](int i) { return doubtful[i] != 0 ? exact(i) : value[i]; });
+}
+
+template <class T>
+Vector<T> vector_exp(Vector<T> x) {
+  const Vector<T> value = sleef_exp<T>(x);
+  return confirm_overflow<T>(value, value == infinity<T>, [&](int i) { return exp(x[i]); });
+}
+
 /// SLEEF's overflows near the greatest number. Far below that, the 1 no longer matters.
 template <class T>
 Vector<T> vector_log1p(Vector<T> x) {
@@ -39,13 +52,17 @@ template <class T>
 Vector<T> vector_pow(Vector<T> base, Vector<T> exponent) {
   const Mask<T> is_general = exponent != 2;
   const Vector<T> square = base * base;
-  return any_lane<T>(is_general) ? (is_general ? sleef_pow<T>(base, exponent) : square) : square;
+  if (!any_lane<T>(is_general)) return square;
+  const Vector<T> value = sleef_pow<T>(base, exponent);
+  return is_general ? confirm_overflow<T>(value, magnitude<T>(value) == infinity<T>,
+                                          [&](int i) { return pow(base[i], exponent[i]); })
+                    : square;
 }
 
 template <FloatLane T>
 MapLoop find_typed_elementary(Op op) {
   switch (op) {
-    case Op::Exp: return map_vectors<T, sleef_exp<T>, 0>;
+    case Op::Exp: return map_vectors<T, vector_exp<T>, 0>;
     case Op::Expm1: return map_vectors<T, sleef_expm1<T>, 0>;
     case Op::Log: return map_vectors<T, sleef_log<T>, 0>;
     case Op::Log1p: return map_vectors<T, vector_log1p<T>, 0>;

@@ -159,9 +159,11 @@ constexpr T lesser(T a, T b) {
     }                                         \
   }
 TENFOLD_BUILT_IN(copysign)
+TENFOLD_BUILT_IN(exp)
 TENFOLD_BUILT_IN(fabs)
 TENFOLD_BUILT_IN(floor)
 TENFOLD_BUILT_IN(fmod)
+TENFOLD_BUILT_IN(pow)
 TENFOLD_BUILT_IN(sqrt)
 #undef TENFOLD_BUILT_IN
 
