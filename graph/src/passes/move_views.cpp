@@ -70,6 +70,25 @@ std::optional<NodeId> transpose_after_elementwise(Graph& graph, const Node& node
   return permuted(graph, graph.add(node.op, node.attributes(), operands), *shared);
 }
 
+/// f(broadcast(x), scalar) is broadcast(f(x, scalar)), which does less work.
+std::optional<NodeId> broadcast_after_elementwise(Graph& graph, const Node& node) {
+  std::optional<AxisList> shared;
+  NodeIds operands = node.operands;
+  for (NodeId& operand : operands) {
+    const Node& source = graph[operand];
+    if (source.type.rank() == 0) continue;
+    if (!source.is(Op::Broadcast) || source.type.shape != node.type.shape) return std::nullopt;
+    operand = source.operands[0];
+    if (graph[operand].type.rank() == 0) continue;
+    const AxisList& axes = source.get<BroadcastAttributes>().axes;
+    if (shared && *shared != axes) return std::nullopt;
+    shared = axes;
+  }
+  if (operands == node.operands || !is_static(node.type.shape)) return std::nullopt;
+  const NodeId smaller = graph.add(node.op, node.attributes(), operands);
+  return broadcast(graph, smaller, {node.type.shape, shared.value_or(AxisList())});
+}
+
 /// Reduces the operand of a transpose, and transposes the smaller result.
 std::optional<NodeId> transpose_after_reduction(Graph& graph, const Node& node) {
   const Node source = graph[node.operands[0]];
@@ -86,7 +105,10 @@ std::optional<NodeId> transpose_after_reduction(Graph& graph, const Node& node) 
 }
 
 std::optional<NodeId> move(Graph& graph, const Node& node) {
-  if (node.is(OpClass::Elementwise)) return transpose_after_elementwise(graph, node);
+  if (node.is(OpClass::Elementwise)) {
+    const std::optional<NodeId> moved = transpose_after_elementwise(graph, node);
+    return moved ? moved : broadcast_after_elementwise(graph, node);
+  }
   if (node.is(OpClass::Reduction)) return transpose_after_reduction(graph, node);
   if (node.operands.size() != 1) return std::nullopt;
   const NodeId x = node.operands[0];

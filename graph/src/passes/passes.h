@@ -22,6 +22,7 @@ Graph simplify(const Graph& graph);
 
 /// Drops views that do nothing, joins chains of them, and moves transposes after elementwise ops
 /// and reductions, where they may cancel or become the strides of a contraction's operand.
+/// Broadcasts move after elementwise ops too.
 Graph move_views(const Graph& graph);
 
 /// Computes equal nodes once. Constants are equal if their bits are.

@@ -1,0 +1,89 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "graph/src/passes/passes.h"
+#include "graph/tests/traced.h"
+#include "schedules/src/memory/arena.h"
+#include "schedules/src/plan.h"
+
+namespace tenfold::tests {
+namespace {
+
+constexpr std::int64_t matrix_bytes = 100 * 100 * 8;
+
+std::int64_t arena_bytes(const std::vector<Shape>& shapes, const TraceFunction& function) {
+  return schedule(optimise(traced(shapes, function)), {}).program.arena_bytes.value();
+}
+
+TEST(Arena, AChainNeedsTwoBuffersHoweverLongItIs) {
+  EXPECT_EQ(arena_bytes({{100, 100}},
+                        [](Arguments x) {
+                          Tensor y = x[0];
+                          for (int i = 0; i < 20; ++i) y = matmul(y, x[0]);
+                          return Tensors{y};
+                        }),
+            2 * matrix_bytes);
+}
+
+TEST(Arena, UpdatesRunInPlaceInTheResult) {
+  EXPECT_EQ(
+      arena_bytes({{128, 128}}, [](Arguments x) { return Tensors{tanh(matmul(x[0], x[0]))}; }), 0);
+  EXPECT_LT(arena_bytes({{100, 100}},
+                        [](Arguments x) {
+                          Tensor y = matmul(x[0], x[0]);
+                          for (int i = 0; i < 5; ++i) y = y.at({tensor({i, i + 7})}).add(1.0);
+                          return Tensors{y};
+                        }),
+            matrix_bytes);
+}
+
+TEST(Arena, AnOperandThatIsReadElsewhereIsNotOverwritten) {
+  EXPECT_GE(arena_bytes({{128, 128}},
+                        [](Arguments x) {
+                          const Tensor y = matmul(x[0], x[0]);
+                          return Tensors{y + matrix_transpose(y)};
+                        }),
+            128 * 128 * 8);
+}
+
+TEST(Order, LargeValuesAreUsedUpBeforeOthersAreMade) {
+  // As written, all ten products would be alive at once.
+  const std::int64_t bytes = arena_bytes(std::vector<Shape>(11, {100, 100}), [](Arguments x) {
+    Tensors products;
+    for (int i = 0; i < 10; ++i) products.push_back(matmul(x[i], x[i]));
+    for (Tensor& product : products) product = matmul(product, x[10][0]);
+    return Tensors{stack(products)};
+  });
+  EXPECT_LT(bytes, 2 * matrix_bytes);
+}
+
+TEST(Arena, BuffersThatLiveTogetherNeverOverlap) {
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 100; ++trial) {
+    constexpr int count = 40;
+    std::vector<Buffer> buffers;
+    std::vector<BufferUse> steps;
+    std::vector<int> last(count);
+    for (int id = 0; id < count; ++id) {
+      buffers.push_back({.type = {bool_, {random() % 5000}}});
+      steps.push_back({.writes = {id}});
+      last[id] = id;
+      if (id == 0) continue;
+      steps.back().reads = {static_cast<BufferId>(random() % id)};
+      last[steps.back().reads[0]] = id;
+    }
+    const ArenaPlan plan = plan_arena(steps, buffers);
+    const auto end = [&](int id) { return plan.offsets[id] + byte_count(buffers[id].type); };
+    for (int a = 0; a < count; ++a) {
+      EXPECT_EQ(plan.offsets[a] % 64, 0);
+      EXPECT_LE(end(a), plan.bytes);
+      for (int b = a + 1; b <= last[a]; ++b) {
+        EXPECT_TRUE(end(a) <= plan.offsets[b] || end(b) <= plan.offsets[a]);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tenfold::tests
