@@ -53,6 +53,20 @@ TEST(KernelShapes, ReductionsBroadcastBack) {
   }
 }
 
+TEST(KernelShapes, ReductionsInsideReductions) {
+  for (const auto& [rows, columns, width] : {std::tuple(301, 403, 19), std::tuple(3, 90001, 9), std::tuple(70001, 5, 40)}) {
+    expect_same_as_eager(
+        [](const Tensors& x) {
+          const Tensor gap = expand_dims(x[0], 1) - x[1];
+          return Tensors{sum(abs(sum(gap * gap, -1) - 100))};
+        },
+        {small_numbers({rows, width}), small_numbers({columns, width}, float64, 1)});
+    expect_same_as_eager(
+        [](const Tensors& x) { return Tensors{min(sum(abs(expand_dims(x[0], 1) - x[1]), -1), 1)}; },
+        {small_numbers({rows, width}), small_numbers({columns, width}, float64, 1)});
+  }
+}
+
 TEST(KernelShapes, TransposesAndReshapes) {
   for (const DType dtype : {float32, complex128}) {
     expect_same_as_eager(

@@ -9,6 +9,13 @@
 namespace tenfold {
 namespace {
 
+bool fits_32_bits(const Kernel& kernel, const CpuTarget& target) {
+  double points = 1;
+  for (const std::int64_t extent : kernel.extents) points *= static_cast<double>(extent);
+  return has_narrow_indexes(kernel) &&
+         (points < narrow_index_limit || has_narrow_stages(schedule_for_cpu(kernel, target)));
+}
+
 /// Generated code indexes with 32 bits. The nodes of a group that needs more go to precompiled
 /// kernels, and the rest is fused again.
 Draft fuse_and_lower(const Graph& graph, const std::vector<Placement>& placements,
@@ -20,7 +27,7 @@ Draft fuse_and_lower(const Graph& graph, const std::vector<Placement>& placement
     std::vector<LoweredGroup> lowered;
     for (const Group& group : fusion.groups) {
       LoweredGroup candidate = lower_group(graph, placements, group);
-      if (has_narrow_indexes(candidate.kernel) &&
+      if (fits_32_bits(candidate.kernel, target) &&
           std::ranges::all_of(candidate.inputs, is_narrow)) {
         lowered.push_back(std::move(candidate));
       } else {

@@ -97,7 +97,11 @@ std::shared_ptr<void> link_and_load(const std::function<void(const std::string&)
     return nullptr;
   }
   void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  return handle == nullptr ? nullptr : std::shared_ptr<void>(handle, dlclose);
+  if (handle != nullptr) return {handle, dlclose};
+  if (const std::string_view reason = dlerror(); reason.find("undefined symbol") != reason.npos) {
+    fail<InternalError>("jit: a generated kernel cannot be loaded: {}", reason);
+  }
+  return nullptr;
 }
 
 }  // namespace tenfold

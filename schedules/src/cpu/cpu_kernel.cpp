@@ -12,6 +12,24 @@ std::int64_t CpuKernel::tile_count() const {
   return count;
 }
 
+std::vector<std::int64_t> CpuKernel::region(std::size_t stage) const {
+  std::vector<std::int64_t> extents = tile;
+  if (const int host = schedules[stage].inside; host >= 0) {
+    for (const int loop : members(stages[stage].loops)) extents[loop] = 1;
+    if (const StageSchedule& around = schedules[host]; around.vector_loop >= 0) {
+      extents[around.vector_loop] = std::max<std::int64_t>(around.block, around.lanes);
+    }
+  }
+  return extents;
+}
+
+bool has_narrow_stages(const CpuKernel& scheduled) {
+  for (std::size_t i = 0; i < scheduled.stages.size(); ++i) {
+    if (iterations(scheduled.region(i), scheduled.stages[i].loops) >= narrow_index_limit) return false;
+  }
+  return true;
+}
+
 bool can_overwrite(const CpuKernel& scheduled, int input) {
   const Kernel& kernel = scheduled.kernel;
   const StageSchedule& schedule = scheduled.schedules.back();
@@ -45,6 +63,7 @@ std::string to_string(const CpuKernel& scheduled) {
       text += fmt::format(", {} lanes along i{}", schedule.lanes, schedule.vector_loop);
     }
     if (schedule.block > 1) text += fmt::format(", in blocks of {}", schedule.block);
+    if (schedule.inside >= 0) text += fmt::format(", inside stage {}", schedule.inside);
     if (schedule.peel) text += ", peeled";
     text += schedule.parallel ? ", in parallel\n" : "\n";
   }

@@ -27,6 +27,9 @@ struct StageSchedule {
   bool peel = false;
   /// The stage is threaded by itself, as happens in a kernel of one large tile.
   bool parallel = false;
+  /// A reduction whose results are too many to keep, and which one other reduction reads once each,
+  /// runs inside that one's innermost loop. This is the number of that stage, or -1.
+  int inside = -1;
 };
 
 /// A kernel with all the choices that a CPU needs made.
@@ -46,9 +49,14 @@ struct CpuKernel {
 
   std::int64_t tiles_along(int loop) const { return (kernel.extents[loop] - 1) / tile[loop] + 1; }
   std::int64_t tile_count() const;
+  /// How much of each loop a stage covers at a time.
+  std::vector<std::int64_t> region(std::size_t stage) const;
 };
 
 CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target);
+
+/// True if 32 bits can count the results that each stage keeps.
+bool has_narrow_stages(const CpuKernel& scheduled);
 
 /// True if the kernel would still be right with its only output in the memory of this input.
 bool can_overwrite(const CpuKernel& scheduled, int input);

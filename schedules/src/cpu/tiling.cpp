@@ -102,6 +102,39 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
   }
 }
 
+/// The only stage that takes values from a reduction, if it is one too and takes each of them once.
+int sole_reader(const std::vector<Stage>& stages, const Stage& source) {
+  int found = -1;
+  for (int i = 0; i < std::ssize(stages); ++i) {
+    if (std::ranges::find_first_of(stages[i].taken, source.results) == stages[i].taken.end()) continue;
+    if (found >= 0 || stages[i].reduced == 0 || stages[i].scope() != source.loops) return -1;
+    found = i;
+  }
+  return source.reduced != 0 ? found : -1;
+}
+
+/// Moves reductions whose results would overflow the cache inside their readers. `times` has the
+/// time of each stage, and a reader takes on that of the stages within it.
+void nest_reductions(CpuKernel& scheduled, std::vector<double>& times) {
+  // Readers come first, since the region of a stage follows from the schedule of its reader.
+  for (std::size_t i = scheduled.stages.size(); i-- > 0;) {
+    const Stage& stage = scheduled.stages[i];
+    const auto element = static_cast<double>(itemsize(scheduled.kernel.values[stage.results[0]].dtype));
+    int host = sole_reader(scheduled.stages, stage);
+    if (host < 0 || iterations(scheduled.tile, stage.loops) * element <=
+                        static_cast<double>(scheduled.target.second_cache_bytes)) {
+      continue;
+    }
+    scheduled.schedules[i].inside = host;
+    CpuKernel one_vector = scheduled;
+    one_vector.tile = scheduled.region(i);
+    scheduled.schedules[i] = StageModel(one_vector, i).choose();
+    scheduled.schedules[i].inside = host;
+    while (scheduled.schedules[host].inside >= 0) host = scheduled.schedules[host].inside;
+    times[host] += std::exchange(times[i], 0);
+  }
+}
+
 }  // namespace
 
 CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target) {
@@ -113,12 +146,14 @@ CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target) {
   for (const StageModel& model : whole) time += model.time();
   choose_tile(scheduled, whole, time);
 
-  const std::vector<StageModel> tiled = schedule_stages(scheduled);
+  std::vector<double> times;
+  for (const StageModel& model : schedule_stages(scheduled)) times.push_back(model.time());
+  nest_reductions(scheduled, times);
   if (!scheduled.tiled_loops.empty()) {
     scheduled.parallel_tiles = time >= worth_threading;
   } else {
-    for (std::size_t i = 0; i < tiled.size(); ++i) {
-      scheduled.schedules[i].parallel = tiled[i].time() >= worth_threading;
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      scheduled.schedules[i].parallel = times[i] >= worth_threading;
     }
   }
   return scheduled;

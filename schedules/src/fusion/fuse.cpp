@@ -43,7 +43,7 @@ class Fuser {
       if (!node.is_primitive()) continue;
       const bool stored = first_reader_[id] != unread();
       if (!stored && uses.empty() && !can_fail(node.op)) continue;
-      if (!stored && can_inline(id, uses)) {
+      if ((!stored || placements_[id].base != id) && can_inline(id, uses)) {
         for (const auto& [use, scope] : uses) compute(id, use, scope);
       } else {
         store(id, uses);
@@ -69,10 +69,14 @@ class Fuser {
            group(use).would_unroll({id, use.position}, facts_[node.operands[0]]);
   }
 
-  /// True if the kernel will compute the node in a stage of its own.
+  /// True if the kernel will compute the node once for each tile, in a stage of its own.
   bool is_hoisted(NodeId id, const Use& use, LoopSet scope) {
     const Node& node = graph_[id];
-    if (node.is(OpClass::Reduction) && !unrolls(id, use)) return true;
+    if (node.is(OpClass::Reduction) && !unrolls(id, use)) {
+      // A group without tiles can still run an innermost reduction just where it is read.
+      return group(use).has_tiles() || loops_of(use.position) != scope ||
+             facts_[node.operands[0]].follows_reduction;
+    }
     return !node.is(OpClass::View) && cost(id) > cheap_cost && loops_of(use.position) != scope;
   }
 
@@ -86,8 +90,7 @@ class Fuser {
     const Node& node = graph_[id];
     const NodeFacts& facts = facts_[id];
     // Strides say it all for a view of something that is in memory anyway.
-    const NodeId base = placements_[id].base;
-    if (!facts.fusible || !facts_[base].fusible || first_reader_[base] != unread()) return false;
+    if (!facts.fusible || !facts_[placements_[id].base].fusible) return false;
 
     std::map<int, std::size_t> counts;
     for (const auto& [use, scope] : uses) ++counts[use.group];

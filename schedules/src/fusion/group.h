@@ -31,6 +31,9 @@ class Group {
   const std::vector<Instance>& instances() const { return instances_; }
   const std::vector<Access>& outputs() const { return outputs_; }
 
+  /// False once some work depends on none of the loops that the rest has in common.
+  bool has_tiles() const { return shared_ != 0; }
+
   /// True if `count` instances of a node would leave the kernel quick to compile.
   bool has_room(const Node& node, std::size_t count) const;
 

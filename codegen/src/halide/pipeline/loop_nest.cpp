@@ -71,7 +71,9 @@ std::vector<Value> from_tuple(const Func& func, const std::vector<Expr>& point,
 }
 
 Halide::LoopLevel schedule_nest(Func func, const LoopNest& nest) {
-  for (const Axis& axis : nest.axes) func.bound(axis.var, 0, axis.extent);
+  for (const Axis& axis : nest.axes) {
+    nest.sliding ? func.bound_extent(axis.var, axis.extent) : func.bound(axis.var, 0, axis.extent);
+  }
   if (nest.axes.empty()) return {func, Var::outermost()};
   std::vector<Axis> loops = nest.axes;
   if (nest.block > 1) {

@@ -24,6 +24,8 @@ struct LoopNest {
   /// Gives the edges of the first axis loops of their own, so that its middle needs no clamps.
   bool peel = false;
   bool parallel = false;
+  /// The Func covers its axes from wherever its reader is, instead of from 0.
+  bool sliding = false;
   /// The iterations behind each point, which set how many points make a task for a thread.
   double work = 1;
 

@@ -31,6 +31,7 @@ struct Digit {
 struct Terms {
   Values values;
   Expr guard = {};
+  std::vector<Func> inside = {};
 };
 
 using TermsAt = std::function<Terms(const std::vector<Expr>& digits, const Expr& lane)>;
@@ -125,7 +126,7 @@ class ReductionBuilder {
       counters[digits_[i].loop] += digits[i] * digits_[i].weight;
       reach[digits_[i].loop] = digits_[i].radix * digits_[i].weight;
     }
-    Terms result;
+    Terms result{.inside = reduction_.inside};
     for (std::size_t loop = 0; loop < steps_.size(); ++loop) {
       if (reach[loop] == steps_[loop]) continue;
       const Expr in_range = counters[loop] < steps_[loop];
@@ -197,7 +198,7 @@ class ReductionBuilder {
         if (terms.guard.defined()) domain.where(terms.guard);
       } else {
         counted.insert(counted.begin(), base.begin(), base.end());
-        terms.values = from_tuple(levels.back(), counted, reduction_.dtypes);
+        terms = {.values = from_tuple(levels.back(), counted, reduction_.dtypes), .inside = {levels.back()}};
       }
       Func sum = named_func(fmt::format("{}_level{}", name, level));
       sum(point) = to_tuple(identities_);
@@ -209,9 +210,9 @@ class ReductionBuilder {
         vectorise(sum, var, lanes > 1 ? lanes : nest.lanes, nullptr);
         vectorise(sum.update(), var, lanes > 1 ? lanes : nest.lanes, &domain.x);
       }
-      sum.store_in(Halide::MemoryType::Stack).never_partition_all().update().never_partition_all();
+      sum.never_partition_all().update().never_partition_all();
       if (level == 0 && peel) sum.update().partition(domain.x, Halide::Partition::Auto);
-      if (level > 0) levels.back().compute_at(sum, domain.x);
+      for (Func& source : terms.inside) source.compute_at(sum, domain.x);
       levels.push_back(sum);
     }
     return levels;
@@ -230,7 +231,7 @@ class ReductionBuilder {
       const int fewer = std::max(lanes / 4, 4);
       Func fold = named_func(fmt::format("{}_lanes{}", name, fewer));
       fold(point) = to_tuple(combine_lanes(in_block.back(), point, lanes / fewer, fewer));
-      fold.bound(lane_, 0, fewer).vectorize(lane_).store_in(Halide::MemoryType::Stack);
+      fold.bound(lane_, 0, fewer).vectorize(lane_);
       in_block.push_back(fold);
       lanes = fewer;
     }

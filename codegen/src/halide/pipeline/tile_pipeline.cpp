@@ -53,7 +53,7 @@ class PipelineBuilder {
         declare_outputs(number);
         outputs.push_back(func);
       } else {
-        func.compute_root().store_in(Halide::MemoryType::Stack);
+        func.compute_root();
         for (const ValueId id : stage.results) stage_of_[id] = number;
       }
     }
@@ -216,9 +216,10 @@ class PipelineBuilder {
 
   LoopNest nest_of(std::size_t number) const {
     const StageSchedule& schedule = scheduled_.schedules[number];
-    LoopNest nest{.parallel = schedule.parallel};
+    LoopNest nest{.parallel = schedule.parallel, .sliding = schedule.inside >= 0};
+    const std::vector<std::int64_t> region = scheduled_.region(number);
     for (const int loop : func_loops(number)) {
-      nest.axes.push_back({var_of(loop), static_cast<int>(scheduled_.tile[loop])});
+      nest.axes.push_back({var_of(loop), static_cast<int>(region[loop])});
     }
     if (schedule.loops.contains(schedule.vector_loop)) {
       nest.lanes = schedule.lanes;
@@ -254,6 +255,9 @@ class PipelineBuilder {
     if (schedule.reduced.contains(schedule.vector_loop)) {
       reduction.lanes = schedule.lanes;
       reduction.peel = schedule.peel;
+    }
+    for (std::size_t earlier = 0; earlier < number; ++earlier) {
+      if (std::cmp_equal(scheduled_.schedules[earlier].inside, number)) reduction.inside.push_back(funcs_[earlier]);
     }
     reduction.elements = [&](const std::vector<Expr>& counters) {
       return evaluate(number, counters);

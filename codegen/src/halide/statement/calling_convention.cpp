@@ -40,7 +40,8 @@ class ScratchMover : public IRMutator {
     // Tasks within a tile share its scratch, but all that they allocate is small accumulators.
     if (in_task_ || bytes <= 256 || stack_bytes_ + bytes <= most_stack_bytes) {
       stack_bytes_ += bytes;
-      return IRMutator::visit(allocation);
+      return Allocate::make(allocation->name, allocation->type, Halide::MemoryType::Stack, allocation->extents,
+                            allocation->condition, mutate(allocation->body), {}, {}, allocation->padding);
     }
     const Expr address =
         Call::make(Halide::Handle(), "tenfold_scratch",

@@ -28,7 +28,8 @@ Stmt bind_outputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pi
 /// Replaces deferred calls by their arithmetic. Values that are stored together share their terms.
 Stmt expand_maths(const Stmt& tile, const DeferredMaths& maths, const Halide::Target& target);
 
-/// Moves what is too large for the stack to the caller's scratch, and adds its size to `bytes`.
+/// Puts temporaries on the stack, or, if they are too large, in the caller's scratch, whose size it
+/// adds to `bytes`. A kernel thus never allocates.
 Stmt move_to_scratch(const Stmt& tile, std::int64_t& bytes);
 
 /// Puts the loop over tiles round the statement, and before it takes each buffer from the array.
