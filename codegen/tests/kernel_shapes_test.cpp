@@ -54,7 +54,8 @@ TEST(KernelShapes, ReductionsBroadcastBack) {
 }
 
 TEST(KernelShapes, ReductionsInsideReductions) {
-  for (const auto& [rows, columns, width] : {std::tuple(301, 403, 19), std::tuple(3, 90001, 9), std::tuple(70001, 5, 40)}) {
+  for (const auto& [rows, columns, width] :
+       {std::tuple(301, 403, 19), std::tuple(3, 90001, 9), std::tuple(70001, 5, 40)}) {
     expect_same_as_eager(
         [](const Tensors& x) {
           const Tensor gap = expand_dims(x[0], 1) - x[1];
@@ -65,6 +66,16 @@ TEST(KernelShapes, ReductionsInsideReductions) {
         [](const Tensors& x) { return Tensors{min(sum(abs(expand_dims(x[0], 1) - x[1]), -1), 1)}; },
         {small_numbers({rows, width}), small_numbers({columns, width}, float64, 1)});
   }
+}
+
+TEST(KernelShapes, ReductionsOfBroadcastsAndCounters) {
+  expect_same_as_eager(
+      [](const Tensors& x) {
+        const Tensor wide = broadcast_to(x[0], {1000, 40});
+        return Tensors{sum(wide, 0), max(wide, 0), sum(wide),
+                       max(x[0][0] / iota({3, 3}, 1, float64), 1)};
+      },
+      {small_numbers({40})});
 }
 
 TEST(KernelShapes, TransposesAndReshapes) {

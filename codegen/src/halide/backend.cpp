@@ -79,8 +79,11 @@ Halide::Module make_module(const CpuKernel& scheduled, const LoweredTile& tile,
   }
   Halide::Module module(kernel_symbol, target.with_feature(Target::StrictFloat));
   module.set_any_strict_float(true);
-  for (const LoweredFunc& task : tasks) module.append(task);
-  module.append(LoweredFunc(kernel_symbol, arguments, call_own_pool(body), linkage));
+  for (LoweredFunc& task : tasks) {
+    task.body = call_own_runtime(task.body);
+    module.append(task);
+  }
+  module.append(LoweredFunc(kernel_symbol, arguments, call_own_runtime(body), linkage));
   return module;
 }
 

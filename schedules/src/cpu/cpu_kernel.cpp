@@ -25,7 +25,8 @@ std::vector<std::int64_t> CpuKernel::region(std::size_t stage) const {
 
 bool has_narrow_stages(const CpuKernel& scheduled) {
   for (std::size_t i = 0; i < scheduled.stages.size(); ++i) {
-    if (iterations(scheduled.region(i), scheduled.stages[i].loops) >= narrow_index_limit) return false;
+    if (iterations(scheduled.region(i), scheduled.stages[i].loops) >= narrow_index_limit)
+      return false;
   }
   return true;
 }

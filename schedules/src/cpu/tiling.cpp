@@ -106,7 +106,8 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
 int sole_reader(const std::vector<Stage>& stages, const Stage& source) {
   int found = -1;
   for (int i = 0; i < std::ssize(stages); ++i) {
-    if (std::ranges::find_first_of(stages[i].taken, source.results) == stages[i].taken.end()) continue;
+    if (std::ranges::find_first_of(stages[i].taken, source.results) == stages[i].taken.end())
+      continue;
     if (found >= 0 || stages[i].reduced == 0 || stages[i].scope() != source.loops) return -1;
     found = i;
   }
@@ -119,7 +120,8 @@ void nest_reductions(CpuKernel& scheduled, std::vector<double>& times) {
   // Readers come first, since the region of a stage follows from the schedule of its reader.
   for (std::size_t i = scheduled.stages.size(); i-- > 0;) {
     const Stage& stage = scheduled.stages[i];
-    const auto element = static_cast<double>(itemsize(scheduled.kernel.values[stage.results[0]].dtype));
+    const auto element =
+        static_cast<double>(itemsize(scheduled.kernel.values[stage.results[0]].dtype));
     int host = sole_reader(scheduled.stages, stage);
     if (host < 0 || iterations(scheduled.tile, stage.loops) * element <=
                         static_cast<double>(scheduled.target.second_cache_bytes)) {

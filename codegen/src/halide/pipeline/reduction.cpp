@@ -198,11 +198,14 @@ class ReductionBuilder {
         if (terms.guard.defined()) domain.where(terms.guard);
       } else {
         counted.insert(counted.begin(), base.begin(), base.end());
-        terms = {.values = from_tuple(levels.back(), counted, reduction_.dtypes), .inside = {levels.back()}};
+        terms = {.values = from_tuple(levels.back(), counted, reduction_.dtypes),
+                 .inside = {levels.back()}};
       }
       Func sum = named_func(fmt::format("{}_level{}", name, level));
       sum(point) = to_tuple(identities_);
-      sum(point) = to_tuple(combine(from_tuple(sum, point, reduction_.dtypes), terms.values));
+      // The domain is named, since the terms of a broadcast do not mention it.
+      const Values total = combine(from_tuple(sum, point, reduction_.dtypes), terms.values);
+      sum.function().define_update(point, to_tuple(total).as_vector(), domain.domain());
 
       if (lanes > 1 || nest.block > 1) {
         const Var& var = lanes > 1 ? lane_ : nest.axes[0].var;

@@ -257,7 +257,8 @@ class PipelineBuilder {
       reduction.peel = schedule.peel;
     }
     for (std::size_t earlier = 0; earlier < number; ++earlier) {
-      if (std::cmp_equal(scheduled_.schedules[earlier].inside, number)) reduction.inside.push_back(funcs_[earlier]);
+      if (std::cmp_equal(scheduled_.schedules[earlier].inside, number))
+        reduction.inside.push_back(funcs_[earlier]);
     }
     reduction.elements = [&](const std::vector<Expr>& counters) {
       return evaluate(number, counters);

@@ -13,9 +13,10 @@ using namespace Halide::Internal;
 using Halide::Expr;
 
 /// The caller's thread may have a small stack.
-constexpr std::int64_t most_stack_bytes = 48 << 10;
+constexpr std::int64_t most_stack_bytes = 64 << 10;
 
-Expr context() { return Variable::make(Halide::Handle(), context_name); }
+/// Halide takes a larger array from the heap, whatever it is told.
+constexpr std::int64_t largest_on_stack = 16 << 10;
 
 class ScratchMover : public IRMutator {
  public:
@@ -38,14 +39,15 @@ class ScratchMover : public IRMutator {
     }
     const std::int64_t bytes = ((count + allocation->padding) * allocation->type.bytes()).value();
     // Tasks within a tile share its scratch, but all that they allocate is small accumulators.
-    if (in_task_ || bytes <= 256 || stack_bytes_ + bytes <= most_stack_bytes) {
+    if (in_task_ || bytes <= 256 ||
+        (bytes < largest_on_stack && stack_bytes_ + bytes <= most_stack_bytes)) {
       stack_bytes_ += bytes;
-      return Allocate::make(allocation->name, allocation->type, Halide::MemoryType::Stack, allocation->extents,
-                            allocation->condition, mutate(allocation->body), {}, {}, allocation->padding);
+      return Allocate::make(allocation->name, allocation->type, Halide::MemoryType::Stack,
+                            allocation->extents, allocation->condition, mutate(allocation->body),
+                            {}, {}, allocation->padding);
     }
-    const Expr address =
-        Call::make(Halide::Handle(), "tenfold_scratch",
-                   {context(), make_const(Halide::Int(64), scratch_bytes_)}, Call::Extern);
+    const Expr address = Call::make(Halide::Handle(), "tenfold_scratch",
+                                    {make_const(Halide::Int(64), scratch_bytes_)}, Call::Extern);
     scratch_bytes_ += (bytes / Storage::alignment + 1) * Storage::alignment;
     moved_.insert(allocation->name);
     return LetStmt::make(allocation->name, address, mutate(allocation->body));
@@ -61,14 +63,16 @@ class ScratchMover : public IRMutator {
   std::set<std::string> moved_;
 };
 
-class PoolCaller : public IRMutator {
+class ContextPasser : public IRMutator {
   using IRMutator::visit;
 
   Expr visit(const Call* call) override {
-    if (call->name != "halide_do_par_for") return IRMutator::visit(call);
+    const bool is_loop = call->name == "halide_do_par_for";
+    if (!is_loop && call->name != "tenfold_scratch") return IRMutator::visit(call);
     std::vector<Expr> arguments = call->args;
-    arguments.insert(arguments.begin(), context());
-    return Call::make(call->type, "tenfold_parallel_for", arguments, Call::Extern);
+    arguments.insert(arguments.begin(), Variable::make(Halide::Handle(), context_name));
+    return Call::make(call->type, is_loop ? "tenfold_parallel_for" : call->name, arguments,
+                      Call::Extern);
   }
 };
 
@@ -104,6 +108,6 @@ Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled) {
   return body;
 }
 
-Stmt call_own_pool(const Stmt& body) { return PoolCaller().mutate(body); }
+Stmt call_own_runtime(const Stmt& body) { return ContextPasser().mutate(body); }
 
 }  // namespace tenfold::halide

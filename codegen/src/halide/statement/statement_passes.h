@@ -35,7 +35,8 @@ Stmt move_to_scratch(const Stmt& tile, std::int64_t& bytes);
 /// Puts the loop over tiles round the statement, and before it takes each buffer from the array.
 Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled);
 
-/// Hands parallel loops, once they are closures, to the library's pool instead of Halide's.
-Stmt call_own_pool(const Stmt& body);
+/// Hands parallel loops to the library's pool instead of Halide's, and the context to each call of
+/// the runtime. It comes after tasks are split off, or they would capture their parent's context.
+Stmt call_own_runtime(const Stmt& body);
 
 }  // namespace tenfold::halide
