@@ -11,6 +11,7 @@
 #include "runtime/src/core/visit_dtype.h"
 #include "tenfold/indexing.h"
 #include "tenfold/operators.h"
+#include "tenfold/reductions.h"
 
 namespace tenfold::maths_samples {
 namespace {
@@ -161,6 +162,14 @@ TYPED_TEST(MathsOfEveryDType, ExactOpsAndConversionsGiveTheBitsThatEagerCodeDoes
 #undef TENFOLD_X
   const auto pairs = special_and_random_pairs<TypeParam>();
   expect_as_eager(functions, tensor(pairs.a), tensor(pairs.b));
+}
+
+TEST(MathsOfConstants, DividingByAnIndexOfZeroGivesInfinity) {
+  // So short a sum is unrolled, which makes each index a constant.
+  const auto harmonic = jit([](const Tensor& x) { return sum(x / iota({2, 3}, 1, float64), 1); });
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  EXPECT_EQ(harmonic(tensor({1.0, -1.0}, {2, 1})).to_vector<double>(),
+            std::vector({infinity, -infinity}));
 }
 
 template <class T>

@@ -23,11 +23,19 @@ class MakeStrict : public ir::IRMutator {
   Expr visit(const ir::Add* node) override { return replace(node, ir::Call::strict_add); }
   Expr visit(const ir::Sub* node) override { return replace(node, ir::Call::strict_sub); }
   Expr visit(const ir::Mul* node) override { return replace(node, ir::Call::strict_mul); }
-  Expr visit(const ir::Div* node) override { return replace(node, ir::Call::strict_div); }
   Expr visit(const ir::Min* node) override { return replace(node, ir::Call::strict_min); }
   Expr visit(const ir::Max* node) override { return replace(node, ir::Call::strict_max); }
   Expr visit(const ir::EQ* node) override { return replace(node, ir::Call::strict_eq); }
   Expr visit(const ir::LT* node) override { return replace(node, ir::Call::strict_lt); }
+
+  /// Halide rejects a divisor that it can see is 0, such as a converted index, so that gets a name.
+  Expr visit(const ir::Div* node) override {
+    if (!node->type.is_float() || !ir::is_const(node->b))
+      return replace(node, ir::Call::strict_div);
+    const std::string name = ir::unique_name("divisor");
+    const Expr divisor = ir::Variable::make(node->type, name);
+    return mutate(ir::Let::make(name, node->b, ir::Div::make(node->a, divisor)));
+  }
 
   /// On x86 Halide turns a <= b into !(a > b), even if strict, and that is true of a NaN. LLVM
   /// folds this form into one comparison.
