@@ -25,3 +25,10 @@ install(EXPORT tenfold NAMESPACE tenfold:: FILE tenfoldConfig.cmake
 write_basic_package_version_file(tenfoldConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tenfoldConfigVersion.cmake
         DESTINATION ${package_folder} COMPONENT development)
+
+if(TENFOLD_BUILD_TESTS)
+  # The tests build this against an installed prefix. It is named here for clang-tidy's sake.
+  add_library(tenfold_consumer OBJECT EXCLUDE_FROM_ALL cmake/tests/consumer/main.cpp)
+  tenfold_configure(tenfold_consumer)
+  target_link_libraries(tenfold_consumer PRIVATE tenfold::tenfold)
+endif()

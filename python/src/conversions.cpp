@@ -6,6 +6,7 @@
 
 #include "python/src/arrays/import.h"
 #include "python/src/arrays/tensor_object.h"
+#include "tenfold/trace_cache.h"
 
 namespace tenfold::python {
 namespace {
@@ -148,6 +149,8 @@ Device from_python<Device>(nb::handle source) {
 template <>
 Tensor from_python<Tensor>(nb::handle source) {
   if (TensorObject* const object = TensorObject::of(source)) return object->value();
+  // A number promotes as it would if it were the argument of a jitted function.
+  if (is_plain_number(source)) return detail::weak_tensor(from_python<Scalar>(source));
   return import_array(source);
 }
 

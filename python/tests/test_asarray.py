@@ -82,6 +82,7 @@ def test_a_stated_dtype_is_reached_without_losing_bits():
     assert tn.asarray([2**62 + 1, 1.5], dtype=tn.int64).tolist() == [2**62 + 1, 1]
     assert tn.asarray([10**30], dtype=tn.float64).tolist() == [1e30]
     assert tn.asarray(np.array([255], np.uint8), dtype=tn.float32).tolist() == [255.0]
+    assert tn.asarray(np.array([np.nan], np.float16), dtype=tn.int32).tolist() == [0]
     assert tn.asarray([0, 0.5], dtype=bool).tolist() == [False, True]
 
 

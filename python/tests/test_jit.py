@@ -1,9 +1,11 @@
 import collections
+import copy
 import dataclasses
 import enum
 import gc
 import inspect
 import math
+import pickle
 import weakref
 
 import numpy as np
@@ -74,6 +76,7 @@ def test_different_nestings_of_the_same_leaves_do_not_share_a_trace():
     trees = [x, [x], (x,), [[x]], [x, None], [None, x], Pair(x, None), {"a": x}, {"b": x}, {0: x}]
     for tree in [*trees, {False: x}, {0.0: x}]:
         assert repr(identity(tree)) == repr(((tree,), {}))
+    assert [tn.jit(tn.astype)(x, to).dtype for to in (tn.bool, tn.int32)] == [tn.bool, tn.int32]
     assert repr(identity("a", x)) == repr((("a", x), {}))
     assert repr(identity(a=x)) == repr(((), {"a": x}))
 
@@ -85,6 +88,26 @@ def test_python_numbers_are_traced_and_weak_but_numpys_are_not():
     assert scale.cache_statistics().misses == 1
     assert scale(x, 1.0).dtype is tn.float32
     assert scale(x, np.float64(1)).dtype is tn.float64
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "tn.einsum(',i', c, x)",
+        "tn.stack([c, x[0]])",
+        "tn.layer_norm(x, c)",
+        "tn.asarray(c) * x",
+        "tn.asarray([c, x[0]])",
+        "tn.exp(c) * x",
+        "tn.real(c) * x",
+        "tn.reshape(c, ()) * x",
+        "tn.copy(c) * x",
+        "-(c**2) * x",
+    ],
+)
+def test_a_number_promotes_alike_whether_or_not_it_is_traced(program):
+    f, x = eval("lambda c, x: " + program), tn.ones(2, dtype=tn.float32)
+    assert f(2.0, x).dtype is tn.jit(f)(2.0, x).dtype
 
 
 def static_values():
@@ -162,6 +185,17 @@ def test_a_jitted_function_in_a_cycle_is_collected():
     assert alive() is None
 
 
+@tn.jit
+def halve(x):
+    return x / 2
+
+
+def test_a_jitted_function_can_be_copied_and_pickled():
+    assert copy.deepcopy(halve) is halve
+    power = pickle.loads(pickle.dumps(tn.jit(pow, static_argnums=1)))
+    assert power(tn.asarray(3.0), 2).item() == 9
+
+
 def test_what_is_captured_is_frozen():
     weight, memory = tn.ones(2), np.ones(2)
     borrowed = tn.asarray(memory, copy=False)
@@ -215,6 +249,7 @@ def test_misuse_is_refused_with_the_cause():
         (lambda: tn.jit(lambda x: x, static_argnums=1), "static_argnums has 1"),
         (lambda: tn.jit(lambda x: x, static_argnames="y"), "no such parameter"),
         (lambda: tn.jit(lambda x: x)(object()), "static_argnums"),
+        (lambda: tn.jit(tn.zeros)(3), "static_argnums"),
         (lambda: tn.jit(lambda: object())(), "a result"),
         (lambda: tn.jit(lambda x: 0, 0)(bytearray()), "hashable"),
         (lambda: tn.jit(lambda x: 0)(cycle), "holds itself"),

@@ -122,7 +122,7 @@ void bind_dtypes(nb::module_& module) {
   for (const DType dtype : all_dtypes) {
     const nb::handle object = nb::cast(DTypeObject{dtype}).release();
     dtype_objects[static_cast<std::size_t>(dtype)] = object.ptr();
-    module.attr(std::string(name(dtype)).c_str()) = object;
+    module.attr(nb::cast(name(dtype))) = object;
   }
 
   module.def("result_type", result_type_of,

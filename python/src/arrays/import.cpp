@@ -66,7 +66,8 @@ Tensor import_through_numpy(nb::handle source, std::optional<DType> dtype, Memor
   if (std::optional<Tensor> x = import_memory(array, memory)) return *x;
   if (memory == Memory::Borrow)
     throw_needs_copy("an array of " + description + " with this layout");
-  const nb::object native = to_numpy_dtype(own ? *own : *dtype);
+  // Floats are rounded to integers by our rules, not by NumPy's.
+  const nb::object native = to_numpy_dtype(own ? *own : code == 'f' ? float64 : *dtype);
   return import_memory(array.attr("astype")(native, "order"_a = "C"), memory).value();
 }
 

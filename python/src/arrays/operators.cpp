@@ -2,6 +2,7 @@
 
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
@@ -107,9 +108,10 @@ auto binary(Operator op, bool reflected) {
 
 auto matrix_product(bool reflected) {
   return [=](const TensorObject& self, nb::handle other) {
-    const auto y = from_python<Tensor>(other);
-    const Tensor x = self.value();
-    return reflected ? multiply_matrices(y, x) : multiply_matrices(x, y);
+    Tensor left = self.value();
+    auto right = from_python<Tensor>(other);
+    if (reflected) std::swap(left, right);
+    return multiply_matrices(left, right);
   };
 }
 

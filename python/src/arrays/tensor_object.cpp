@@ -53,6 +53,11 @@ nb::int_ as_index(const Tensor& x) {
     throw DTypeError("only an integer tensor of rank 0 can stand for an integer, not " +
                      std::string(name(x.dtype())) + to_string(x.shape()));
   }
+  if (x.is_traced()) {
+    throw ArgumentError(
+        "a size, an axis or the bound of a slice cannot be traced; name the argument that it comes "
+        "from in static_argnums, or use dynamic_slice()");
+  }
   return nb::int_(x.item().integer());
 }
 

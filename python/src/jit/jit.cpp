@@ -12,7 +12,7 @@ namespace tenfold::python {
 namespace {
 
 nb::object jit(nb::handle function, nb::handle static_argnums, nb::handle static_argnames) {
-  if (!function.is_none()) return make_jitted(function, static_argnums, static_argnames);
+  if (!function.is_none()) return nb::type<Jitted>()(function, static_argnums, static_argnames);
   return nb::module_::import_("functools")
       .attr("partial")(nb::module_::import_("tenfold").attr("jit"),
                        "static_argnums"_a = static_argnums, "static_argnames"_a = static_argnames);
@@ -26,7 +26,7 @@ Explanation explain(nb::handle function, const nb::args& arguments, Device /*dev
     jitted = function.attr("__func__");
     positional = nb::make_tuple(function.attr("__self__")) + arguments;
   } else if (!nb::isinstance<Jitted>(function)) {
-    jitted = make_jitted(function, nb::tuple(), nb::tuple());
+    jitted = nb::type<Jitted>()(function);
   }
   return explain_jitted({nb::cast<Jitted*>(jitted), jitted}, nb::tuple(positional), keywords);
 }
@@ -41,6 +41,18 @@ void become_method(JittedObject self, nb::handle owner, nb::handle /*name*/) {
   self.p->is_method = true;
 }
 
+/// A decorated function is pickled by name, as it has taken the name of what it wraps. Any other
+/// is made again, without its traces.
+nb::object reduce(nb::handle self) {
+  nb::object name = nb::getattr(self, "__qualname__", nb::str(""));
+  nb::object found =
+      nb::module_::import_("sys").attr("modules").attr("get")(self.attr("__module__"));
+  for (const nb::handle part : name.attr("split")("."))
+    found = nb::getattr(found, part, nb::none());
+  if (found.is(self)) return name;
+  return nb::make_tuple(self.type(), self.attr("_arguments"));
+}
+
 void clear_cache(JittedObject self) {
   StaticKey::forget_objects(self.h);
   const Unlocked others_run;
@@ -51,6 +63,9 @@ void bind_jitted(nb::module_& module) {
   nb::class_<Jitted>(module, "Jitted", nb::is_final(), nb::dynamic_attr(), nb::is_generic(),
                      nb::is_weak_referenceable(), nb::sig("class Jitted(typing.Generic[_Result])"),
                      "A function that is traced and compiled for each new type of its arguments.")
+      .def("__init__", construct_jitted, "f"_a, "static_argnums"_a = nb::tuple(),
+           "static_argnames"_a = nb::tuple())
+      .def("__reduce__", reduce, nb::sig("def __reduce__(self) -> typing.Any"))
       .def("__call__", call_jitted,
            nb::sig("def __call__(self, /, *args: typing.Any, **kwargs: typing.Any) -> _Result"))
       .def("__get__", bind_to_instance, "instance"_a.none(), "owner"_a = nb::none(),
@@ -115,7 +130,7 @@ void bind_jit(nb::module_& module) {
       "def jit(f: " + function + ", " + options + ") -> tenfold.Jitted[_Result]",
       "`f`, traced and compiled for each new combination of dtypes, shapes and static values.\n\n"
       "Arguments and results may nest in lists, tuples, named tuples and dicts. Python numbers\n"
-      "are traced, and weakly typed; None, strings, the `self` of a method and the static\n"
+      "are traced, and weakly typed; None, strings, dtypes, a method's `self` and static\n"
       "arguments are passed as they are. What `f` captures is frozen when it is traced.");
   overload("def jit(f: None = None, " + options + ") -> collections.abc.Callable[[" + function +
                "], tenfold.Jitted[_Result]]",

@@ -88,17 +88,17 @@ class Call {
 
 }  // namespace
 
-nb::object make_jitted(nb::handle function, nb::handle static_argnums, nb::handle static_argnames) {
+void construct_jitted(JittedObject self, nb::handle function, nb::handle static_argnums,
+                      nb::handle static_argnames) {
   if (PyCallable_Check(function.ptr()) == 0) {
     throw DTypeError("jit: expected a function, not " + class_name(function));
   }
   StaticArguments statics(function, static_argnums, static_argnames);
-  nb::object self = nb::inst_alloc(nb::type<Jitted>());
-  new (nb::inst_ptr<Jitted>(self)) Jitted(std::move(statics));
-  nb::inst_mark_ready(self);
   // The function's own attributes are not copied: those of a callable object could be anything.
-  return nb::module_::import_("functools")
-      .attr("update_wrapper")(self, function, "updated"_a = nb::tuple());
+  nb::module_::import_("functools")
+      .attr("update_wrapper")(self.h, function, "updated"_a = nb::tuple());
+  self.h.attr("_arguments") = nb::make_tuple(function, static_argnums, static_argnames);
+  new (self.p) Jitted(std::move(statics));
 }
 
 nb::object call_jitted(JittedObject self, const nb::args& positional, const nb::kwargs& keywords) {

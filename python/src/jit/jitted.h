@@ -24,7 +24,9 @@ struct Jitted {
 
 using JittedObject = nb::pointer_and_handle<Jitted>;
 
-nb::object make_jitted(nb::handle function, nb::handle static_argnums, nb::handle static_argnames);
+/// `Jitted.__init__`.
+void construct_jitted(JittedObject self, nb::handle function, nb::handle static_argnums,
+                      nb::handle static_argnames);
 
 nb::object call_jitted(JittedObject self, const nb::args& positional, const nb::kwargs& keywords);
 

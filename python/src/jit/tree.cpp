@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "python/src/arrays/dtypes.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "tenfold/creation.h"
@@ -85,7 +86,7 @@ void Flattener::add(nb::handle value, int depth) {
     add_container(Kind::Dict, nb::tuple(checked(PyDict_Values(object))), nb::tuple(value), depth);
   } else if (is_named_tuple(value)) {
     add_container(Kind::NamedTuple, nb::tuple(value), nb::borrow(value.type()), depth);
-  } else if (value.is_none() || PyUnicode_Check(object)) {
+  } else if (value.is_none() || PyUnicode_Check(object) || nb::isinstance<DTypeObject>(value)) {
     if (key_ != nullptr) key_->append_value(value);
     add_constant(value);
   } else if (nb::hasattr(value, "__array__") || nb::hasattr(value, "__dlpack__")) {

@@ -36,7 +36,8 @@ class Structure {
 
 bool is_named_tuple(nb::handle value);
 
-/// Takes nested values apart. Arrays and numbers are leaves; None and strings are constants.
+/// Takes nested values apart. Arrays and numbers are leaves; None, strings and dtypes are
+/// constants.
 class Flattener {
  public:
   /// For results, whose numbers become ordinary tensors.
