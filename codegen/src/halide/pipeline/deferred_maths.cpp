@@ -10,18 +10,6 @@ namespace tenfold::halide {
 using Halide::Expr;
 using Halide::Internal::Call;
 
-namespace {
-
-/// A counter can simplify to a literal, and Halide refuses to divide even a float by a literal 0.
-Expr disguised(const Expr& value) {
-  using namespace Halide::Internal;
-  if (!value.type().is_int() || !is_const(value)) return value;
-  return Reinterpret::make(value.type(),
-                           Cast::make(value.type().with_code(Halide::Type::UInt), value));
-}
-
-}  // namespace
-
 Value DeferredMaths::calls(const std::string& name, Meaning meaning,
                            const std::vector<Expr>& arguments) {
   const auto call = [&](const std::string& part_name, bool imaginary) {
@@ -60,7 +48,7 @@ Expr DeferredMaths::expand(const Call& call, const std::vector<Expr>& arguments,
   std::vector<Value> operands;
   auto next = arguments.begin();
   for (const bool complex : meaning.operand_is_complex) {
-    operands.push_back({disguised(*next), complex ? *(next + 1) : Expr()});
+    operands.push_back({*next, complex ? *(next + 1) : Expr()});
     next += complex ? 2 : 1;
   }
   const Value result = operands.empty()
