@@ -78,6 +78,15 @@ TEST(KernelShapes, ReductionsOfBroadcastsAndCounters) {
       {small_numbers({40})});
 }
 
+TEST(KernelShapes, ComplexProductsReadBothOldParts) {
+  // i^n goes round four values.
+  const auto product = jit([](const Tensor& x) { return prod(x, 0); });
+  for (const Shape& shape : std::vector<Shape>{{35}, {1203}, {67, 6}, {70003, 4}}) {
+    const Tensor result = product(full(shape, std::complex(0.0, 1.0)));
+    EXPECT_TRUE(all(result == std::complex(0.0, -1.0)).item<bool>()) << result;
+  }
+}
+
 TEST(KernelShapes, TransposesAndReshapes) {
   for (const DType dtype : {float32, complex128}) {
     expect_same_as_eager(

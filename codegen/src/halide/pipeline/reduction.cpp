@@ -161,6 +161,19 @@ class ReductionBuilder {
     return result;
   }
 
+  /// As `combine`, for an accumulator that is overwritten. Each part of a complex product reads both
+  /// old parts. Halide does not look for that inside opaque calls, and would store the real part
+  /// first, so a choice that LLVM folds away shows it.
+  Values update(const Values& old, const Values& terms) {
+    Values total = combine(old, terms);
+    for (std::size_t i = 0; i < total.size(); ++i) {
+      if (!total[i].imag.defined()) continue;
+      const Expr always = maths_.constant(bool_, element_bytes(true, bool_)).real;
+      total[i] = {select(always, total[i].real, old[i].imag), select(always, total[i].imag, old[i].real)};
+    }
+    return total;
+  }
+
   /// Combines `count` lanes of `source`, `spacing` apart from lane `point[0]` on, as a tree.
   Values combine_lanes(const Func& source, std::vector<Expr> point, int count, int spacing) {
     if (count == 1) return from_tuple(source, point, reduction_.dtypes);
@@ -204,7 +217,7 @@ class ReductionBuilder {
       Func sum = named_func(fmt::format("{}_level{}", name, level));
       sum(point) = to_tuple(identities_);
       // The domain is named, since the terms of a broadcast do not mention it.
-      const Values total = combine(from_tuple(sum, point, reduction_.dtypes), terms.values);
+      const Values total = update(from_tuple(sum, point, reduction_.dtypes), terms.values);
       sum.function().define_update(point, to_tuple(total).as_vector(), domain.domain());
 
       if (lanes > 1 || nest.block > 1) {
