@@ -203,7 +203,7 @@ AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, cons
 
 std::optional<MatrixProduct> as_tiny_product(const AxisGroups& groups, bool conjugate_lhs,
                                              bool conjugate_rhs) {
-  constexpr double most_terms = 2048;
+  constexpr double most_terms = 4096;
   if (std::max({groups.batch.size(), groups.m.size(), groups.n.size(), groups.k.size()}) > 1 ||
       term_count(groups) > most_terms) {
     return std::nullopt;

@@ -26,6 +26,7 @@ class Multiplier {
  private:
   using Part = PartOf<T>;
   using Parts = Vector<Part>;
+  static constexpr int parts = ComplexLane<T> ? 2 : 1;
   static constexpr std::int64_t item = sizeof(T);
   static constexpr std::int64_t width = lanes<T>;
   static constexpr std::int64_t panel_depth = 256;
@@ -113,6 +114,17 @@ class Multiplier {
     bool accumulate;
   };
 
+  /// Lanes are named by constants: a variable index would move the sums out of their registers.
+  [[gnu::always_inline]] static void store_columns(Parts total, const Panel& panel,
+                                                   std::int64_t step, std::byte* out) {
+#pragma GCC unroll 16
+    for (int j = 0; j < lanes<Part>; ++j) {
+      if (j / parts == panel.columns) break;
+      Part& part = as<Part>(out + j / parts * step)[j % parts];
+      part = panel.accumulate ? part + total[j] : total[j];
+    }
+  }
+
   template <int Rows>
   [[gnu::always_inline]] static void multiply_rows(const MatrixProduct& product, const Panel& panel,
                                                    const std::byte* a, std::byte* c) {
@@ -138,12 +150,7 @@ class Multiplier {
           store(out, panel.accumulate ? load<Parts>(out) + total : total);
           continue;
         }
-        T values[width];
-        store(values, total);
-        for (std::int64_t j = 0; j < panel.columns; ++j) {
-          T& element = *as<T>(out + j * c_step);
-          element = panel.accumulate ? add(element, values[j]) : values[j];
-        }
+        store_columns(total, panel, c_step, out);
       }
     }
   }
@@ -179,7 +186,6 @@ class Multiplier {
   /// Missing columns repeat the last one. Each vector is put together in registers, because a load
   /// that follows several smaller stores has to wait for them.
   [[gnu::always_inline]] static void pack(Panel& panel, std::int64_t step, Parts* packed) {
-    constexpr int parts = ComplexLane<T> ? 2 : 1;
     for (std::int64_t k = 0; k < panel.depth; ++k) {
       packed[k] = generate<Part>([&](int i) {
         const std::int64_t column = lesser<std::int64_t>(i / parts, panel.columns - 1);
