@@ -34,5 +34,8 @@ add_subdirectory(python)
 if(TENFOLD_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
+if(TENFOLD_BUILD_BENCHMARKS)
+  add_subdirectory(perf)
+endif()
 
 include(Install)

@@ -57,7 +57,8 @@ void for_each_position(const Shape& shape, const std::function<void(const Positi
   Position position(shape.size());
   for (std::int64_t left = size_of(shape); left > 0; --left) {
     visit(position);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis].value();) {
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++position[axis] < shape[axis].value()) break;
       position[axis] = 0;
     }
   }
