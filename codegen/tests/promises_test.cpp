@@ -50,6 +50,18 @@ TEST(Rule2Kernel, ArithmeticAgreesWithEagerBitForBit) {
   }
 }
 
+TEST(Rule2Kernel, NeighboursInAVectorDoNotMix) {
+  for (const Tensor& values : {awkward_values<double>(), tensor({INT32_MIN, INT32_MAX, -5})}) {
+    expect_same_as_eager(
+        [](const Tensors& x) {
+          return Tensors{pad(minimum(x[0], 2), {{1, 0, 1}}, {.value = x[0][-1]}),
+                         stack({x[0] * 3, x[0] - 1}, 1),
+                         pad(x[0] > 0, {{1, 0, 1}}, {.value = x[0][0] == 0})};
+        },
+        {values});
+  }
+}
+
 TEST(Rule2Kernel, AProductIsRoundedBeforeItIsAddedTo) {
   // (1 + 2^-30)^2 is 1 + 2^-29 + 2^-60, whose last term only a fused multiply-add would keep.
   const auto residue = jit([](const Tensor& x, const Tensor& y) { return x * x - y; });

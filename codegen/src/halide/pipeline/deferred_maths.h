@@ -11,12 +11,17 @@
 
 namespace tenfold::halide {
 
+/// The unsigned type in which one part of an element goes through lowering. Halide's rewrites are
+/// exact for no other: it turns a vector (a, b) into the ramp a + i * (b - a), for example.
+Halide::Type carrier_type(DType dtype);
+
 /// Carries arithmetic through Halide's lowering as opaque, pure calls, which it can vectorise and
 /// hoist but not rewrite. That keeps IEEE 754 safe from the simplifier, and the lowering quick,
-/// since an `exp` is one node instead of fifty.
+/// since an `exp` is one node instead of fifty. Operands and results are of carrier types.
 class DeferredMaths {
  public:
-  Value apply(Op op, DType operand_dtype, DType result_dtype, std::span<const Value> operands);
+  Value apply(Op op, const std::vector<DType>& operand_dtypes, DType result_dtype,
+              std::span<const Value> operands);
   Value constant(DType dtype, const ElementBytes& bytes);
 
   /// The arithmetic that `call` stands for, applied to `arguments`. It is undefined if the call is
@@ -32,8 +37,8 @@ class DeferredMaths {
     /// A constant has `bytes` and no operands.
     ElementBytes bytes = {};
     Op op = {};
-    DType operand_dtype = {};
-    std::vector<bool> operand_is_complex = {};
+
+    std::vector<DType> operand_dtypes = {};
   };
 
   Value calls(const std::string& name, Meaning meaning, const std::vector<Halide::Expr>& arguments);

@@ -156,20 +156,21 @@ class ReductionBuilder {
     for (std::size_t i = 0; i < a.size(); ++i) {
       const DType dtype = reduction_.dtypes[i];
       result.push_back(
-          maths_.apply(combiner(reduction_.ops[i]), dtype, dtype, std::array{a[i], b[i]}));
+          maths_.apply(combiner(reduction_.ops[i]), {dtype, dtype}, dtype, std::array{a[i], b[i]}));
     }
     return result;
   }
 
-  /// As `combine`, for an accumulator that is overwritten. Each part of a complex product reads both
-  /// old parts. Halide does not look for that inside opaque calls, and would store the real part
-  /// first, so a choice that LLVM folds away shows it.
+  /// As `combine`, for an accumulator that is overwritten. Each part of a complex product reads
+  /// both old parts. Halide does not look for that inside opaque calls, and would store the real
+  /// part first, so a choice that LLVM folds away shows it.
   Values update(const Values& old, const Values& terms) {
     Values total = combine(old, terms);
     for (std::size_t i = 0; i < total.size(); ++i) {
       if (!total[i].imag.defined()) continue;
-      const Expr always = maths_.constant(bool_, element_bytes(true, bool_)).real;
-      total[i] = {select(always, total[i].real, old[i].imag), select(always, total[i].imag, old[i].real)};
+      const Expr always = maths_.constant(bool_, element_bytes(true, bool_)).real != 0;
+      total[i] = {select(always, total[i].real, old[i].imag),
+                  select(always, total[i].imag, old[i].real)};
     }
     return total;
   }

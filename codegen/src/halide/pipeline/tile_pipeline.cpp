@@ -73,10 +73,10 @@ class PipelineBuilder {
     return loops;
   }
 
-  std::vector<DType> dtypes_of(const Stage& stage) const {
+  std::vector<DType> dtypes_of(std::span<const ValueId> values) const {
     std::vector<DType> dtypes;
-    dtypes.reserve(stage.results.size());
-    for (const ValueId id : stage.results) dtypes.push_back(kernel_.values[id].dtype);
+    dtypes.reserve(values.size());
+    for (const ValueId id : values) dtypes.push_back(kernel_.values[id].dtype);
     return dtypes;
   }
 
@@ -86,7 +86,7 @@ class PipelineBuilder {
     for (const Part part : parts_of(dtype)) {
       const std::string name =
           fmt::format("in{}_{}", input, part == Part::Imaginary ? "imag" : "real");
-      Halide::Parameter buffer(dtype == bool_ ? Halide::UInt(8) : part_type(dtype), true, 1, name);
+      Halide::Parameter buffer(carrier_type(dtype), true, 1, name);
       buffer.set_min_constraint(0, 0);
       inputs_.back().push_back(buffer);
       result_.buffers[name] = {input, part};
@@ -142,12 +142,12 @@ class PipelineBuilder {
   Value load(const KernelValue& value, const std::vector<Value>& shift, const Point& point) const {
     Expr index = index_expr(value.index, point);
     if (!shift.empty()) {
-      index =
-          unsafe_promise_clamped(index + shift[0].real, 0, static_cast<int>(narrow_index_limit));
+      index = unsafe_promise_clamped(index + Halide::cast<int>(shift[0].real), 0,
+                                     static_cast<int>(narrow_index_limit));
     }
     const std::vector<Halide::Parameter>& parts = inputs_[value.buffer];
     const Expr real = Halide::Internal::Call::make(parts[0], {index});
-    if (value.dtype == bool_) return {real != 0, {}};
+
     return {real, parts.size() > 1 ? Halide::Internal::Call::make(parts[1], {index}) : Expr()};
   }
 
@@ -168,12 +168,11 @@ class PipelineBuilder {
   Value compute(const KernelValue& value, const std::vector<Value>& operands, const Point& point) {
     switch (value.kind) {
       case Kind::Constant: return result_.maths.constant(value.dtype, value.bytes);
-      case Kind::Counter: return {index_expr(value.index, point), {}};
+      case Kind::Counter: return {cast(carrier_type(int32), index_expr(value.index, point)), {}};
       case Kind::Load: return load(value, operands, point);
       case Kind::Choose: return choose(value.index, operands[0], operands[1], point);
       case Kind::Apply:
-        return result_.maths.apply(value.op, kernel_.values[value.operands.back()].dtype,
-                                   value.dtype, operands);
+        return result_.maths.apply(value.op, dtypes_of(value.operands), value.dtype, operands);
       case Kind::Reduce: break;
     }
     fail<InternalError>("a reduction is in the body of another stage");
@@ -186,7 +185,7 @@ class PipelineBuilder {
     const Stage& stage = scheduled_.stages[source];
     return from_tuple(
         funcs_[source], coordinates,
-        dtypes_of(stage))[std::ranges::find(stage.results, id) - stage.results.begin()];
+        dtypes_of(stage.results))[std::ranges::find(stage.results, id) - stage.results.begin()];
   }
 
   /// What a stage stores, or for a reduction what it combines, given its reduced loops' counters.
@@ -229,16 +228,10 @@ class PipelineBuilder {
   }
 
   Func map(std::size_t number) {
-    const bool is_output = scheduled_.stages[number].kind == Stage::Kind::Output;
-    std::vector<Value> values = evaluate(number, {});
-    for (Value& value : values) {
-      if (is_output && value.real.type().is_bool())
-        value.real = Halide::cast<std::uint8_t>(value.real);
-    }
     LoopNest nest = nest_of(number);
     nest.peel = scheduled_.schedules[number].peel;
     Func func = named_func(fmt::format("stage{}", number));
-    func(nest.point()) = to_tuple(values);
+    func(nest.point()) = to_tuple(evaluate(number, {}));
     schedule_nest(func, nest);
     return func;
   }
@@ -247,7 +240,7 @@ class PipelineBuilder {
     const Stage& stage = scheduled_.stages[number];
     const StageSchedule& schedule = scheduled_.schedules[number];
     Reduction reduction{.name = fmt::format("stage{}", number),
-                        .dtypes = dtypes_of(stage),
+                        .dtypes = dtypes_of(stage.results),
                         .nest = nest_of(number)};
     for (const ValueId id : stage.results) reduction.ops.push_back(kernel_.values[id].op);
     for (const int loop : schedule.reduced)
