@@ -103,6 +103,7 @@ def test_python_numbers_are_traced_and_weak_but_numpys_are_not():
         "tn.reshape(c, ()) * x",
         "tn.copy(c) * x",
         "-(c**2) * x",
+        "abs(c) * x",
     ],
 )
 def test_a_number_promotes_alike_whether_or_not_it_is_traced(program):

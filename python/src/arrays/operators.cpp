@@ -140,7 +140,7 @@ void bind_operators(nb::class_<TensorObject>& tensor) {
   unary("__pos__", tenfold::operator+);
   unary("__neg__", tenfold::operator-);
   unary("__invert__", tenfold::operator~);
-  unary("__abs__", abs);
+  unary("__abs__", detail::abs_operator);
   tensor.def("__contains__", contains, nb::arg().none());
 
   tensor.attr("__hash__") = nb::none();

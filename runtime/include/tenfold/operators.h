@@ -44,6 +44,8 @@ Tensor apply_operator(Operator op, const Operand& a, const Operand& b);
 
 /// `x op= value`.
 Tensor& update_by_operator(Operator op, Tensor& x, const Operand& value);
+/// `abs` as an operator, which it is in Python.
+Tensor abs_operator(const Tensor& x);
 
 /// One is a tensor, and the other a tensor or a number.
 template <class A, class B>

@@ -87,6 +87,7 @@ Tensor& detail::update_by_operator(Operator op, Tensor& x, const Operand& value)
 
 Tensor operator+(const Tensor& x) { return x.is_weak() ? x : as_result(x); }
 Tensor operator-(const Tensor& x) { return with_weakness(negative(x), x.is_weak()); }
+Tensor detail::abs_operator(const Tensor& x) { return with_weakness(abs(x), x.is_weak()); }
 Tensor operator!(const Tensor& x) { return logical_not(x); }
 
 Tensor operator~(const Tensor& x) {
