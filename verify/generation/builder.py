@@ -68,7 +68,7 @@ class Builder:
             if wide
             else shapes.small_extent(self.choices)
         )
-        return min(max(drawn, self.strays), room)
+        return min(max(drawn, int(self.strays)), room)
 
     def shape(self, rank: int, room: int) -> Shape:
         extents = []
@@ -79,6 +79,11 @@ class Builder:
 
     def _filled(self, shape: Shape, fill: inputs.Fill) -> Value:
         self._inputs.append(inputs.draw_input(self.choices, f"x{next(self._numbers)}", shape, fill))
+        return self._inputs[-1].value
+
+    def given(self, expression: str) -> Value:
+        """An argument with the elements of some NumPy code."""
+        self._inputs.append(inputs.plain_input(f"x{next(self._numbers)}", expression))
         return self._inputs[-1].value
 
     def input(self, shape: Shape, dtype: DType) -> Value:
@@ -131,9 +136,7 @@ class Builder:
         mask = f"np.arange({np.prod(shape, dtype=int)}).reshape({shape}) == {place}"
         dtype = self.choices.one_of([d for d in INTEGERS if np.iinfo(d).max >= abs(stray + 1)])
         valid = inputs.integers_in(self.choices, 0, extent - 1, dtype)
-        name = f"x{next(self._numbers)}"
-        self._inputs.append(inputs.plain_input(name, f"np.where({mask}, {stray}, {valid(shape)})"))
-        return self._inputs[-1].value
+        return self.given(f"np.where({mask}, {stray}, {valid(shape)})")
 
     def emit(self, op: str, dtype: DType, what: Call) -> tuple[Value, ...]:
         with np.errstate(all="ignore"):
