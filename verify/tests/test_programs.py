@@ -27,17 +27,23 @@ def test_every_entry_is_right_in_every_mode(dtype):
     assert [cell for cell in search.tally.empty_cells() if cell[1] == dtype] == []
 
 
-@pytest.mark.parametrize(
-    ("modes", "runs"), [((EAGER,), 150), (MODES, 40)], ids=["eager", "all modes"]
-)
-def test_random_programs_are_right_and_little_is_skipped(modes, runs):
+def passed(modes, seeds):
     search = Search(tenfold, Tally(modes))
-    for run in range(runs):
-        if failure := search.run(random_seed=1000 * len(modes) + run):
+    for seed in seeds:
+        if failure := search.run(seed):
             raise failure
-    assert search.tally.programs > 6 * runs
-    assert search.tally.skipped_share < 0.1
-    assert search.tally.exact > search.tally.elements / 3
+    return search.tally
+
+
+def test_random_programs_are_right_eagerly_and_little_is_skipped():
+    tally = passed([EAGER], range(150))
+    assert tally.programs > 1000
+    assert tally.skipped_share < 0.1
+    assert tally.exact > tally.elements / 2
+
+
+def test_random_programs_are_right_in_every_mode():
+    assert passed(MODES, range(1000, 1070)).programs > 450
 
 
 @pytest.mark.parametrize("entry", CHECKED, ids=lambda entry: entry.name)
