@@ -55,6 +55,19 @@ TEST(Compile, WorksWithNoLinkerAndWithNoTemporaryFolder) {
   clear_kernel_cache();
 }
 
+TEST(Compile, SharedValuesAreNeverWalkedAsATree) {
+  // As a tree, each of these has 2^60 nodes. The map converges to 0.6.
+  const auto iterate = jit([](Tensor y) {
+    for (int i = 0; i < 60; ++i) y = 2.5 * y * (1 - y);
+    return y;
+  });
+  for (const Shape& shape : std::vector<Shape>{{}, {3}}) {
+    for (const DType dtype : {float64, complex128}) {
+      EXPECT_LT(max(abs(iterate(full(shape, 0.25, dtype)) - 0.6)).item<double>(), 1e-15);
+    }
+  }
+}
+
 TEST(Compile, AResultNeverBorrows) {
   std::vector<double> memory{1, 2};
   const Tensor same = jit([](const Tensor& x) { return x; })(borrow(memory.data(), {2}));

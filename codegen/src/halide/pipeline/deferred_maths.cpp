@@ -41,7 +41,9 @@ Value DeferredMaths::calls(const std::string& name, Meaning meaning,
   const auto call = [&](const std::string& part_name, bool imaginary) {
     meaning.imaginary_part = imaginary;
     meanings_.emplace(part_name, meaning);
-    return Call::make(carrier_type(meaning.result_dtype), part_name, arguments, Call::PureExtern);
+    // Halide bounds a pure call of scalars by the call itself with its lets substituted, which
+    // takes exponential time on a chain of shared values.
+    return Call::make(carrier_type(meaning.result_dtype), part_name, arguments, Call::Extern);
   };
   if (!is_complex(meaning.result_dtype)) return {call(name, false), {}};
   return {call(name + ".real", false), call(name + ".imag", true)};

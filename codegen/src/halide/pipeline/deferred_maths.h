@@ -15,8 +15,8 @@ namespace tenfold::halide {
 /// exact for no other: it turns a vector (a, b) into the ramp a + i * (b - a), for example.
 Halide::Type carrier_type(DType dtype);
 
-/// Carries arithmetic through Halide's lowering as opaque, pure calls, which it can vectorise and
-/// hoist but not rewrite. That keeps IEEE 754 safe from the simplifier, and the lowering quick,
+/// Carries arithmetic through Halide's lowering as opaque calls, which it can vectorise but not
+/// rewrite. That keeps IEEE 754 safe from the simplifier, and the lowering quick,
 /// since an `exp` is one node instead of fifty. Operands and results are of carrier types.
 class DeferredMaths {
  public:

@@ -233,6 +233,13 @@ class PipelineBuilder {
     Func func = named_func(fmt::format("stage{}", number));
     func(nest.point()) = to_tuple(evaluate(number, {}));
     schedule_nest(func, nest);
+    // Rows of an odd number of cache lines fall into different sets when they are read across.
+    const Stage& stage = scheduled_.stages[number];
+    const int line = 64 / func.types()[0].bytes();
+    if (stage.kind == Stage::Kind::Temporary && nest.axes.size() > 1 &&
+        nest.axes[0].extent % (2 * line) == 0) {
+      func.bound_storage(nest.axes[0].var, nest.axes[0].extent + line);
+    }
     return func;
   }
 
