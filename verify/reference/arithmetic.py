@@ -26,7 +26,7 @@ from verify.reference.bounds import (
     smaller,
     undecided_where,
 )
-from verify.reference.casts import promote, promote_inexact, promote_to_number
+from verify.reference.casts import astype, promote, promote_inexact, promote_to_number, result_type
 
 
 def at_corners(function: Callable[..., Array], *operands: Bounds) -> Bounds:
@@ -109,6 +109,7 @@ def minimum(a: Operand, b: Operand) -> Bounds:
 
 
 def clip(x: Bounds, low: Operand | None = None, high: Operand | None = None) -> Bounds:
+    x = astype(x, result_type(x, *(limit for limit in (low, high) if limit is not None)))
     x = x if low is None else maximum(x, low)
     return x if high is None else minimum(x, high)
 
