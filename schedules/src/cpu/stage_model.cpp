@@ -38,6 +38,7 @@ StageModel::StageModel(const CpuKernel& scheduled, std::size_t stage)
     if (value.kind == KernelValue::Kind::Load) {
       add_traffic(value.index, value.operands.empty() ? 0 : kernel.values[value.operands[0]].loops,
                   false);
+      traffic_.back().load = id;
     }
   }
   for (const ValueId id : stage_.taken) {
@@ -85,15 +86,44 @@ double StageModel::time() const {
   return iterations(scheduled_.kernel.extents, stage_.scope()) * per_vector / machine_lanes_;
 }
 
+int StageModel::loop_with_stride(const Traffic& traffic, std::int64_t stride) {
+  for (const int loop : members(traffic.loops)) {
+    if (std::abs(traffic.strides[loop].value_or(0)) == stride) return loop;
+  }
+  return -1;
+}
+
 LoopSet StageModel::contiguous_loops() const {
   LoopSet loops = 0;
   for (const Traffic& traffic : traffic_) {
-    if (!traffic.in_memory || !is_large(traffic)) continue;
-    for (const int loop : members(traffic.loops)) {
-      if (std::abs(traffic.strides[loop].value_or(0)) == 1) loops |= only(loop);
-    }
+    const int loop = loop_with_stride(traffic, 1);
+    if (loop >= 0 && traffic.in_memory && is_large(traffic)) loops |= only(loop);
   }
   return loops;
+}
+
+void StageModel::lengthen_runs(std::vector<std::int64_t>& tile, std::int64_t elements) const {
+  const std::vector<std::int64_t>& extents = scheduled_.kernel.extents;
+  for (const Traffic& traffic : traffic_) {
+    if (!traffic.in_memory || !is_large(traffic)) continue;
+    for (std::int64_t run = 1; run < elements;) {
+      const int loop = loop_with_stride(traffic, run);
+      if (loop < 0) break;
+      tile[loop] = std::max(tile[loop], std::min(extents[loop], (elements + run - 1) / run));
+      run *= extents[loop];
+    }
+  }
+}
+
+std::vector<ValueId> StageModel::transposed_loads(int vector_loop) const {
+  std::vector<ValueId> loads;
+  for (const Traffic& traffic : traffic_) {
+    if (traffic.load < 0 || traffic.loops != stage_.scope() || loop_with_stride(traffic, 1) < 0)
+      continue;
+    if (std::abs(traffic.strides[vector_loop].value_or(0)) * widest_element_ >= 256)
+      loads.push_back(traffic.load);
+  }
+  return loads;
 }
 
 LoopList StageModel::by_stride(LoopSet loops) const {

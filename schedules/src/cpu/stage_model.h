@@ -23,6 +23,13 @@ class StageModel {
   /// The loops along which large arrays in memory are contiguous, for loads and stores alike.
   LoopSet contiguous_loops() const;
 
+  /// Raises the extents of a tile until it covers each large array in runs of `elements`.
+  void lengthen_runs(std::vector<std::int64_t>& tile, std::int64_t elements) const;
+
+  /// The loads of large arrays that take one element from each cache line as `vector_loop` runs,
+  /// though they are contiguous along another loop.
+  std::vector<ValueId> transposed_loads(int vector_loop) const;
+
   /// `loops`, those with the shortest strides first.
   LoopList by_stride(LoopSet loops) const;
 
@@ -36,11 +43,14 @@ class StageModel {
     std::vector<std::optional<std::int64_t>> strides = {};
     bool is_store = false;
     bool in_memory = true;
+    ValueId load = -1;
   };
 
   void add_traffic(const LoopIndex& index, LoopSet irregular, bool is_store);
   void add_traffic_from_stage(ValueId value);
   bool is_large(const Traffic& traffic) const;
+  /// The loop with this stride, forwards or backwards, or -1.
+  static int loop_with_stride(const Traffic& traffic, std::int64_t stride);
   double time_along(int loop) const;
   int lanes_along(int loop) const;
   std::int64_t block_along(int loop, int lanes) const;

@@ -15,7 +15,7 @@ constexpr double worth_threading = 60000;
 /// Enough tiles to balance the threads of a large machine.
 constexpr double plenty_of_tiles = 64;
 
-/// The side of a tile of a transpose, which uses whole cache lines of both arrays.
+/// The contiguous runs in which a tile of a transpose covers both arrays.
 constexpr std::int64_t transposed_bytes = 512;
 
 std::vector<StageModel> schedule_stages(CpuKernel& scheduled) {
@@ -68,8 +68,7 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
     }
   }
   if (std::popcount(contiguous) > 1) {
-    for (const int loop : members(contiguous))
-      least[loop] = std::max(least[loop], transposed_bytes / element);
+    for (const StageModel& model : models) model.lengthen_runs(least, transposed_bytes / element);
   }
 
   // Stages pass values through the first-level cache. A single stage only needs a tile that is long
@@ -100,6 +99,25 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
     scheduled.tile = extents;
     scheduled.tiled_loops.clear();
   }
+}
+
+/// Gives transposed loads stages of their own, which copy a tile in the order of its memory. Read
+/// in place, the lines of a tile would often fall into the same few cache sets and evict each
+/// other.
+void stage_transposes(CpuKernel& scheduled) {
+  const LoopSet shared = shared_loops(scheduled);
+  const std::vector<StageModel> models = schedule_stages(scheduled);
+  std::vector<ValueId> loads;
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    const LoopSet scope = scheduled.stages[i].scope();
+    const double bytes = iterations(scheduled.kernel.extents, scope) * models[i].widest_element();
+    if (scope != shared || bytes <= static_cast<double>(scheduled.target.first_cache_bytes))
+      continue;
+    const std::vector<ValueId> found =
+        models[i].transposed_loads(scheduled.schedules[i].vector_loop);
+    loads.insert(loads.end(), found.begin(), found.end());
+  }
+  if (!loads.empty()) scheduled.stages = find_stages(scheduled.kernel, loads);
 }
 
 /// The only stage that takes values from a reduction, if it is one too and takes each of them once.
@@ -143,6 +161,7 @@ CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target) {
   CpuKernel scheduled{.kernel = std::move(kernel), .target = target};
   scheduled.stages = find_stages(scheduled.kernel);
   scheduled.tile = scheduled.kernel.extents;
+  stage_transposes(scheduled);
   const std::vector<StageModel> whole = schedule_stages(scheduled);
   double time = 0;
   for (const StageModel& model : whole) time += model.time();

@@ -16,8 +16,12 @@ constexpr int worth_keeping = 8;
 
 class StageFinder {
  public:
-  explicit StageFinder(const Kernel& kernel)
-      : kernel_(kernel), depth_(kernel.size()), cost_(kernel.size()), readers_(kernel.size()) {
+  StageFinder(const Kernel& kernel, const std::vector<ValueId>& kept)
+      : kernel_(kernel),
+        kept_(kept),
+        depth_(kernel.size()),
+        cost_(kernel.size()),
+        readers_(kernel.size()) {
     for (ValueId id = 0; id < kernel.size(); ++id) measure(id);
   }
 
@@ -70,7 +74,7 @@ class StageFinder {
     if (homes.empty()) return;
     const bool reduces = value.kind == Kind::Reduce;
     const bool repeated = homes.size() > 1 || stages_[*homes.begin()].scope() != value.loops;
-    if (reduces || (repeated && cost_[id] >= worth_keeping)) {
+    if (reduces || std::ranges::count(kept_, id) != 0 || (repeated && cost_[id] >= worth_keeping)) {
       for (const int reader : homes) stages_[reader].taken.push_back(id);
       const Stage::Kind kind = reduces ? Stage::Kind::Reduction : Stage::Kind::Temporary;
       // Reductions of equal depth cannot depend on each other.
@@ -88,6 +92,7 @@ class StageFinder {
   }
 
   const Kernel& kernel_;
+  const std::vector<ValueId>& kept_;
   /// The most reductions on a path to each value.
   std::vector<int> depth_;
   std::vector<int> cost_;
@@ -97,6 +102,8 @@ class StageFinder {
 
 }  // namespace
 
-std::vector<Stage> find_stages(const Kernel& kernel) { return StageFinder(kernel).run(); }
+std::vector<Stage> find_stages(const Kernel& kernel, const std::vector<ValueId>& kept) {
+  return StageFinder(kernel, kept).run();
+}
 
 }  // namespace tenfold

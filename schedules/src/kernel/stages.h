@@ -27,6 +27,7 @@ struct Stage {
 
 /// Cuts a kernel into stages, each after those that it takes values from. Reductions that can share
 /// a pass do. An expensive value gets a stage if it would otherwise be computed more than once.
-std::vector<Stage> find_stages(const Kernel& kernel);
+/// So does each value in `kept`.
+std::vector<Stage> find_stages(const Kernel& kernel, const std::vector<ValueId>& kept = {});
 
 }  // namespace tenfold
