@@ -8,6 +8,7 @@ function(tenfold_example name)
 endfunction()
 
 tenfold_example(quick_start quick_start.cpp)
+tenfold_example(tour tour.cpp)
 tenfold_example(demo demo/main.cpp demo/ising.cpp)
 tenfold_example(contract_network contract_network/main.cpp contract_network/instance.cpp)
 target_link_libraries(tenfold_contract_network PRIVATE nlohmann_json::nlohmann_json)
@@ -27,6 +28,7 @@ endfunction()
 
 # 4 (tanh 0.6 + tanh 1.5) = 5.768791...
 tenfold_example_test(quick_start prints_its_loss_twice 0 "^5\\.76879\n5\\.76879\n")
+tenfold_example_test(tour prints_what_its_comments_say 0 "^6\n9\n12\n4 6\n1\n")
 tenfold_example_test(demo matches_exact_results 0 "Every result is within")
 
 # From numpy.einsum, on operands drawn from numpy.random.RandomState(0), the same generator.
