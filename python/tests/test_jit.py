@@ -207,7 +207,7 @@ def test_what_is_captured_is_frozen():
     assert f(0.0).tolist() == [2, 2]
 
 
-def test_updates_inside_leave_the_callers_tensor_alone():
+def test_updates_inside_act_as_they_do_without_jit():
     @tn.jit
     def f(x, i):
         x += 1
@@ -215,7 +215,7 @@ def test_updates_inside_leave_the_callers_tensor_alone():
         return tn.asarray([x[0], x[1] + tn.jit(tn.sum)(x)])
 
     x = tn.asarray([1.0, 2.0])
-    assert (f(x, 0).tolist(), x.tolist()) == ([0, 6], [1, 2])
+    assert (f(x, 0).tolist(), x.tolist()) == ([0, 6], [0, 3])
     with pytest.raises(IndexError):
         f(x, 2)
 

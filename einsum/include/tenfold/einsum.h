@@ -24,10 +24,9 @@ namespace tenfold {
 /// The labels of each operand's axes and of the result's. It is checked when it is used.
 ///
 /// As text, in UTF-8, as in "ij,jk->ik": any character but ASCII white space and `,.->()` is a
-/// label,
-/// `...` stands for the unlabelled axes, and parentheses, as in "ij,(jk,kl)->il", enclose operands
-/// that are contracted with each other first. With no `->`, the result has the axes of `...` and
-/// then the labels that appear once, in ascending order.
+/// label, `...` stands for the unlabelled axes, and parentheses, as in "ij,(jk,kl)->il", enclose
+/// operands that are contracted with each other first. With no `->`, the result has the axes of
+/// `...` and then the labels that appear once, in ascending order.
 class EinsumEquation {
  public:
   using Labels = std::vector<std::int64_t>;
@@ -75,7 +74,8 @@ struct EinsumPlan {
   double flops = 0;
   /// The number of elements in the largest result of any step.
   double peak_size = 0;
-  /// The labels that are summed one value at a time to save memory. No planner slices any yet.
+  /// The labels that are summed one value at a time to save memory. Plans slice none, so it is
+  /// empty.
   std::vector<std::string> sliced;
 };
 

@@ -91,6 +91,8 @@ void bind_operator(nb::class_<TensorObject>& tensor, const std::string& name, Me
         TensorObject* const object = TensorObject::of(self);
         if (object == nullptr || !is_operand(other)) return nb::borrow(Py_NotImplemented);
         if constexpr (std::is_void_v<decltype(method(*object, other))>) {
+          // A traced number is immutable as the number is, so Python must fall back to `x = x + v`.
+          if (object->value().is_weak()) return nb::borrow(Py_NotImplemented);
           method(*object, other);
           return nb::borrow(self);
         } else {
@@ -140,7 +142,7 @@ void bind_operators(nb::class_<TensorObject>& tensor) {
   unary("__pos__", tenfold::operator+);
   unary("__neg__", tenfold::operator-);
   unary("__invert__", tenfold::operator~);
-  unary("__abs__", detail::abs_operator);
+  unary("__abs__", [](const Tensor& x) { return detail::as_weak_as(abs(x), x); });
   tensor.def("__contains__", contains, nb::arg().none());
 
   tensor.attr("__hash__") = nb::none();

@@ -11,6 +11,7 @@
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/manipulation.h"
+#include "tenfold/operators.h"
 
 namespace tenfold::python {
 namespace {
@@ -68,8 +69,10 @@ void bind_properties(nb::class_<TensorObject>& tensor) {
   };
   view("T", reverse_axes, "A view with the axes in reverse order.");
   view("mT", matrix_transpose, "A view with the last two axes swapped.");
-  view("real", real, "The real part.");
-  view("imag", imag, "The imaginary part.");
+  view("real", [](const Tensor& x) { return detail::as_weak_as(real(x), x); }, "The real part.");
+  view(
+      "imag", [](const Tensor& x) { return detail::as_weak_as(imag(x), x); },
+      "The imaginary part.");
   tensor.def_prop_ro("dtype", [](const TensorObject& self) { return self.value().dtype(); })
       .def_prop_ro("shape", [](const TensorObject& self) { return self.value().shape(); })
       .def_prop_ro("ndim", [](const TensorObject& self) { return self.value().ndim(); })
@@ -104,6 +107,12 @@ TensorObject* TensorObject::of(nb::handle object) {
   if (!object.type().is(tensor_type)) return nullptr;
   if (!nb::inst_ready(object)) throw ArgumentError("this Tensor holds nothing; use asarray()");
   return nb::inst_ptr<TensorObject>(object);
+}
+
+void TensorObject::refuse_traced_update() {
+  throw ArgumentError(
+      "a jitted function cannot give a traced value to a tensor that it captures; pass that tensor "
+      "as an argument, or return the new value");
 }
 
 void TensorObject::wait_for_update() const {

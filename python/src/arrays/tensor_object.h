@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
 #include "python/src/gil.h"
@@ -7,6 +8,24 @@
 #include "tenfold/tensor.h"
 
 namespace tenfold::python {
+
+/// Marks the run of a function that is being traced, so that its own tensors can be told from those
+/// that it captures. It needs the GIL.
+class TraceScope {
+ public:
+  TraceScope() : outer_(std::exchange(current, ++started)) {}
+  ~TraceScope() { current = outer_; }
+  TraceScope(const TraceScope&) = delete;
+  TraceScope& operator=(const TraceScope&) = delete;
+
+  /// The number of this thread's innermost trace, or 0.
+  static std::uint64_t innermost() { return current; }
+
+ private:
+  static inline std::uint64_t started = 0;
+  static inline thread_local std::uint64_t current = 0;
+  std::uint64_t outer_;
+};
 
 /// What Python sees as `tenfold.Tensor`: one handle, to which updates give new values.
 class TensorObject {
@@ -29,21 +48,32 @@ class TensorObject {
   template <class Change>
   void update(const Change& change) {
     const bool is_large = Work(value()).is_large();
+    // A stand-in means nothing once its trace ends, so an object that outlives it keeps its value.
+    const bool is_captured = TraceScope::innermost() != 0 && TraceScope::innermost() != made_in_;
+    const Tensor old = is_captured ? value_ : Tensor();
     Tensor taken = std::move(value_);
     try {
       const Unlocked others_run(is_large);
       change(taken);
+      if (is_captured && taken.is_traced()) refuse_traced_update();
     } catch (...) {
-      value_ = std::move(taken);
+      value_ = is_captured ? old : taken;
       throw;
     }
     value_ = std::move(taken);
+    was_updated_ = true;
   }
+
+  bool was_updated() const { return was_updated_; }
 
  private:
   void wait_for_update() const;
 
+  [[noreturn]] static void refuse_traced_update();
+
   Tensor value_;
+  std::uint64_t made_in_ = TraceScope::innermost();
+  bool was_updated_ = false;
 };
 
 // Each adds one family of methods to the class.

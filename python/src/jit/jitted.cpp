@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
 #include "python/src/jit/tree.h"
@@ -13,11 +14,18 @@
 namespace tenfold::python {
 namespace {
 
-void destroy_structure(const Structure* structure) {
+/// What the tensors that a trace returns stand for.
+struct Outcome {
+  Structure result;
+  /// The leaves of the arguments that the function updated. Their new values follow the result's.
+  std::vector<std::size_t> updated;
+};
+
+void destroy_outcome(const Outcome* outcome) {
   // Once Python has gone, its objects can only be left alone.
   if (!nb::is_alive()) return;
   const Locked gil;
-  delete structure;
+  delete outcome;
 }
 
 /// The arguments of one call, taken apart.
@@ -50,6 +58,19 @@ class Call {
     return [this](std::span<const Tensor> leaves) { return trace(leaves); };
   }
 
+  /// Gives the arguments their updates, as the plain function would, and returns its result.
+  nb::object finish(const detail::FlatResult& flat) const {
+    const auto& [result, updated] = *static_cast<const Outcome*>(flat.structure.get());
+    auto value = flat.tensors.end() - std::ssize(updated);
+    for (const std::size_t leaf : updated) {
+      if (TensorObject* const object = TensorObject::of(arguments_.sources[leaf])) {
+        object->update([&](Tensor& x) { x = *value; });
+      }
+      ++value;
+    }
+    return result.rebuild(flat.tensors).front();
+  }
+
  private:
   /// A named tuple is taken apart like any other.
   bool is_instance_of_owner(nb::handle value) const {
@@ -67,7 +88,9 @@ class Call {
 
   detail::FlatResult trace(std::span<const Tensor> leaves) const {
     const Locked gil;
-    const std::vector<nb::object> values = arguments_.structure.rebuild(leaves);
+    const TraceScope scope;
+    std::vector<nb::object> stand_ins;
+    const std::vector<nb::object> values = arguments_.structure.rebuild(leaves, &stand_ins);
     const nb::object positional = to_tuple(std::span(values).first(count_));
     nb::dict keywords;
     for (std::size_t i = count_; i < values.size(); i += 2) keywords[values[i]] = values[i + 1];
@@ -75,9 +98,15 @@ class Call {
 
     Flattener result;
     result.add(checked(call_python(function.ptr(), positional.ptr(), keywords.ptr())));
+    Outcome outcome{std::move(result.structure)};
+    for (std::size_t leaf = 0; leaf < stand_ins.size(); ++leaf) {
+      if (const TensorObject& object = *TensorObject::of(stand_ins[leaf]); object.was_updated()) {
+        outcome.updated.push_back(leaf);
+        result.leaves.push_back(object.value());
+      }
+    }
     return {std::move(result.leaves),
-            std::shared_ptr<const Structure>(new Structure(std::move(result.structure)),
-                                             destroy_structure)};
+            std::shared_ptr<const Outcome>(new Outcome(std::move(outcome)), destroy_outcome)};
   }
 
   nb::handle self_;
@@ -107,7 +136,7 @@ nb::object call_jitted(JittedObject self, const nb::args& positional, const nb::
     const Unlocked others_run;
     return self.p->traces.call(call.key(), call.leaves(), call.flat_function());
   }();
-  return static_cast<const Structure*>(result.structure.get())->rebuild(result.tensors).front();
+  return call.finish(result);
 }
 
 Explanation explain_jitted(JittedObject self, const nb::tuple& positional,

@@ -33,13 +33,17 @@ nb::object make_dict(nb::handle keys, nb::handle values) {
 
 }  // namespace
 
-std::vector<nb::object> Structure::rebuild(std::span<const Tensor> leaves) const {
+std::vector<nb::object> Structure::rebuild(std::span<const Tensor> leaves,
+                                           std::vector<nb::object>* leaf_objects) const {
   std::vector<nb::object> values;
   auto leaf = leaves.begin();
   for (const Node& node : nodes_) {
     const auto children = [&] { return pop_tuple(values, node.children); };
     switch (node.kind) {
-      case Kind::Leaf: values.push_back(to_python(*leaf++)); break;
+      case Kind::Leaf:
+        values.push_back(to_python(*leaf++));
+        if (leaf_objects != nullptr) leaf_objects->push_back(values.back());
+        break;
       case Kind::Constant: values.push_back(node.detail); break;
       case Kind::Tuple: values.push_back(children()); break;
       case Kind::List: values.push_back(nb::list(children())); break;
@@ -54,7 +58,8 @@ void Flattener::add_constant(nb::handle value) {
   structure.nodes_.push_back({.kind = Structure::Kind::Constant, .detail = nb::borrow(value)});
 }
 
-void Flattener::add_leaf(Tensor leaf) {
+void Flattener::add_leaf(Tensor leaf, nb::handle source) {
+  sources.push_back(nb::borrow(source));
   if (key_ != nullptr) key_->append_tag('*');
   structure.nodes_.push_back({.kind = Structure::Kind::Leaf});
   leaves.push_back(std::move(leaf));
@@ -76,10 +81,10 @@ void Flattener::add(nb::handle value, int depth) {
   using Kind = Structure::Kind;
   PyObject* const object = value.ptr();
   if (const TensorObject* const tensor = TensorObject::of(value)) {
-    add_leaf(tensor->value());
+    add_leaf(tensor->value(), value);
   } else if (is_plain_number(value)) {
     const auto number = from_python<Scalar>(value);
-    add_leaf(key_ != nullptr ? detail::weak_tensor(number) : scalar(number));
+    add_leaf(key_ != nullptr ? detail::weak_tensor(number) : scalar(number), value);
   } else if (PyTuple_CheckExact(object) || PyList_CheckExact(object)) {
     add_container(PyList_Check(object) ? Kind::List : Kind::Tuple, nb::tuple(value), {}, depth);
   } else if (PyDict_CheckExact(object)) {
@@ -90,7 +95,7 @@ void Flattener::add(nb::handle value, int depth) {
     if (key_ != nullptr) key_->append_value(value);
     add_constant(value);
   } else if (nb::hasattr(value, "__array__") || nb::hasattr(value, "__dlpack__")) {
-    add_leaf(from_python<Tensor>(value));
+    add_leaf(from_python<Tensor>(value), value);
   } else {
     throw DTypeError("jit: " + std::string(key_ != nullptr ? "an argument" : "a result") +
                      " holds a " + class_name(value) +

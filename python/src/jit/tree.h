@@ -15,8 +15,10 @@ namespace tenfold::python {
 /// it needs the GIL to die.
 class Structure {
  public:
-  /// One object for each that was added, made of these leaves.
-  std::vector<nb::object> rebuild(std::span<const Tensor> leaves) const;
+  /// One object for each that was added, made of these leaves. The object of each leaf is appended
+  /// to `leaf_objects`, if that is given.
+  std::vector<nb::object> rebuild(std::span<const Tensor> leaves,
+                                  std::vector<nb::object>* leaf_objects = nullptr) const;
 
  private:
   friend class Flattener;
@@ -51,10 +53,12 @@ class Flattener {
 
   Structure structure;
   std::vector<Tensor> leaves;
+  /// The object that each leaf came from.
+  std::vector<nb::object> sources;
 
  private:
   void add(nb::handle value, int depth);
-  void add_leaf(Tensor leaf);
+  void add_leaf(Tensor leaf, nb::handle source);
   void add_container(Structure::Kind kind, const nb::tuple& children, nb::object detail, int depth);
 
   StaticKey* key_ = nullptr;

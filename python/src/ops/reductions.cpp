@@ -6,6 +6,8 @@
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
 #include "tenfold/composites.h"
+#include "tenfold/creation.h"
+#include "tenfold/elementwise.h"
 
 namespace tenfold::python {
 namespace {
@@ -25,8 +27,9 @@ auto accumulation(Tensor (*op)(const Tensor&, const Axes&, const AccumulateOptio
 
 auto normalization(Tensor (*op)(const Tensor&, const NormalizeOptions&)) {
   return [op](const Tensor& x, std::optional<Tensor> weight, std::optional<Tensor> bias,
-              const Axes& axes, double epsilon) {
-    return unlocked_if_large(op)(x, {axes, std::move(weight), std::move(bias), epsilon});
+              const Axes& axes, const Scalar& epsilon) {
+    return unlocked_if_large(op)(x, {axes, std::move(weight), std::move(bias),
+                                     astype(scalar(epsilon), float64).item<double>()});
   };
 }
 

@@ -28,6 +28,7 @@ enum class Operator : std::uint8_t {
   FloorDivide,
   Remainder,
   Pow,
+  // The rest are not arithmetic.
   And,
   Or,
   Xor,
@@ -44,8 +45,8 @@ Tensor apply_operator(Operator op, const Operand& a, const Operand& b);
 
 /// `x op= value`.
 Tensor& update_by_operator(Operator op, Tensor& x, const Operand& value);
-/// `abs` as an operator, which it is in Python.
-Tensor abs_operator(const Tensor& x);
+/// `result`, weak if `x` is, for what Python's own numbers can do: `abs`, `real` and `imag`.
+Tensor as_weak_as(const Tensor& result, const Tensor& x);
 
 /// One is a tensor, and the other a tensor or a number.
 template <class A, class B>

@@ -66,7 +66,7 @@ ArrayRef array_of(const Tensor& x, std::string_view op) {
   if (impl.traced.trace != 0) [[unlikely]] {
     fail<ArgumentError>(
         "{}: this tensor ({}) is traced, so it has no value; return it from the jitted function "
-        "to read it, or use where() to branch on it",
+        "to read it, use where() to branch on it, or make the argument that it comes from static",
         op, to_string(impl.type));
   }
   return {impl.data, impl.type.dtype, impl.type.shape, impl.strides};

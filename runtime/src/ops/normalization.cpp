@@ -96,7 +96,8 @@ Tensor stable_norm(const CompositeAttributes& attributes, const Refs<Tensor>& op
   const double scaled_epsilon = epsilon > 0 ? std::max(epsilon * factor * factor, least) : 0;
 
   Tensor y = x * scale;
-  if (Centre) y -= mean(y, axes, {.keepdims = true});
+  // The second pass removes the first mean's rounding, which a small variance would magnify.
+  for (int pass = 0; Centre && pass < 2; ++pass) y -= mean(y, axes, {.keepdims = true});
   y *= rsqrt(mean(square(y), axes, {.keepdims = true}) +
              where(is_huge, scaled_epsilon, scalar(epsilon, x.dtype())));
   return y;

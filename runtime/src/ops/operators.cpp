@@ -8,6 +8,7 @@
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
+#include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 
 namespace tenfold {
@@ -59,13 +60,38 @@ void check_operands(Operator op, const Operand& a, const Operand& b) {
   }
 }
 
+/// In arithmetic a plain bool is the integer 0 or 1.
+Tensor as_number(const Operand& x) {
+  const Tensor value = x.is_tensor() ? x.tensor() : scalar(x.scalar());
+  return value.dtype() == bool_ ? astype(value, int64) : value;
+}
+
+/// Gives what the same operator gives on plain numbers, for which both operands stand.
+Tensor apply_to_numbers(Operator op, const Operand& a, const Operand& b) {
+  const auto function = meaning_of(op).function;
+  if (op > Operator::Pow) return function(a, b);
+  const Tensor left = as_number(a);
+  if (op != Operator::Pow || left.dtype() != int64 || dtype_of_operand(b) != int64) {
+    return b.is_tensor() ? function(left, as_number(b)) : function(left, b);
+  }
+  if (b.is_tensor()) {
+    fail<DTypeError>(
+        "operator **: an integer to a traced integer power is a float if that is negative, so it "
+        "has no dtype; make the base a float, or make the exponent a static argument");
+  }
+  return function(b.scalar().integer() < 0 ? astype(left, float64) : left, b);
+}
+
 }  // namespace
+
+Tensor detail::as_weak_as(const Tensor& result, const Tensor& x) {
+  return with_weakness(result, x.is_weak());
+}
 
 Tensor detail::apply_operator(Operator op, const Operand& a, const Operand& b) {
   check_operands(op, a, b);
-  Tensor result = meaning_of(op).function(a, b);
-  if (is_weak(a) && is_weak(b) && result.dtype() != bool_) return with_weakness(result, true);
-  return result;
+  if (is_weak(a) && is_weak(b)) return with_weakness(apply_to_numbers(op, a, b), true);
+  return meaning_of(op).function(a, b);
 }
 
 Tensor& detail::update_by_operator(Operator op, Tensor& x, const Operand& value) {
@@ -86,8 +112,10 @@ Tensor& detail::update_by_operator(Operator op, Tensor& x, const Operand& value)
 }
 
 Tensor operator+(const Tensor& x) { return x.is_weak() ? x : as_result(x); }
-Tensor operator-(const Tensor& x) { return with_weakness(negative(x), x.is_weak()); }
-Tensor detail::abs_operator(const Tensor& x) { return with_weakness(abs(x), x.is_weak()); }
+Tensor operator-(const Tensor& x) {
+  return x.is_weak() ? with_weakness(negative(as_number(x)), true) : negative(x);
+}
+
 Tensor operator!(const Tensor& x) { return logical_not(x); }
 
 Tensor operator~(const Tensor& x) {
