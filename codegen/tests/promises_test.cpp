@@ -153,7 +153,7 @@ TEST(Rule6Edges, Rank64) {
 }
 
 TEST(Rule6Edges, MoreThanTwoToThe31Elements) {
-  constexpr std::int64_t n = (std::int64_t{1} << 31) + 5;
+  static constexpr std::int64_t n = (std::int64_t{1} << 31) + 5;
   const Tensor x = zeros({n}, bool_).at({n - 2}).set(true);
   const Tensors results =
       jit([](const Tensor& v) { return Tensors{any(v), (!v)[Slice{n - 3, n}]}; })(x);

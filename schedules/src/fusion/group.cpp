@@ -41,7 +41,8 @@ bool Group::would_unroll(const Access& element, const NodeFacts& operand) const 
   const std::int64_t count = reduced_count(*graph_, (*graph_)[element.node]);
   if (count > longest_unrolled) return false;
   // Running over a loop that the kernel has already lets it share an expensive operand.
-  return count == 1 || operand.cost <= cheap_cost / 2 || std::ranges::max(reusable_loops(element)) < 0;
+  return count == 1 || operand.cost <= cheap_cost / 2 ||
+         std::ranges::max(reusable_loops(element)) < 0;
 }
 
 bool Group::is_small(const Node& node) const {

@@ -149,7 +149,7 @@ std::string to_string(const Kernel& kernel) {
   for (std::size_t loop = 0; loop < kernel.extents.size(); ++loop) {
     text += fmt::format(" i{}<{}", loop, kernel.extents[loop]);
   }
-  text += "\n";
+  text += '\n';
   for (ValueId id = 0; id < kernel.size(); ++id) {
     text +=
         fmt::format("v{}: {} = {}\n", id, kernel.values[id].dtype, definition(kernel.values[id]));

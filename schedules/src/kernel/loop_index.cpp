@@ -119,8 +119,9 @@ LoopIndex operator+(const LoopIndex& a, const LoopIndex& b) {
     const auto at = std::ranges::lower_bound(sum.terms_, term.atom, {}, &LoopIndex::Term::atom);
     if (at == sum.terms_.end() || at->atom != term.atom) {
       sum.terms_.insert(at, term);
-    } else if ((at->coefficient += term.coefficient) == 0) {
-      sum.terms_.erase(at);
+    } else {
+      at->coefficient += term.coefficient;
+      if (at->coefficient == 0) sum.terms_.erase(at);
     }
   }
   return std::move(sum).rejoined();
