@@ -87,7 +87,9 @@ Tensor stable_norm(const CompositeAttributes& attributes, const Refs<Tensor>& op
   const AxisList& axes = attributes.axes;
   const double epsilon = attributes.parameter;
   const auto [limit, factor, least] = x.dtype() == float64 ? double_range : single_range;
-  const Tensor top = row_max(abs(x), axes);
+  const Tensor highest = row_max(Centre ? x : abs(x), axes);
+  const Tensor lowest = Centre ? -row_max(-x, axes) : Tensor();
+  const Tensor top = Centre ? maximum(highest, -lowest) : highest;
   const Tensor is_huge = top > limit;
   const Tensor one = scalar(1, x.dtype());
   const Tensor scale =
@@ -96,8 +98,8 @@ Tensor stable_norm(const CompositeAttributes& attributes, const Refs<Tensor>& op
   const double scaled_epsilon = epsilon > 0 ? std::max(epsilon * factor * factor, least) : 0;
 
   Tensor y = x * scale;
-  // The second pass removes the first mean's rounding, which a small variance would magnify.
-  for (int pass = 0; Centre && pass < 2; ++pass) y -= mean(y, axes, {.keepdims = true});
+  // Rounding can put a mean outside its row's range, which a small variance would magnify.
+  if (Centre) y -= clip(mean(y, axes, {.keepdims = true}), lowest * scale, highest * scale);
   y *= rsqrt(mean(square(y), axes, {.keepdims = true}) +
              where(is_huge, scaled_epsilon, scalar(epsilon, x.dtype())));
   return y;
