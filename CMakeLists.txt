@@ -26,6 +26,7 @@ include(Targets)
 
 add_subdirectory(runtime)
 add_subdirectory(graph)
+add_subdirectory(autodiff)
 add_subdirectory(einsum)
 add_subdirectory(schedules)
 add_subdirectory(codegen)

@@ -21,6 +21,7 @@ add_dependencies(tenfold tenfold_libraries)
 function(tenfold_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} SYSTEM PRIVATE ${TENFOLD_BOOST_INCLUDE_DIR})
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
     -ffp-contract=off -fno-math-errno -fno-semantic-interposition)

@@ -14,7 +14,7 @@ target_link_libraries(tenfold_halide PRIVATE tenfold::schedules tenfold_libhalid
 target_compile_options(tenfold_halide PRIVATE $<$<CONFIG:Release>:-O1>)
 add_dependencies(tenfold_codegen tenfold_halide)
 
-tenfold_tests(codegen tenfold::codegen tenfold::einsum tenfold::schedules)
+tenfold_tests(codegen tenfold::autodiff tenfold::codegen tenfold::einsum tenfold::schedules)
 if(TENFOLD_BUILD_TESTS)
   add_test(NAME codegen_baseline COMMAND codegen_tests --gtest_filter=*Maths*:*Kernel*)
   set_tests_properties(codegen_baseline PROPERTIES ENVIRONMENT TENFOLD_CPU=baseline)

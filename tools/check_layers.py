@@ -17,7 +17,7 @@ LAYERS: dict[str, set[str]] = {
 # include/ holds the umbrella header.
 LIBRARY = {*LAYERS, "extensions", "include"}
 LAYERS |= {"verify": LIBRARY, "perf": LIBRARY}
-ALSO_IN_TESTS = {"codegen": {"einsum"}}
+ALSO_IN_TESTS = {"codegen": {"autodiff", "einsum"}}
 # The folders whose public headers, and no others, a folder may include.
 PUBLIC_ONLY = {
     "extensions": {"runtime", "graph", "autodiff", "einsum"},

@@ -22,5 +22,6 @@
 #include "tenfold/scalar.h"
 #include "tenfold/settings.h"
 #include "tenfold/shape.h"
+#include "tenfold/tape.h"
 #include "tenfold/tensor.h"
 #include "tenfold/tree.h"

@@ -52,12 +52,8 @@ std::string trace_key(std::string_view static_key, std::span<const Tensor> argum
 }
 
 TracedCall trace_call(std::span<const Tensor> arguments, const detail::FlatFunction& function) {
-  std::vector<TraceInput> inputs;
-  inputs.reserve(arguments.size());
-  for (const Tensor& argument : arguments)
-    inputs.push_back({type_of(argument), argument.is_weak()});
   TracedCall call;
-  call.graph = trace(inputs, [&](std::span<const Tensor> stand_ins) {
+  call.graph = trace(inputs_like(arguments), [&](std::span<const Tensor> stand_ins) {
     detail::FlatResult result = function(stand_ins);
     call.structure = std::move(result.structure);
     return std::move(result.tensors);

@@ -1,95 +1,54 @@
 #include "tenfold/trace_cache.h"
 
 #include <algorithm>
-#include <list>
-#include <mutex>
 #include <new>
 #include <utility>
 
 #include "codegen/src/jit/call_signature.h"
-#include "codegen/src/kernels/kernel_cache.h"
-#include "graph/src/passes/passes.h"
+#include "codegen/src/jit/runner.h"
 #include "graph/src/tracing/replay.h"
+#include "graph/src/tracing/trace.h"
 #include "runtime/src/core/fail.h"
-#include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/lru_cache.h"
 #include "runtime/src/core/tensor_impl.h"
-#include "schedules/src/plan.h"
 
 namespace tenfold::detail {
 namespace {
 
-/// One trace is compiled for at most this many orders of its arguments' axes. After that they are
-/// copied to row-major order.
-constexpr std::size_t most_variants = 8;
+struct Entry {
+  /// A JitCall.
+  CallRef call;
+  std::shared_ptr<const void> structure;
 
-Executable compile(const Graph& graph, std::span<const Strides> strides) {
-  const DefaultFloatMode mode;
-  Plan plan = schedule(optimise(graph), host_cpu(), strides);
-  return {std::move(plan.program), load_kernels(plan.kernels)};
+  const Graph& graph() const { return static_cast<const JitCall&>(*call).body(); }
+};
+
+/// An estimate that allows for the executables. Captures that the caller holds too are not counted.
+std::size_t bytes_of(const Graph& graph) {
+  std::size_t total = 4 * sizeof(Node) * graph.nodes.size();
+  for (const Node& node : graph.nodes) {
+    if (node.constant.defined() && TensorImpl::of(node.constant).references == 1) {
+      total += byte_count(node.type);
+    }
+    if (const GraphCall* const call = graph_call_of(node)) {
+      for (const Graph& inner : call->graphs()) total += bytes_of(inner);
+    }
+  }
+  return total;
 }
 
-/// A trace, and the executables made from it.
-class Entry {
- public:
-  explicit Entry(TracedCall call) : call_(std::move(call)) {}
-
-  const TracedCall& call() const { return call_; }
-
-  /// An estimate that allows for the executables. Captures that the caller holds too are not
-  /// counted.
-  std::size_t bytes() const {
-    std::size_t total = 4 * sizeof(Node) * call_.graph.nodes.size();
-    for (const Node& node : call_.graph.nodes) {
-      if (node.constant.defined() && TensorImpl::of(node.constant).references == 1) {
-        total += byte_count(node.type);
-      }
-    }
-    return total;
-  }
-
-  std::vector<Tensor> run(std::span<const Tensor> arguments) {
-    const Variant& variant = variant_for(strides_to_compile_for(arguments));
-    std::vector<Tensor> copied;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const ArrayRef array = array_of(arguments[i], "jit");
-      const bool permuted =
-          !variant.strides.empty() && !is_contiguous(array.shape, variant.strides[i]);
-      if (permuted || is_contiguous(array.shape, array.strides)) continue;
-      if (copied.empty()) copied.assign(arguments.begin(), arguments.end());
-      copied[i] = copy_of(arguments[i]);
-    }
-    return execute(variant.executable, copied.empty() ? arguments : copied);
-  }
-
- private:
-  struct Variant {
-    std::vector<Strides> strides;
-    Executable executable;
-  };
-
-  /// Compiles under the lock, so that threads which make the same first call share the work.
-  const Variant& variant_for(std::vector<Strides> strides) {
-    const std::scoped_lock lock(mutex_);
-    auto found = std::ranges::find(variants_, strides, &Variant::strides);
-    if (found == variants_.end() && variants_.size() >= most_variants) {
-      strides.clear();
-      found = std::ranges::find(variants_, strides, &Variant::strides);
-    }
-    if (found != variants_.end()) return *found;
-    Executable executable = compile(call_.graph, strides);
-    return variants_.emplace_back(Variant{std::move(strides), std::move(executable)});
-  }
-
-  TracedCall call_;
-  std::mutex mutex_;
-  std::list<Variant> variants_;
-};
+FlatResult run(const Entry& entry, std::span<const Tensor> operands) {
+  const Interpreter* const interpreter = active_interpreter();
+  // Transforms do better on the ops themselves, if those are going to be compiled anyway.
+  const bool inlined = interpreter != nullptr && interpreter->is_staging();
+  return {inlined ? replay(entry.graph(), operands) : bind_call(entry.call, operands),
+          entry.structure};
+}
 
 }  // namespace
 
 struct TraceCache::State {
-  LruCache<Entry> entries{std::size_t{1} << 30};
+  LruCache<const Entry> entries{std::size_t{1} << 30};
 };
 
 TraceCache::TraceCache() : state_(std::make_unique<State>()) {}
@@ -98,16 +57,21 @@ TraceCache::~TraceCache() = default;
 FlatResult TraceCache::call(std::string_view static_key, std::span<const Tensor> arguments,
                             const FlatFunction& function) try {
   std::string key = trace_key(static_key, arguments);
-  std::shared_ptr<Entry> entry = state_->entries.find(key);
-  if (!entry) {
-    entry = std::make_shared<Entry>(trace_call(arguments, function));
-    if (!captures_traced_values(entry->call().graph)) {
-      state_->entries.insert(std::move(key), entry, entry->bytes());
-    }
+  if (const auto known = state_->entries.find(key)) return run(*known, arguments);
+
+  TracedCall traced = trace_call(arguments, function);
+  auto [graph, operands] = lift_captures(std::move(traced.graph));
+  if (std::ranges::any_of(operands, is_taped)) {
+    fail<ArgumentError>(
+        "jit: the function captures a tensor that is on the tape, and would freeze it and lose its "
+        "gradient; pass it as an argument, or capture its detach()");
   }
-  const TracedCall& traced = entry->call();
-  return {active_interpreter() != nullptr ? replay(traced.graph, arguments) : entry->run(arguments),
-          traced.structure};
+  const auto entry = std::make_shared<const Entry>(
+      Entry{std::make_shared<JitCall>(std::move(graph), compiling_runner), traced.structure});
+  // What it captured from an outer transform means nothing to the next call.
+  if (operands.empty()) state_->entries.insert(std::move(key), entry, bytes_of(entry->graph()));
+  operands.insert(operands.end(), arguments.begin(), arguments.end());
+  return run(*entry, operands);
 } catch (const std::bad_alloc&) {
   fail<MemoryError>("jit: out of memory while tracing, compiling or starting the function");
 }

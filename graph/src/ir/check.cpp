@@ -16,7 +16,7 @@ std::string fault_of(const Graph& graph, NodeId id) {
   }
   if (node.kind == Node::Kind::Constant) {
     const bool sound = node.constant.defined() && type_of(node.constant) == node.type &&
-                       (node.constant.is_traced() || node.constant.is_contiguous());
+                       (node.is_capture() || node.constant.is_contiguous());
     return sound ? "" : "a constant must hold a contiguous value of its type";
   }
   if (!node.is_primitive()) return "";

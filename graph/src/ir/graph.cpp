@@ -52,6 +52,30 @@ NodeId Graph::add(Op op, const Attributes& attributes, NodeIds operands) {
   return add(Node::primitive(op, attributes, std::move(operands), std::move(type)));
 }
 
+NodeIds Graph::add_call(const CallRef& call, NodeIds operands) {
+  const NodeId id = add(Op::Call, CallAttributes{call}, std::move(operands));
+  NodeIds results;
+  for (const TensorType& type : call->result_types()) {
+    const ResultAttributes which{static_cast<int>(results.size()), type};
+    results.push_back(add(Node::primitive(Op::Result, which, {id}, type)));
+  }
+  return results;
+}
+
+std::vector<TensorType> input_types(const Graph& graph) {
+  std::vector<TensorType> types;
+  types.reserve(graph.input_count);
+  for (NodeId id = 0; id < graph.input_count; ++id) types.push_back(graph[id].type);
+  return types;
+}
+
+std::vector<TensorType> output_types(const Graph& graph) {
+  std::vector<TensorType> types;
+  types.reserve(graph.outputs.size());
+  for (const NodeId output : graph.outputs) types.push_back(graph[output].type);
+  return types;
+}
+
 TensorType infer_in(const Graph& graph, Op op, const Attributes& attributes,
                     const NodeIds& operands) {
   Refs<TensorType> types;
@@ -75,9 +99,7 @@ std::vector<int> count_readers(const Graph& graph) {
 }
 
 bool captures_traced_values(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const Node& node) {
-    return node.kind == Node::Kind::Constant && node.constant.is_traced();
-  });
+  return std::ranges::any_of(graph.nodes, &Node::is_capture);
 }
 
 }  // namespace tenfold

@@ -16,12 +16,15 @@ namespace tenfold {
 using NodeId = std::int32_t;
 using NodeIds = InlineVector<NodeId>;
 
+/// True of a tensor that a graph cannot freeze: it belongs to an interpreter or to the tape.
+inline bool is_captured(const Tensor& x) { return x.is_traced() || is_taped(x); }
+
 struct Node {
   enum class Kind : std::uint8_t { Input, Constant, Primitive };
 
   Kind kind = Kind::Input;
   TensorType type = {};
-  /// Of a Constant: contiguous and never borrowed, or else a value of an enclosing trace.
+  /// Of a Constant: contiguous and never borrowed, or else a capture.
   Tensor constant = {};
   // The rest describes a Primitive.
   Op op = {};
@@ -36,12 +39,16 @@ struct Node {
   bool is_primitive() const { return kind == Kind::Primitive; }
   bool is(Op wanted) const { return is_primitive() && op == wanted; }
   bool is(OpClass wanted) const { return is_primitive() && class_of(op) == wanted; }
+  bool is_capture() const { return kind == Kind::Constant && is_captured(constant); }
+  bool can_fail() const { return is_primitive() && tenfold::can_fail(op, attributes()); }
 
   const Attributes& attributes() const;
   template <class T>
   const T& get() const {
     return std::get<T>(attributes());
   }
+  /// Of a node whose op is Call.
+  const CallRef& call() const { return get<CallAttributes>().call; }
 
   /// The number of elements, for a static shape.
   std::int64_t size() const { return element_count(type.shape).value(); }
@@ -62,7 +69,13 @@ struct Graph {
   NodeId add(Node node);
   /// Adds a primitive with the type that its shape rule gives.
   NodeId add(Op op, const Attributes& attributes, NodeIds operands);
+  /// Adds a call, whose own node is empty and is read only by Result nodes, and gives one of those
+  /// for each result.
+  NodeIds add_call(const CallRef& call, NodeIds operands);
 };
+
+std::vector<TensorType> input_types(const Graph& graph);
+std::vector<TensorType> output_types(const Graph& graph);
 
 /// The type that the shape rule gives for these operands of `graph`. Constraints are not recorded,
 /// since the tracer has those that the user's program implies.
@@ -72,7 +85,7 @@ TensorType infer_in(const Graph& graph, Op op, const Attributes& attributes,
 /// For each node, how many other nodes read it, plus one if it is an output.
 std::vector<int> count_readers(const Graph& graph);
 
-/// True if the graph holds a value of an enclosing trace, and so means something only inside it.
+/// True if the graph holds a capture, and so means something only where it was traced.
 bool captures_traced_values(const Graph& graph);
 
 }  // namespace tenfold

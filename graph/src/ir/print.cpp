@@ -1,7 +1,6 @@
 #include "graph/src/ir/print.h"
 
 #include "runtime/src/core/fail.h"
-#include "runtime/src/primitives/composite.h"
 
 namespace tenfold {
 namespace {
@@ -18,8 +17,7 @@ std::string values(const Ids& ids) {
 std::string_view name(const Node& node) {
   if (node.kind == Node::Kind::Input) return "input";
   if (node.kind == Node::Kind::Constant) return "constant";
-  return node.is(Op::Composite) ? node.get<CompositeAttributes>().definition->name
-                                : info(node.op).name;
+  return name_of(node.op, node.attributes());
 }
 
 std::string to_string(const Graph& graph, NodeId id) {

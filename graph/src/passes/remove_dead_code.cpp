@@ -10,7 +10,7 @@ Graph remove_dead_code(const Graph& graph) {
   for (const NodeId output : graph.outputs) live[output] = true;
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
     const Node& node = graph[id];
-    if (id < graph.input_count || (node.is_primitive() && can_fail(node.op))) live[id] = true;
+    if (id < graph.input_count || node.can_fail()) live[id] = true;
     if (!live[id]) continue;
     for (const NodeId operand : node.operands) live[operand] = true;
   }

@@ -15,6 +15,7 @@ Tensor bind_node(const Node& node, const Refs<Tensor>& operands);
 
 /// Applies `rule` to each primitive in turn, dropping values after their last use. By default this
 /// is the reference evaluator when no interpreter is active, and inlines the graph under a trace.
+/// Calls go to `bind_call`.
 std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> arguments,
                            const NodeRule& rule = bind_node);
 

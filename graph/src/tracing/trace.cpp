@@ -1,12 +1,15 @@
 #include "graph/src/tracing/trace.h"
 
 #include <algorithm>
-#include <atomic>
+#include <memory>
 #include <set>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
 
+#include "graph/src/calls/custom_call.h"
+#include "graph/src/calls/function_calls.h"
+#include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 
@@ -15,10 +18,7 @@ namespace {
 
 class Tracer : public Interpreter {
  public:
-  Tracer() : enclosing_(std::exchange(innermost, this)) {}
-  Tracer(const Tracer&) = delete;
-  Tracer& operator=(const Tracer&) = delete;
-  ~Tracer() override { innermost = enclosing_; }
+  explicit Tracer(Defer defer) : defer_(defer) {}
 
   Tensor add_input(const TraceInput& input) {
     ++graph_.input_count;
@@ -27,14 +27,37 @@ class Tracer : public Interpreter {
 
   Tensor apply(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
                TensorType result) override {
-    bool concrete = !operands.empty() && is_static(result.shape);
-    for (const Tensor& operand : operands) concrete = concrete && !operand.is_traced();
-    if (concrete) return evaluate(op, attributes, operands, std::move(result));
-
-    NodeIds ids;
-    for (const Tensor& operand : operands) ids.push_back(node_of(operand, info(op).name));
+    const bool concrete = !operands.empty() && is_static(result.shape) && are_concrete(operands);
+    // This is how a function freezes the value of a tensor that is on the tape.
+    const bool detaches = op == Op::StopGradient && !operands[0].is_traced();
+    if (detaches || (concrete && !is_deferred(can_fail(op, attributes), result.dtype))) {
+      return evaluate(op, attributes, operands, std::move(result));
+    }
+    NodeIds ids = nodes_of(operands, name_of(op, attributes));
     return stand_in(graph_.add(Node::primitive(op, attributes, std::move(ids), std::move(result))));
   }
+
+  Tensors apply_call(const CallRef& call, std::span<const Tensor> operands) override {
+    if (call->kind() == Call::Kind::Jit) {
+      return replay(static_cast<const JitCall&>(*call).body(), operands);
+    }
+    if (call->kind() == Call::Kind::Custom) {
+      const auto& custom = static_cast<const CustomCall&>(*call);
+      if (!custom.is_traced()) return trace_custom(custom, operands);
+    }
+    if (call->kind() == Call::Kind::Extension && defer_ == Defer::Nothing && !operands.empty() &&
+        are_concrete(operands)) {
+      const InterpreterScope eager(nullptr);
+      return call->evaluate(operands);
+    }
+    Tensors results;
+    for (const NodeId id : graph_.add_call(call, nodes_of(operands, call->name()))) {
+      results.push_back(stand_in(id));
+    }
+    return results;
+  }
+
+  bool is_staging() const override { return true; }
 
   void assume(Constraint constraint) override {
     if (assumed_.emplace(constraint.relation, constraint.left.bits(), constraint.right.bits())
@@ -44,7 +67,7 @@ class Tracer : public Interpreter {
   }
 
   Graph finish(const std::vector<Tensor>& results) {
-    for (const Tensor& result : results) graph_.outputs.push_back(node_of(result, "jit"));
+    for (const Tensor& result : results) graph_.outputs.push_back(node_of(result, "return"));
     return std::move(graph_);
   }
 
@@ -55,30 +78,45 @@ class Tracer : public Interpreter {
     NodeId node;
   };
 
-  Tensor stand_in(NodeId id) const { return make_traced(graph_[id].type, {number_, id}); }
+  static bool are_concrete(const Refs<Tensor>& operands) {
+    for (const Tensor& x : operands) {
+      if (is_captured(x)) return false;
+    }
+    return true;
+  }
+
+  bool is_deferred(bool fallible, DType dtype) const {
+    return (defer_ != Defer::Nothing && fallible) ||
+           (defer_ == Defer::Arithmetic && is_inexact(dtype));
+  }
+
+  Tensors trace_custom(const CustomCall& call, std::span<const Tensor> operands) {
+    auto [body, all] = lift_captures(trace(
+        inputs_like(operands), [&](std::span<const Tensor> x) { return call.evaluate(x); },
+        defer_));
+    const auto captures = static_cast<int>(all.size());
+    all.insert(all.end(), operands.begin(), operands.end());
+    return apply_call(std::make_shared<CustomCall>(std::move(body), captures, call.rule()), all);
+  }
+
+  Tensor stand_in(NodeId id) const { return make_traced(graph_[id].type, {number(), id}); }
+
+  NodeIds nodes_of(const Refs<Tensor>& operands, std::string_view op) {
+    NodeIds ids;
+    for (const Tensor& operand : operands) ids.push_back(node_of(operand, op));
+    return ids;
+  }
 
   NodeId node_of(const Tensor& x, std::string_view op) {
     const TensorImpl& impl = TensorImpl::of(x);
-    if (impl.traced.trace == number_) return impl.traced.value;
+    if (owns(x)) return impl.traced.value;
     if (const auto found = captures_.find(&impl); found != captures_.end()) {
       return found->second.node;
     }
-    if (x.is_traced() && !is_enclosed_by(impl.traced.trace)) {
-      fail<ArgumentError>(
-          "{}: a tensor of type {} has escaped from a trace that has ended or that runs on another "
-          "thread; return it from the traced function instead of storing it",
-          op, to_string(impl.type));
-    }
-    const NodeId node = x.is_traced() ? graph_.add(Node::of_constant(x)) : freeze(x);
+    check_not_escaped(op, x);
+    const NodeId node = is_captured(x) ? graph_.add(Node::of_constant(x)) : freeze(x);
     captures_.emplace(&impl, Capture{x, node});
     return node;
-  }
-
-  bool is_enclosed_by(std::uint64_t number) const {
-    for (const Tracer* outer = enclosing_; outer != nullptr; outer = outer->enclosing_) {
-      if (outer->number_ == number) return true;
-    }
-    return false;
   }
 
   /// Adds a contiguous constant, and views that give it the shape of `x`. A broadcast or a
@@ -113,11 +151,7 @@ class Tracer : public Interpreter {
     return graph_.add(Op::Broadcast, BroadcastAttributes{x.shape(), varying}, {ordered});
   }
 
-  static inline std::atomic<std::uint64_t> traces_started = 0;
-  static inline thread_local Tracer* innermost = nullptr;
-
-  Tracer* enclosing_;
-  std::uint64_t number_ = ++traces_started;
+  Defer defer_;
   Graph graph_;
   std::unordered_map<const TensorImpl*, Capture> captures_;
   std::set<std::tuple<Constraint::Relation, std::int64_t, std::int64_t>> assumed_;
@@ -125,13 +159,58 @@ class Tracer : public Interpreter {
 
 }  // namespace
 
-Graph trace(std::span<const TraceInput> inputs, const TraceFunction& function) {
-  Tracer tracer;
+std::vector<TraceInput> inputs_like(std::span<const Tensor> arguments) {
+  std::vector<TraceInput> inputs;
+  inputs.reserve(arguments.size());
+  for (const Tensor& x : arguments) inputs.push_back({type_of(x), x.is_weak()});
+  return inputs;
+}
+
+std::vector<TraceInput> inputs_like(std::span<const TensorType> types) {
+  std::vector<TraceInput> inputs;
+  inputs.reserve(types.size());
+  for (const TensorType& type : types) inputs.push_back({type});
+  return inputs;
+}
+
+Graph trace(std::span<const TraceInput> inputs, const TraceFunction& function, Defer defer) {
+  Tracer tracer(defer);
   std::vector<Tensor> arguments;
   arguments.reserve(inputs.size());
   for (const TraceInput& input : inputs) arguments.push_back(tracer.add_input(input));
   const InterpreterScope scope(&tracer);
   return tracer.finish(function(arguments));
+}
+
+Closure lift_captures(Graph graph) {
+  if (!captures_traced_values(graph)) return {std::move(graph), {}};
+  Closure closure{{.constraints = std::move(graph.constraints)}, {}};
+  std::vector<NodeId> renamed(graph.nodes.size(), -1);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!graph[id].is_capture()) continue;
+    closure.captures.push_back(graph[id].constant);
+    renamed[id] = closure.graph.add(Node::input(graph[id].type));
+  }
+  closure.graph.input_count = closure.graph.size() + graph.input_count;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (renamed[id] >= 0) continue;
+    for (NodeId& operand : graph.nodes[id].operands) operand = renamed[operand];
+    renamed[id] = closure.graph.add(std::move(graph.nodes[id]));
+  }
+  for (const NodeId output : graph.outputs) closure.graph.outputs.push_back(renamed[output]);
+  return closure;
+}
+
+Graph trace_closed(std::string_view op, std::span<const TensorType> inputs,
+                   const TraceFunction& function) {
+  Graph graph = trace(inputs_like(inputs), function, Defer::Failures);
+  if (captures_traced_values(graph)) {
+    fail<ArgumentError>(
+        "{}: a custom rule inside it captures a tensor that is traced or on the tape; pass that "
+        "tensor as an argument of the function that has the rule",
+        op);
+  }
+  return graph;
 }
 
 }  // namespace tenfold

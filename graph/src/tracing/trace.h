@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "graph/src/ir/graph.h"
@@ -14,11 +16,38 @@ struct TraceInput {
   bool weak = false;
 };
 
-using TraceFunction = std::function<std::vector<Tensor>(std::span<const Tensor> arguments)>;
+/// Inputs that stand for these tensors, or that have these types and are not weak.
+std::vector<TraceInput> inputs_like(std::span<const Tensor> arguments);
+std::vector<TraceInput> inputs_like(std::span<const TensorType> types);
 
-/// Calls `function` once on stand-ins, and records the primitives that depend on them or that
-/// create a tensor from nothing. Ops on concrete tensors alone run at once. Concrete operands are
-/// frozen as constants, borrowed ones by a copy.
-Graph trace(std::span<const TraceInput> inputs, const TraceFunction& function);
+using TraceFunction = std::function<Tensors(std::span<const Tensor> arguments)>;
+
+/// Which ops on concrete tensors alone a trace records, instead of running them at once.
+enum class Defer : std::uint8_t {
+  Nothing,
+  /// For code that may never run: those that can fail.
+  Failures,
+  /// For code that is likely not to run: those, and all that give floats or complex numbers.
+  Arithmetic,
+};
+
+/// Calls `function` once on stand-ins, and records the ops that depend on them, that create a
+/// tensor from nothing, or that have graphs. Concrete operands are frozen as constants, borrowed
+/// ones by a copy. Those of an outer interpreter or of the tape are captured as they are.
+Graph trace(std::span<const TraceInput> inputs, const TraceFunction& function,
+            Defer defer = Defer::Nothing);
+
+/// A graph that captures nothing, and the tensors to pass as its first inputs.
+struct Closure {
+  Graph graph;
+  Tensors captures;
+};
+
+Closure lift_captures(Graph graph);
+
+/// Traces a function that should capture nothing, such as a transform of another graph. Only a
+/// custom rule can make it do so, which is an ArgumentError in the name of `op`.
+Graph trace_closed(std::string_view op, std::span<const TensorType> inputs,
+                   const TraceFunction& function);
 
 }  // namespace tenfold

@@ -82,4 +82,7 @@ Tensor rsqrt(const Tensor& x);
 /// Real only.
 Tensor erf(const Tensor& x);
 
+/// The value of `x`, as a constant to every transform and to the tape.
+Tensor stop_gradient(const Tensor& x);
+
 }  // namespace tenfold

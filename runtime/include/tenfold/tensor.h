@@ -22,6 +22,7 @@ namespace tenfold {
 class Index;
 class IndexedUpdate;
 class Operand;
+struct BackwardOptions;
 struct TensorImpl;
 
 /// A handle to an n-dimensional array whose value never changes. Copies are cheap and may be used
@@ -48,7 +49,8 @@ class Tensor {
   std::int64_t size() const;
   /// The extent of one axis, which may be negative. Throws ShapeError if it is symbolic.
   std::int64_t size(int axis) const;
-  /// True of a stand-in for a value inside `jit`: it has a dtype and a shape, but no elements.
+  /// True of a stand-in inside a transform, such as `jit`, `grad` or `vmap`: it has a dtype and a
+  /// shape, but its elements cannot be read.
   bool is_traced() const;
   /// True of a scalar argument of a jitted function, which promotes as a plain scalar does.
   bool is_weak() const;
@@ -72,6 +74,24 @@ class Tensor {
   void assign(const Index& index, const Operand& value) &;
   void assign(std::initializer_list<Index> index, const Operand& value) &;
   void assign(std::span<const Index> index, const Operand& value) &;
+
+  // The tape, which tape.h describes. These are part of the library `tenfold::autodiff`.
+
+  /// Makes this handle a new leaf, unless it is one already; with `false`, takes it off the tape.
+  Tensor& requires_grad_(bool wanted = true) &;  // NOLINT(readability-identifier-naming)
+  Tensor requires_grad_(bool wanted = true) &&;  // NOLINT(readability-identifier-naming)
+  /// True of a leaf, and of what has been computed from one while the tape was recording.
+  bool requires_grad() const;
+  /// Adds the gradient of this tensor to that of each leaf that it was computed from.
+  void backward() const;
+  void backward(const BackwardOptions& options) const;
+  /// What has been added up for this leaf. It is not `defined` if nothing has, or this is no leaf.
+  Tensor grad() const;
+  /// Replaces a leaf's gradient by one of the leaf's dtype and shape.
+  void set_grad(const Tensor& gradient) const;
+  void clear_grad() const;
+  /// `stop_gradient(*this)`.
+  Tensor detach() const;
 
   // What follows reads memory, so it throws ArgumentError on a traced tensor. `T` must be exactly
   // the element type, or DTypeError is thrown.

@@ -122,6 +122,10 @@ std::string bracketed(const ArrayRef& array, const std::vector<ShownAxis>& axes)
 }  // namespace
 
 std::string to_string(const Tensor& x) {
+  if (const TensorImpl& impl = TensorImpl::of(x);
+      impl.traced.stands == Stands::Differentiated && impl.inner.defined()) {
+    return to_string(impl.inner);
+  }
   if (x.is_traced())
     return fmt::format("{}traced, shape={}, dtype={})", opening, x.shape(), x.dtype());
   if (x.size() == 0) return fmt::format("{}[], shape={}, dtype={})", opening, x.shape(), x.dtype());

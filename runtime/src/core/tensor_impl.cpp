@@ -8,6 +8,44 @@
 #include "runtime/src/cpu/kernels.h"
 
 namespace tenfold {
+namespace {
+
+Tensor duplicate(const TensorImpl& from) {
+  return TensorImpl::adopt(new TensorImpl{.weak = from.weak,
+                                          .type = from.type,
+                                          .traced = from.traced,
+                                          .inner = from.inner,
+                                          .tangent = from.tangent,
+                                          .record = from.record,
+                                          .strides = from.strides,
+                                          .data = from.data,
+                                          .storage = from.storage});
+}
+
+/// Puts `same`, which has the value of `x`, on the tape as an op that does nothing would.
+Tensor following(const Tensor& x, Tensor same) {
+  if (!is_taped(x)) return same;
+  const TensorImpl& from = TensorImpl::of(x);
+  return with_record(std::move(same), is_recording() ? from.record->for_results() : nullptr,
+                     from.traced.value);
+}
+
+std::string_view advice_on_reading(Stands stands) {
+  switch (stands) {
+    case Stands::Differentiated:
+      return "carries a derivative, which reading it would lose; read stop_gradient(x) if that is "
+             "meant, or return it as an auxiliary output";
+    case Stands::Batched:
+      return "is mapped by vmap, so it has a value for each item; use where() or cond() to branch "
+             "on it, or return it to read it";
+    case Stands::Staged: break;
+  }
+  return "is traced, so it has no value yet; use cond() or where() to branch on it and "
+         "while_loop() to loop on it, return it to read it, or make the argument that it comes "
+         "from static";
+}
+
+}  // namespace
 
 void TensorImpl::throw_undefined() {
   fail<ArgumentError>(
@@ -52,22 +90,32 @@ Tensor make_scalar(const Scalar& value, DType dtype) {
 
 Tensor with_weakness(const Tensor& x, bool weak) {
   const TensorImpl& from = TensorImpl::of(x);
-  if (from.weak == weak) return x;
-  return TensorImpl::adopt(new TensorImpl{.weak = weak,
-                                          .type = from.type,
-                                          .traced = from.traced,
-                                          .strides = from.strides,
-                                          .data = from.data,
-                                          .storage = from.storage});
+  if (from.weak == weak) return following(x, x);
+  Tensor result = duplicate(from);
+  TensorImpl::of(result).weak = weak;
+  return following(x, std::move(result));
+}
+
+Tensor with_record(Tensor x, RecordRef record, int result) {
+  const TensorImpl& from = TensorImpl::of(x);
+  if (from.record == record && from.traced.value == result) return x;
+  if (from.references.load(std::memory_order_acquire) != 1) x = duplicate(from);
+  TensorImpl& impl = TensorImpl::of(x);
+  impl.traced.value = record != nullptr ? result : 0;
+  impl.record = std::move(record);
+  return x;
+}
+
+Tensor owned(const Tensor& x) {
+  const TensorImpl& impl = TensorImpl::of(x);
+  return impl.traced.trace == 0 && impl.storage.is_borrowed() ? copy_of(x) : x;
 }
 
 ArrayRef array_of(const Tensor& x, std::string_view op) {
   const TensorImpl& impl = TensorImpl::of(x);
   if (impl.traced.trace != 0) [[unlikely]] {
-    fail<ArgumentError>(
-        "{}: this tensor ({}) is traced, so it has no value; return it from the jitted function "
-        "to read it, use where() to branch on it, or make the argument that it comes from static",
-        op, to_string(impl.type));
+    fail<ArgumentError>("{}: this tensor ({}) {}", op, to_string(impl.type),
+                        advice_on_reading(impl.traced.stands));
   }
   return {impl.data, impl.type.dtype, impl.type.shape, impl.strides};
 }
@@ -77,7 +125,7 @@ Tensor copy_of(const Tensor& x) {
   Tensor result = allocate_tensor(type_of(x));
   const DefaultFloatMode mode;
   cpu_kernels::copy(source, array_of(result, "copy"));
-  return result;
+  return following(x, std::move(result));
 }
 
 }  // namespace tenfold

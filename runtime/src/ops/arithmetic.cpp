@@ -59,7 +59,8 @@ std::optional<Tensor> simple_power(const Tensor& x, const Scalar& exponent) {
   if (is_exactly(exponent, -1) && is_inexact(dtype)) return reciprocal(x);
   if (exponent.identical(0.5) && kind(dtype) == DTypeKind::Float) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
-    return where(equal(x, -infinity), infinity, abs(sqrt(x)));
+    // Adding 0 turns -0 into +0.
+    return where(equal(x, -infinity), infinity, add(sqrt(x), 0));
   }
   return std::nullopt;
 }

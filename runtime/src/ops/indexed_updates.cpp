@@ -3,6 +3,7 @@
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/leaf_updates.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/ops/selection.h"
 #include "runtime/src/ops/slicing.h"
@@ -159,7 +160,9 @@ IndexedUpdate Tensor::at(std::initializer_list<Index> index) && {
 }
 
 void Tensor::assign(std::span<const Index> index, const Operand& value) & {
-  update("assign", *this, index, value, ScatterMode::Set);
+  const auto change = [&] { update("assign", *this, index, value, ScatterMode::Set); };
+  if (is_leaf(*this)) return update_leaf("assign", *this, change);
+  change();
 }
 
 void Tensor::assign(const Index& index, const Operand& value) & {

@@ -5,6 +5,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/ops/arithmetic.h"
+#include "runtime/src/ops/leaf_updates.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
@@ -95,6 +96,10 @@ Tensor detail::apply_operator(Operator op, const Operand& a, const Operand& b) {
 }
 
 Tensor& detail::update_by_operator(Operator op, Tensor& x, const Operand& value) {
+  if (is_leaf(x)) [[unlikely]] {
+    update_leaf(meaning_of(op).symbol, x, [&] { update_by_operator(op, x, value); });
+    return x;
+  }
   if (x.is_weak()) return x = apply_operator(op, x, value);
   const OperatorMeaning meaning = meaning_of(op);
   check_operands(op, x, value);

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/call.h"
 #include "runtime/src/primitives/composite.h"
 
 namespace tenfold {
@@ -104,7 +105,23 @@ std::string describe(const CompositeAttributes& composite) {
   return text;
 }
 
+std::string describe(const CallAttributes& call) { return call.call->identity(); }
+
+std::string describe(const ResultAttributes& result) {
+  return fmt::format("index={}", result.index);
+}
+
 }  // namespace
+
+bool can_fail(Op op, const Attributes& attributes) {
+  return op == Op::CheckIndex ||
+         (op == Op::Call && std::get<CallAttributes>(attributes).call->can_fail());
+}
+
+std::string_view name_of(Op op, const Attributes& attributes) {
+  if (op == Op::Composite) return std::get<CompositeAttributes>(attributes).definition->name;
+  return op == Op::Call ? std::get<CallAttributes>(attributes).call->name() : info(op).name;
+}
 
 bool suits(Op op, const Attributes& attributes) {
   return attributes.index() == alternatives[static_cast<std::size_t>(op)];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -14,6 +15,7 @@
 
 namespace tenfold {
 
+class Call;
 struct Composite;
 
 struct NoAttributes {};
@@ -104,13 +106,30 @@ struct CompositeAttributes {
   double parameter = 0;
 };
 
-using Attributes = std::variant<NoAttributes, FullAttributes, IotaAttributes, ConvertAttributes,
-                                AxesAttributes, ShapeAttributes, BroadcastAttributes,
-                                SliceAttributes, PadAttributes, GatherAttributes, ScatterAttributes,
-                                DotAttributes, CheckIndexAttributes, CompositeAttributes>;
+struct CallAttributes {
+  std::shared_ptr<const Call> call;
+};
+
+/// Which result of its operand, a call, this is.
+struct ResultAttributes {
+  int index = 0;
+  TensorType type;
+};
+
+using Attributes =
+    std::variant<NoAttributes, FullAttributes, IotaAttributes, ConvertAttributes, AxesAttributes,
+                 ShapeAttributes, BroadcastAttributes, SliceAttributes, PadAttributes,
+                 GatherAttributes, ScatterAttributes, DotAttributes, CheckIndexAttributes,
+                 CompositeAttributes, CallAttributes, ResultAttributes>;
 
 /// True if `attributes` holds the type that the op table gives for `op`.
 bool suits(Op op, const Attributes& attributes);
+
+/// True of a primitive that can fail on some values, so that it runs even if nothing reads it.
+bool can_fail(Op op, const Attributes& attributes);
+
+/// The name of the primitive, composite or call.
+std::string_view name_of(Op op, const Attributes& attributes);
 
 /// As in "axes=[0, 2]". Two attributes of one op mean the same if and only if their texts are
 /// equal, so it shows every bit of a number, a NaN's included.

@@ -1,120 +1,53 @@
 #include "runtime/src/primitives/interpreter.h"
 
+#include <algorithm>
 #include <atomic>
-#include <optional>
 #include <utility>
-#include <vector>
 
 #include "runtime/src/core/fail.h"
-#include "runtime/src/core/float_mode.h"
-#include "runtime/src/core/tensor_impl.h"
-#include "runtime/src/cpu/kernels.h"
-#include "runtime/src/primitives/composite.h"
-#include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/shape_rules.h"
-#include "runtime/src/primitives/view_rules.h"
 
 namespace tenfold {
 namespace {
 
 thread_local Interpreter* innermost = nullptr;
+std::atomic<std::uint64_t> interpreters_made = 0;
 
-std::string_view name_of(Op op, const Attributes& attributes) {
-  return op == Op::Composite ? std::get<CompositeAttributes>(attributes).definition->name
-                             : info(op).name;
-}
-
-ArrayRef memory_of(const Tensor& x) {
-  const TensorImpl& impl = TensorImpl::of(x);
-  return {impl.data, impl.type.dtype, impl.type.shape, impl.strides};
-}
-
-/// Calls `use` with the memory of concrete operands. Only a long concat needs the heap.
-template <class Use>
-void with_memory(const Refs<Tensor>& operands, const Use& use) {
-  const auto at = [&](std::size_t i) { return memory_of(operands[i]); };
-  switch (operands.size()) {
-    case 1: return use({at(0)});
-    case 2: return use({at(0), at(1)});
-    case 3: return use({at(0), at(1), at(2)});
-    default: break;
-  }
-  std::vector<ArrayRef> arrays;
-  arrays.reserve(operands.size());
-  for (const Tensor& x : operands) arrays.push_back(memory_of(x));
-  use(arrays);
-}
-
-TensorType infer_from(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
-  Refs<TensorType> types;
-  for (const Tensor& x : operands) types.push_back(type_of(x));
-  return infer(op, attributes, types);
-}
-
-void check_concrete(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
+/// The record of an operand that the tape must follow, or null.
+template <class Operands>
+const GradientRecord* find_record(const Operands& operands) {
   for (const Tensor& x : operands) {
-    if (TensorImpl::of(x).traced.trace != 0) [[unlikely]] {
-      fail<ArgumentError>(
-          "{}: a traced tensor ({}) has escaped from its trace, or is used on another thread; "
-          "return it from the jitted function instead of keeping it",
-          name_of(op, attributes), to_string(type_of(x)));
+    if (is_taped(x)) [[unlikely]] {
+      return is_recording() ? TensorImpl::of(x).record.get() : nullptr;
     }
   }
-}
-
-void run_kernel(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
-                const Tensor& result) {
-  const DefaultFloatMode mode;
-  with_memory(operands, [&](const Refs<ArrayRef>& arrays) {
-    cpu_kernels::run(op, attributes, arrays, memory_of(result));
-  });
-}
-
-Tensor evaluate_view(Op op, const Attributes& attributes, const Tensor& x, Shape shape) {
-  if (!is_static(shape)) {
-    fail<ShapeError>("{}: shape {} is symbolic, which works only in traced code", info(op).name,
-                     shape);
-  }
-  const TensorImpl& impl = TensorImpl::of(x);
-  std::optional<Layout> layout =
-      view_layout(op, attributes, impl.type.shape, {0, impl.strides}, shape);
-  if (layout) return make_view(x, std::move(shape), std::move(*layout));
-  Layout dense{0, dense_strides(shape)};
-  return make_view(copy_of(x), std::move(shape), std::move(dense));
-}
-
-Tensor evaluate_composite(const CompositeAttributes& attributes, const Refs<Tensor>& operands,
-                          TensorType type) {
-  const Composite& definition = *attributes.definition;
-  const DefaultFloatMode mode;
-  if (definition.kernel != nullptr) {
-    Tensor result = allocate_tensor(std::move(type));
-    with_memory(operands, [&](const Refs<ArrayRef>& arrays) {
-      definition.kernel(attributes, arrays, memory_of(result));
-    });
-    return result;
-  }
-  const InterpreterScope eager(nullptr);
-  const Tensor result = definition.decompose(attributes, operands);
-  ensure(type_of(result) == type, "a composite's decomposition has the type that it infers");
-  return as_result(result);
-}
-
-/// A view would hold the storage, and another handle the TensorImpl, so only the same handle can
-/// appear among the operands unnoticed.
-bool can_overwrite(const Tensor& target, const Refs<Tensor>& operands, const TensorType& result) {
-  const TensorImpl& impl = TensorImpl::of(target);
-  if (&operands[0] != &target || impl.weak || impl.traced.trace != 0 || impl.type != result) {
-    return false;
-  }
-  for (std::size_t i = 1; i < operands.size(); ++i) {
-    if (&operands[i] == &target) return false;
-  }
-  return impl.references.load(std::memory_order_acquire) == 1 && impl.storage.is_reusable() &&
-         is_contiguous(impl.type.shape, impl.strides);
+  return nullptr;
 }
 
 }  // namespace
+
+Interpreter::Interpreter() : Interpreter(++interpreters_made) {}
+
+Interpreter::Interpreter(std::uint64_t number) : outer_(innermost), number_(number) {}
+
+Tensors Interpreter::apply_call(const CallRef& call, std::span<const Tensor> operands) {
+  const InterpreterScope outside(outer_);
+  return bind_call(call, operands);
+}
+
+void Interpreter::assume(Constraint constraint) { require(outer_, std::move(constraint)); }
+
+bool Interpreter::is_staging() const { return outer_ != nullptr && outer_->is_staging(); }
+
+void require(Interpreter* interpreter, Constraint constraint) {
+  if (interpreter == nullptr) {
+    fail<ShapeError>(
+        "{}: cannot tell whether {} {} {}; symbolic sizes work only in traced code", constraint.op,
+        constraint.left,
+        constraint.relation == Constraint::Relation::Equal ? "==" : "<=", constraint.right);
+  }
+  interpreter->assume(std::move(constraint));
+}
 
 Interpreter* active_interpreter() { return innermost; }
 
@@ -124,41 +57,45 @@ InterpreterScope::InterpreterScope(Interpreter* interpreter)
 InterpreterScope::~InterpreterScope() { innermost = outer_; }
 
 Tensor bind(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
-  if (Interpreter* const interpreter = innermost) {
-    return interpreter->apply(op, attributes, operands, infer_from(op, attributes, operands));
-  }
-  return evaluate(op, attributes, operands, infer_from(op, attributes, operands));
+  return dispatch(op, attributes, operands, infer(op, attributes, operands));
 }
 
-Tensor evaluate(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
+Tensor dispatch(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
                 TensorType result) {
-  check_concrete(op, attributes, operands);
-  if (class_of(op) == OpClass::View) {
-    return evaluate_view(op, attributes, operands[0], std::move(result.shape));
+  if (Interpreter* const interpreter = innermost) {
+    return interpreter->apply(op, attributes, operands, std::move(result));
   }
-  if (op == Op::Composite) {
-    return evaluate_composite(std::get<CompositeAttributes>(attributes), operands,
-                              std::move(result));
+  if (const GradientRecord* const tape = find_record(operands)) {
+    return tape->record(op, attributes, operands, std::move(result));
   }
-  Tensor value = allocate_tensor(std::move(result));
-  run_kernel(op, attributes, operands, value);
-  return value;
+  return evaluate(op, attributes, operands, std::move(result));
 }
 
-void rebind(Tensor& target, Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
-  if (innermost == nullptr &&
-      can_overwrite(target, operands, infer_from(op, attributes, operands))) {
-    check_concrete(op, attributes, operands);
-    run_kernel(op, attributes, operands, target);
-  } else {
-    target = tenfold::bind(op, attributes, operands);
-  }
+Tensors bind_call(const CallRef& call, std::span<const Tensor> operands) {
+  if (Interpreter* const interpreter = innermost) return interpreter->apply_call(call, operands);
+  for (const Tensor& x : operands) check_not_escaped(call->name(), x);
+  if (std::ranges::none_of(operands, is_taped)) return call->evaluate(operands);
+  if (const GradientRecord* const tape = find_record(operands)) return tape->record(call, operands);
+  Tensors values(operands.size());
+  std::ranges::transform(operands, values.begin(), detached);
+  return call->evaluate(values);
 }
 
-Tensor as_result(const Tensor& x) {
-  const TensorImpl& impl = TensorImpl::of(x);
-  if (impl.traced.trace == 0 && impl.storage.is_borrowed()) return copy_of(x);
-  return with_weakness(x, false);
+void check_not_escaped(std::string_view op, const Tensor& x) {
+  if (TensorImpl::of(x).traced.trace == 0) return;
+  for (const Interpreter* level = innermost; level != nullptr; level = level->outer()) {
+    if (level->owns(x)) return;
+  }
+  throw_escaped(op, x);
+}
+
+void throw_escaped(std::string_view op, const Tensor& x) {
+  fail<ArgumentError>(
+      "{}: a traced tensor ({}) has escaped from its jit, grad, vmap or loop, or is used on "
+      "another "
+      "thread; return it from the transformed function instead of keeping it, and pass it as an "
+      "argument to a function that has a custom rule",
+      op, to_string(type_of(x)));
 }
 
 }  // namespace tenfold

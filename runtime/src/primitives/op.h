@@ -25,6 +25,11 @@ enum class OpClass : std::uint8_t {
   LibraryCall,
   /// A named function of other primitives.
   Composite,
+  /// Gives its operand's value. It means something to a transform or a pass, and is gone before
+  /// scheduling.
+  Identity,
+  /// Found only in graphs: a `Call` (see call.h), which is no value itself, or one of its results.
+  Call,
 };
 
 /// The dtypes that a primitive's operands may have, as a bit for each DTypeKind.
@@ -47,65 +52,74 @@ enum class Yields : std::uint8_t { Same, Bool, RealPart, Complex, Stated };
 /// `operands` is -1 where the number varies. Primitives never promote: operands share one dtype,
 /// except for the condition of Where (first, bool) and the indices of Gather and Scatter (second,
 /// any integer type). `cost` is the rough time of one real element, in additions.
+///
+/// ChainMultiply is the product of the chain rule: +0 where either factor is zero, whatever the
+/// other is. A Barrier is never merged with another, and so neither is what is computed from it.
 // clang-format off
 #define TENFOLD_OPS(X)                                                                             \
-  X(Full,        "full",         Source,        0, Any,     Stated,   FullAttributes,       0)     \
-  X(Iota,        "iota",         Source,        0, Real,    Stated,   IotaAttributes,       1)     \
-  X(Convert,     "astype",       Elementwise,   1, Any,     Stated,   ConvertAttributes,    1)     \
-  X(Negative,    "negative",     Elementwise,   1, Number,  Same,     NoAttributes,         1)     \
-  X(Abs,         "abs",          Elementwise,   1, Any,     RealPart, NoAttributes,         1)     \
-  X(Sign,        "sign",         Elementwise,   1, Number,  Same,     NoAttributes,         3)     \
-  X(Conj,        "conj",         Elementwise,   1, Any,     Same,     NoAttributes,         1)     \
-  X(Real,        "real",         Elementwise,   1, Any,     RealPart, NoAttributes,         0)     \
-  X(Imag,        "imag",         Elementwise,   1, Any,     RealPart, NoAttributes,         0)     \
-  X(IsNan,       "isnan",        Elementwise,   1, Any,     Bool,     NoAttributes,         1)     \
-  X(IsFinite,    "isfinite",     Elementwise,   1, Any,     Bool,     NoAttributes,         2)     \
-  X(LogicalNot,  "logical_not",  Elementwise,   1, Bool,    Same,     NoAttributes,         1)     \
-  X(Exp,         "exp",          Elementwise,   1, Inexact, Same,     NoAttributes,         20)    \
-  X(Expm1,       "expm1",        Elementwise,   1, Inexact, Same,     NoAttributes,         24)    \
-  X(Log,         "log",          Elementwise,   1, Inexact, Same,     NoAttributes,         24)    \
-  X(Log1p,       "log1p",        Elementwise,   1, Inexact, Same,     NoAttributes,         30)    \
-  X(Sin,         "sin",          Elementwise,   1, Inexact, Same,     NoAttributes,         30)    \
-  X(Cos,         "cos",          Elementwise,   1, Inexact, Same,     NoAttributes,         30)    \
-  X(Tanh,        "tanh",         Elementwise,   1, Inexact, Same,     NoAttributes,         30)    \
-  X(Sqrt,        "sqrt",         Elementwise,   1, Inexact, Same,     NoAttributes,         12)    \
-  X(Rsqrt,       "rsqrt",        Elementwise,   1, Inexact, Same,     NoAttributes,         20)    \
-  X(Erf,         "erf",          Elementwise,   1, Float,   Same,     NoAttributes,         40)    \
-  X(Add,         "add",          Elementwise,   2, Number,  Same,     NoAttributes,         1)     \
-  X(Subtract,    "subtract",     Elementwise,   2, Number,  Same,     NoAttributes,         1)     \
-  X(Multiply,    "multiply",     Elementwise,   2, Number,  Same,     NoAttributes,         1)     \
-  X(Divide,      "divide",       Elementwise,   2, Inexact, Same,     NoAttributes,         8)     \
-  X(FloorDivide, "floor_divide", Elementwise,   2, Real,    Same,     NoAttributes,         40)    \
-  X(Remainder,   "remainder",    Elementwise,   2, Real,    Same,     NoAttributes,         40)    \
-  X(Pow,         "pow",          Elementwise,   2, Number,  Same,     NoAttributes,         80)    \
-  X(Maximum,     "maximum",      Elementwise,   2, Ordered, Same,     NoAttributes,         3)     \
-  X(Minimum,     "minimum",      Elementwise,   2, Ordered, Same,     NoAttributes,         3)     \
-  X(Equal,       "equal",        Elementwise,   2, Any,     Bool,     NoAttributes,         1)     \
-  X(NotEqual,    "not_equal",    Elementwise,   2, Any,     Bool,     NoAttributes,         1)     \
-  X(Less,        "less",         Elementwise,   2, Ordered, Bool,     NoAttributes,         1)     \
-  X(LessEqual,   "less_equal",   Elementwise,   2, Ordered, Bool,     NoAttributes,         1)     \
-  X(LogicalAnd,  "logical_and",  Elementwise,   2, Bool,    Same,     NoAttributes,         1)     \
-  X(LogicalOr,   "logical_or",   Elementwise,   2, Bool,    Same,     NoAttributes,         1)     \
-  X(MakeComplex, "complex",      Elementwise,   2, Float,   Complex,  NoAttributes,         0)     \
-  X(Where,       "where",        Elementwise,   3, Any,     Same,     NoAttributes,         1)     \
-  X(Sum,         "sum",          Reduction,     1, Number,  Same,     AxesAttributes,       1)     \
-  X(Prod,        "prod",         Reduction,     1, Number,  Same,     AxesAttributes,       1)     \
-  X(Max,         "max",          Reduction,     1, Ordered, Same,     AxesAttributes,       3)     \
-  X(Min,         "min",          Reduction,     1, Ordered, Same,     AxesAttributes,       3)     \
-  X(Any,         "any",          Reduction,     1, Bool,    Same,     AxesAttributes,       1)     \
-  X(All,         "all",          Reduction,     1, Bool,    Same,     AxesAttributes,       1)     \
-  X(Permute,     "permute_dims", View,          1, Any,     Same,     AxesAttributes,       0)     \
-  X(Reshape,     "reshape",      View,          1, Any,     Same,     ShapeAttributes,      0)     \
-  X(Broadcast,   "broadcast",    View,          1, Any,     Same,     BroadcastAttributes,  0)     \
-  X(Slice,       "slice",        View,          1, Any,     Same,     SliceAttributes,      0)     \
-  X(Diagonal,    "diagonal",     View,          1, Any,     Same,     AxesAttributes,       0)     \
-  X(Pad,         "pad",          Assembly,      2, Any,     Same,     PadAttributes,        1)     \
-  X(Concat,      "concat",       Assembly,     -1, Any,     Same,     AxesAttributes,       1)     \
-  X(Gather,      "gather",       GatherScatter, 2, Any,     Same,     GatherAttributes,     6)     \
-  X(Scatter,     "scatter",      GatherScatter, 3, Any,     Same,     ScatterAttributes,    6)     \
-  X(DotGeneral,  "dot_general",  Contraction,   2, Number,  Same,     DotAttributes,        2)     \
-  X(CheckIndex,  "check_index",  LibraryCall,   1, Integer, Same,     CheckIndexAttributes, 2)     \
-  X(Composite,   "composite",    Composite,    -1, Any,     Stated,   CompositeAttributes,  0)
+  X(Full,          "full",           Source,        0, Any,     Stated,   FullAttributes,       0) \
+  X(Iota,          "iota",           Source,        0, Real,    Stated,   IotaAttributes,       1) \
+  X(Convert,       "astype",         Elementwise,   1, Any,     Stated,   ConvertAttributes,    1) \
+  X(Negative,      "negative",       Elementwise,   1, Number,  Same,     NoAttributes,         1) \
+  X(Abs,           "abs",            Elementwise,   1, Any,     RealPart, NoAttributes,         1) \
+  X(Sign,          "sign",           Elementwise,   1, Number,  Same,     NoAttributes,         3) \
+  X(Conj,          "conj",           Elementwise,   1, Any,     Same,     NoAttributes,         1) \
+  X(Real,          "real",           Elementwise,   1, Any,     RealPart, NoAttributes,         0) \
+  X(Imag,          "imag",           Elementwise,   1, Any,     RealPart, NoAttributes,         0) \
+  X(IsNan,         "isnan",          Elementwise,   1, Any,     Bool,     NoAttributes,         1) \
+  X(IsFinite,      "isfinite",       Elementwise,   1, Any,     Bool,     NoAttributes,         2) \
+  X(LogicalNot,    "logical_not",    Elementwise,   1, Bool,    Same,     NoAttributes,         1) \
+  X(Exp,           "exp",            Elementwise,   1, Inexact, Same,     NoAttributes,         20)\
+  X(Expm1,         "expm1",          Elementwise,   1, Inexact, Same,     NoAttributes,         24)\
+  X(Log,           "log",            Elementwise,   1, Inexact, Same,     NoAttributes,         24)\
+  X(Log1p,         "log1p",          Elementwise,   1, Inexact, Same,     NoAttributes,         30)\
+  X(Sin,           "sin",            Elementwise,   1, Inexact, Same,     NoAttributes,         30)\
+  X(Cos,           "cos",            Elementwise,   1, Inexact, Same,     NoAttributes,         30)\
+  X(Tanh,          "tanh",           Elementwise,   1, Inexact, Same,     NoAttributes,         30)\
+  X(Sqrt,          "sqrt",           Elementwise,   1, Inexact, Same,     NoAttributes,         12)\
+  X(Rsqrt,         "rsqrt",          Elementwise,   1, Inexact, Same,     NoAttributes,         20)\
+  X(Erf,           "erf",            Elementwise,   1, Float,   Same,     NoAttributes,         40)\
+  X(Erfc,          "erfc",           Elementwise,   1, Float,   Same,     NoAttributes,         60)\
+  X(Add,           "add",            Elementwise,   2, Number,  Same,     NoAttributes,         1) \
+  X(Subtract,      "subtract",       Elementwise,   2, Number,  Same,     NoAttributes,         1) \
+  X(Multiply,      "multiply",       Elementwise,   2, Number,  Same,     NoAttributes,         1) \
+  X(ChainMultiply, "chain_multiply", Elementwise,   2, Inexact, Same,     NoAttributes,         2) \
+  X(Divide,        "divide",         Elementwise,   2, Inexact, Same,     NoAttributes,         8) \
+  X(FloorDivide,   "floor_divide",   Elementwise,   2, Real,    Same,     NoAttributes,         40)\
+  X(Remainder,     "remainder",      Elementwise,   2, Real,    Same,     NoAttributes,         40)\
+  X(Pow,           "pow",            Elementwise,   2, Number,  Same,     NoAttributes,         80)\
+  X(Maximum,       "maximum",        Elementwise,   2, Ordered, Same,     NoAttributes,         3) \
+  X(Minimum,       "minimum",        Elementwise,   2, Ordered, Same,     NoAttributes,         3) \
+  X(Equal,         "equal",          Elementwise,   2, Any,     Bool,     NoAttributes,         1) \
+  X(NotEqual,      "not_equal",      Elementwise,   2, Any,     Bool,     NoAttributes,         1) \
+  X(Less,          "less",           Elementwise,   2, Ordered, Bool,     NoAttributes,         1) \
+  X(LessEqual,     "less_equal",     Elementwise,   2, Ordered, Bool,     NoAttributes,         1) \
+  X(LogicalAnd,    "logical_and",    Elementwise,   2, Bool,    Same,     NoAttributes,         1) \
+  X(LogicalOr,     "logical_or",     Elementwise,   2, Bool,    Same,     NoAttributes,         1) \
+  X(MakeComplex,   "complex",        Elementwise,   2, Float,   Complex,  NoAttributes,         0) \
+  X(Where,         "where",          Elementwise,   3, Any,     Same,     NoAttributes,         1) \
+  X(Sum,           "sum",            Reduction,     1, Number,  Same,     AxesAttributes,       1) \
+  X(Prod,          "prod",           Reduction,     1, Number,  Same,     AxesAttributes,       1) \
+  X(Max,           "max",            Reduction,     1, Ordered, Same,     AxesAttributes,       3) \
+  X(Min,           "min",            Reduction,     1, Ordered, Same,     AxesAttributes,       3) \
+  X(Any,           "any",            Reduction,     1, Bool,    Same,     AxesAttributes,       1) \
+  X(All,           "all",            Reduction,     1, Bool,    Same,     AxesAttributes,       1) \
+  X(Permute,       "permute_dims",   View,          1, Any,     Same,     AxesAttributes,       0) \
+  X(Reshape,       "reshape",        View,          1, Any,     Same,     ShapeAttributes,      0) \
+  X(Broadcast,     "broadcast",      View,          1, Any,     Same,     BroadcastAttributes,  0) \
+  X(Slice,         "slice",          View,          1, Any,     Same,     SliceAttributes,      0) \
+  X(Diagonal,      "diagonal",       View,          1, Any,     Same,     AxesAttributes,       0) \
+  X(Pad,           "pad",            Assembly,      2, Any,     Same,     PadAttributes,        1) \
+  X(Concat,        "concat",         Assembly,     -1, Any,     Same,     AxesAttributes,       1) \
+  X(Gather,        "gather",         GatherScatter, 2, Any,     Same,     GatherAttributes,     6) \
+  X(Scatter,       "scatter",        GatherScatter, 3, Any,     Same,     ScatterAttributes,    6) \
+  X(DotGeneral,    "dot_general",    Contraction,   2, Number,  Same,     DotAttributes,        2) \
+  X(CheckIndex,    "check_index",    LibraryCall,   1, Integer, Same,     CheckIndexAttributes, 2) \
+  X(Composite,     "composite",      Composite,    -1, Any,     Stated,   CompositeAttributes,  0) \
+  X(StopGradient,  "stop_gradient",  Identity,      1, Any,     Same,     NoAttributes,         0) \
+  X(Barrier,       "barrier",        Identity,      1, Any,     Same,     NoAttributes,         0) \
+  X(Call,          "call",           Call,         -1, Any,     Stated,   CallAttributes,       0) \
+  X(Result,        "result",         Call,          1, Any,     Stated,   ResultAttributes,     0)
 // clang-format on
 
 enum class Op : std::uint8_t {
@@ -133,8 +147,5 @@ inline constexpr OpInfo op_table[] = {
 
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
 constexpr OpClass class_of(Op op) { return info(op).op_class; }
-
-/// True of a primitive that can fail on some values, so that it runs even if nothing reads it.
-constexpr bool can_fail(Op op) { return op == Op::CheckIndex; }
 
 }  // namespace tenfold

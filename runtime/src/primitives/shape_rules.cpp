@@ -4,6 +4,7 @@
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/class_shapes.h"
 #include "runtime/src/primitives/composite.h"
 #include "runtime/src/primitives/dtype_rules.h"
@@ -14,7 +15,8 @@ namespace {
 
 void check_signature(Op op, const Attributes& attributes, std::size_t count) {
   const OpInfo& facts = info(op);
-  if (facts.operands < 0 ? count == 0 : count != static_cast<std::size_t>(facts.operands)) {
+  if (facts.operands < 0 ? count == 0 && op != Op::Call
+                         : count != static_cast<std::size_t>(facts.operands)) {
     fail<ArgumentError>("{}: cannot take {} operands", facts.name, count);
   }
   if (!suits(op, attributes)) {
@@ -108,9 +110,11 @@ Shape infer_shape(Op op, const Attributes& attributes, const Refs<TensorType>& o
                                operands[1]);
     case OpClass::LibraryCall:
       return check_index_shape(std::get<CheckIndexAttributes>(attributes), operands[0]);
-    case OpClass::Composite: break;
+    case OpClass::Identity: return operands[0].shape;
+    case OpClass::Composite:
+    case OpClass::Call: break;
   }
-  fail<InternalError>("{}: a composite's shape comes from its definition", info(op).name);
+  fail<InternalError>("{}: its shape comes from its attributes", info(op).name);
 }
 
 TensorType composite_type(const CompositeAttributes& attributes, const Refs<TensorType>& operands) {
@@ -128,10 +132,18 @@ TensorType infer(Op op, const Attributes& attributes, const Refs<TensorType>& op
   if (op == Op::Composite) {
     return composite_type(std::get<CompositeAttributes>(attributes), operands);
   }
+  if (op == Op::Call) return {bool_, {0}};
+  if (op == Op::Result) return std::get<ResultAttributes>(attributes).type;
   TensorType type{infer_dtype(op, attributes, operands), infer_shape(op, attributes, operands),
                   operands.empty() ? source_type(op, attributes).device : operands[0].device};
   check_size(info(op).name, type);
   return type;
+}
+
+TensorType infer(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
+  Refs<TensorType> types;
+  for (const Tensor& x : operands) types.push_back(type_of(x));
+  return infer(op, attributes, types);
 }
 
 }  // namespace tenfold

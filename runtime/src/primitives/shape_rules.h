@@ -4,6 +4,7 @@
 #include "runtime/src/core/tensor_type.h"
 #include "runtime/src/primitives/attributes.h"
 #include "runtime/src/primitives/op.h"
+#include "tenfold/tensor.h"
 
 namespace tenfold {
 
@@ -11,5 +12,6 @@ namespace tenfold {
 /// relies on, size overflow included, and throws ShapeError, DTypeError or ArgumentError. What
 /// cannot be decided for symbolic sizes goes to the active interpreter as a constraint.
 TensorType infer(Op op, const Attributes& attributes, const Refs<TensorType>& operands);
+TensorType infer(Op op, const Attributes& attributes, const Refs<Tensor>& operands);
 
 }  // namespace tenfold

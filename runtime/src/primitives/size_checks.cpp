@@ -11,12 +11,7 @@ namespace {
 
 bool assume(Truth truth, Constraint::Relation relation, std::string_view op, Dim left, Dim right) {
   if (truth != Truth::Unknown) return truth == Truth::Yes;
-  Interpreter* const interpreter = active_interpreter();
-  if (interpreter == nullptr) {
-    fail<ShapeError>("{}: cannot tell whether {} {} {}; symbolic sizes work only in traced code",
-                     op, left, relation == Constraint::Relation::Equal ? "==" : "<=", right);
-  }
-  interpreter->assume({relation, left, right, std::string(op)});
+  require(active_interpreter(), {relation, left, right, std::string(op)});
   return true;
 }
 

@@ -42,7 +42,7 @@ class Fuser {
       const Node& node = graph_[id];
       if (!node.is_primitive()) continue;
       const bool stored = first_reader_[id] != unread();
-      if (!stored && uses.empty() && !can_fail(node.op)) continue;
+      if (!stored && uses.empty() && !node.can_fail()) continue;
       if ((!stored || placements_[id].base != id) && can_inline(id, uses)) {
         for (const auto& [use, scope] : uses) compute(id, use, scope);
       } else {

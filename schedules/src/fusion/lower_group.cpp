@@ -99,7 +99,9 @@ class Lowering {
       }
       case OpClass::Contraction:
       case OpClass::LibraryCall:
-      case OpClass::Composite: break;
+      case OpClass::Composite:
+      case OpClass::Identity:
+      case OpClass::Call: break;
     }
     fail<InternalError>("{} cannot be fused", info(node.op).name);
   }

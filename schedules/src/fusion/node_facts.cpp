@@ -37,7 +37,9 @@ bool is_fusible(const Graph& graph, const Node& node) {
     case OpClass::GatherScatter: return node.is(Op::Gather);
     case OpClass::Contraction:
     case OpClass::LibraryCall:
-    case OpClass::Composite: break;
+    case OpClass::Composite:
+    case OpClass::Identity:
+    case OpClass::Call: break;
   }
   return false;
 }

@@ -1,0 +1,80 @@
+#include "codegen/src/jit/runner.h"
+
+#include <algorithm>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "codegen/src/jit/call_signature.h"
+#include "codegen/src/kernels/kernel_cache.h"
+#include "graph/src/passes/passes.h"
+#include "runtime/src/core/float_mode.h"
+#include "runtime/src/core/tensor_impl.h"
+#include "schedules/src/plan.h"
+
+namespace tenfold {
+namespace {
+
+/// One graph is compiled for at most this many orders of its arguments' axes. After that they are
+/// copied to row-major order.
+constexpr std::size_t most_variants = 8;
+
+Executable compile(const Graph& graph, std::span<const Strides> strides) {
+  const DefaultFloatMode mode;
+  Plan plan = schedule(optimise(graph), host_cpu(), strides);
+  return {std::move(plan.program), load_kernels(plan.kernels)};
+}
+
+/// The executables made from one graph.
+class Variants {
+ public:
+  explicit Variants(const Graph& graph) : graph_(graph) {}
+
+  std::vector<Tensor> run(std::span<const Tensor> arguments) {
+    const Variant& variant = variant_for(strides_to_compile_for(arguments));
+    std::vector<Tensor> copied;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const ArrayRef array = array_of(arguments[i], "jit");
+      const bool permuted =
+          !variant.strides.empty() && !is_contiguous(array.shape, variant.strides[i]);
+      if (permuted || is_contiguous(array.shape, array.strides)) continue;
+      if (copied.empty()) copied.assign(arguments.begin(), arguments.end());
+      copied[i] = copy_of(arguments[i]);
+    }
+    return execute(variant.executable, copied.empty() ? arguments : copied);
+  }
+
+ private:
+  struct Variant {
+    std::vector<Strides> strides;
+    Executable executable;
+  };
+
+  /// Compiles under the lock, so that threads which make the same first call share the work.
+  const Variant& variant_for(std::vector<Strides> strides) {
+    const std::scoped_lock lock(mutex_);
+    auto found = std::ranges::find(variants_, strides, &Variant::strides);
+    if (found == variants_.end() && variants_.size() >= most_variants) {
+      strides.clear();
+      found = std::ranges::find(variants_, strides, &Variant::strides);
+    }
+    if (found != variants_.end()) return *found;
+    Executable executable = compile(graph_, strides);
+    return variants_.emplace_back(Variant{std::move(strides), std::move(executable)});
+  }
+
+  const Graph& graph_;
+  std::mutex mutex_;
+  std::list<Variant> variants_;
+};
+
+}  // namespace
+
+JitCall::Runner compiling_runner(const Graph& graph) {
+  return [variants = std::make_shared<Variants>(graph)](std::span<const Tensor> arguments) {
+    return variants->run(arguments);
+  };
+}
+
+}  // namespace tenfold

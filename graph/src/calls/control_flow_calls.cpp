@@ -1,0 +1,134 @@
+#include "graph/src/calls/control_flow_calls.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "graph/src/tracing/replay.h"
+#include "runtime/src/core/fail.h"
+#include "runtime/src/core/float_mode.h"
+#include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/cpu/kernels.h"
+#include "runtime/src/primitives/rebind.h"
+#include "runtime/src/primitives/size_checks.h"
+
+namespace tenfold {
+namespace {
+
+/// True if the first `count` outputs have the types of the inputs from `first` on.
+bool feeds_back(const Graph& body, int first, int count) {
+  if (first < 0 || first + count > body.input_count || count > std::ssize(body.outputs)) {
+    return false;
+  }
+  for (int i = 0; i < count; ++i) {
+    if (body[first + i].type != body[body.outputs[i]].type) return false;
+  }
+  return true;
+}
+
+std::vector<TensorType> scan_result_types(const Graph& body, const ScanForm& form) {
+  std::vector<TensorType> types = output_types(body);
+  for (std::size_t i = form.carries; i < types.size(); ++i) {
+    types[i].shape.insert(types[i].shape.begin(), form.length);
+    check_size("scan", types[i]);
+  }
+  return types;
+}
+
+/// A view of position `step` along axis 0.
+Tensor slice_at(const Tensor& sequence, std::int64_t step) {
+  const Shape& shape = sequence.shape();
+  const Strides& strides = sequence.strides();
+  return make_view(sequence, Shape(shape.begin() + 1, shape.end()),
+                   {step * strides[0], Strides(strides.begin() + 1, strides.end())});
+}
+
+Tensors as_results(std::span<const Tensor> values) {
+  Tensors results(values.size());
+  std::ranges::transform(values, results.begin(), as_result);
+  return results;
+}
+
+}  // namespace
+
+CondCall::CondCall(std::vector<Graph> branches)
+    : GraphCall(Kind::Cond, output_types(branches[0]), std::move(branches)) {
+  ensure(input_types(branch(false)) == input_types(branch(true)) &&
+             output_types(branch(true)) == result_types(),
+         "the branches of a cond take and give the same types");
+}
+
+CallRef CondCall::with_graphs(std::vector<Graph> graphs) const {
+  return std::make_shared<CondCall>(std::move(graphs));
+}
+
+Tensors CondCall::evaluate(std::span<const Tensor> operands) const {
+  return as_results(replay(branch(operands[0].item<bool>()), operands.subspan(1)));
+}
+
+WhileCall::WhileCall(std::vector<Graph> graphs)
+    : GraphCall(Kind::While, output_types(graphs[1]), std::move(graphs)) {
+  ensure(feeds_back(body(), invariants(), carries()) &&
+             input_types(condition()) == input_types(body()) &&
+             output_types(condition()) == std::vector<TensorType>{{bool_}},
+         "a while loop keeps the types of its carries, and has one bool as its condition");
+}
+
+CallRef WhileCall::with_graphs(std::vector<Graph> graphs) const {
+  return std::make_shared<WhileCall>(std::move(graphs));
+}
+
+Tensors WhileCall::evaluate(std::span<const Tensor> operands) const {
+  Tensors state(operands.begin(), operands.end());
+  while (replay(condition(), state)[0].item<bool>()) {
+    std::ranges::move(replay(body(), state), state.begin() + invariants());
+  }
+  return as_results(std::span(state).subspan(invariants()));
+}
+
+ScanCall::ScanCall(Graph body, const ScanForm& form)
+    : ScanCall(scan_result_types(body, form), std::move(body), form) {}
+
+ScanCall::ScanCall(std::vector<TensorType> result_types, Graph&& body, const ScanForm& form)
+    : GraphCall(Kind::Scan, std::move(result_types), only(std::move(body))), form_(form) {
+  ensure(feeds_back(graphs()[0], form.invariants, form.carries),
+         "a scan keeps the types of its carries");
+}
+
+std::string ScanCall::identity() const {
+  return fmt::format("{} invariants={}, carries={}, length={}{}{}", Call::identity(),
+                     form_.invariants, form_.carries, form_.length,
+                     form_.reverse ? ", reverse" : "", form_.recompute ? ", recompute" : "");
+}
+
+CallRef ScanCall::with_graphs(std::vector<Graph> graphs) const {
+  return std::make_shared<ScanCall>(std::move(graphs[0]), form_);
+}
+
+Tensors ScanCall::evaluate(std::span<const Tensor> operands) const {
+  const std::size_t carries = form_.carries;
+  const std::int64_t length = form_.length.value();
+  Tensors results(result_types().size());
+  for (std::size_t i = carries; i < results.size(); ++i) {
+    results[i] = allocate_tensor(result_types()[i]);
+  }
+  const DefaultFloatMode mode;
+  Tensors state(operands.begin(), operands.end());
+  const auto carried = std::span(state).subspan(form_.invariants, carries);
+  for (std::int64_t done = 0; done < length; ++done) {
+    const std::int64_t step = form_.reverse ? length - 1 - done : done;
+    for (std::size_t i = form_.invariants + carries; i < state.size(); ++i) {
+      state[i] = slice_at(operands[i], step);
+    }
+    Tensors outputs = replay(body(), state);
+    std::ranges::move(std::span(outputs).first(carries), carried.begin());
+    for (std::size_t i = carries; i < results.size(); ++i) {
+      cpu_kernels::copy(array_of(outputs[i], name()), array_of(slice_at(results[i], step), name()));
+    }
+  }
+  std::ranges::transform(carried, results.begin(), as_result);
+  return results;
+}
+
+}  // namespace tenfold
