@@ -9,13 +9,13 @@
 
 namespace tenfold {
 
-JitCall::JitCall(Graph body, Compiler compiler)
-    : JitCall(output_types(body), std::move(body), compiler) {}
+JitCall::JitCall(Graph body, Compiler compile)
+    : JitCall(output_types(body), std::move(body), compile) {}
 
-JitCall::JitCall(std::vector<TensorType> result_types, Graph&& body, Compiler compiler)
+JitCall::JitCall(std::vector<TensorType> result_types, Graph&& body, Compiler compile)
     : GraphCall(Kind::Jit, std::move(result_types), only(std::move(body))),
-      compiler_(compiler),
-      run_(compiler(graphs()[0])) {}
+      compiler_(compile),
+      run_(compile(graphs()[0])) {}
 
 CallRef JitCall::with_graphs(std::vector<Graph> graphs) const {
   return std::make_shared<JitCall>(std::move(graphs[0]), compiler_);

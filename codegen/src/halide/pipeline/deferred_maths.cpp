@@ -9,6 +9,7 @@ namespace tenfold::halide {
 
 using Halide::Expr;
 using namespace Halide::Internal;
+using Halide::Internal::Call;
 
 namespace {
 

@@ -7,6 +7,7 @@ namespace tenfold::halide {
 namespace {
 
 using namespace Halide::Internal;
+using Halide::Internal::Call;
 using Halide::Expr;
 using Part = BufferRole::Part;
 

@@ -10,6 +10,7 @@ namespace tenfold::halide {
 namespace {
 
 using namespace Halide::Internal;
+using Halide::Internal::Call;
 using Halide::Expr;
 
 /// The caller's thread may have a small stack.

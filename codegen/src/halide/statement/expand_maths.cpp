@@ -11,6 +11,7 @@ namespace tenfold::halide {
 namespace {
 
 using namespace Halide::Internal;
+using Halide::Internal::Call;
 using Halide::Expr;
 
 /// Reads straight-line code, made of lets and stores, as one graph of values. Lets are substituted,
