@@ -26,6 +26,9 @@ struct ReverseRequest {
   /// None of these borrows its memory, unless the pullback runs while that is alive.
   std::span<const Tensor> operands;
   const Mask& wanted;
+  /// True under `transpose`. The wanted operands are then zeros that stand for tangents, and the
+  /// active results need not be `defined`.
+  bool linear = false;
 };
 
 struct BatchRequest {

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "autodiff/src/mask.h"
+#include "autodiff/src/rules/rules.h"
+#include "graph/src/calls/custom_call.h"
+#include "runtime/src/core/gradient_record.h"
+
+// What reverse mode records, for the tape and for transforms alike.
+
+namespace tenfold {
+
+/// Most ops have one or two operands.
+template <class T>
+using Few = boost::container::small_vector<T, 2>;
+
+class TapeNode;
+
+/// Where a cotangent goes: to one result of a node, or nowhere if that is null.
+struct Edge {
+  boost::intrusive_ptr<TapeNode> node = {};
+  int result = 0;
+};
+
+/// The edge to what computed `x`, which has a record.
+Edge edge_to(const Tensor& x);
+
+struct SweepOptions {
+  /// Whether nodes keep their saved values.
+  bool retain = false;
+  /// Whether the tape is recording the sweep, so that saved results must be put back on it.
+  bool differentiable = false;
+};
+
+/// As it is, it has no edges and stands for an input.
+class TapeNode : public GradientRecord {
+ public:
+  explicit TapeNode(Few<Edge> edges = {}, int result_count = 1);
+
+  /// One for each operand.
+  const Few<Edge>& edges() const { return edges_; }
+  int result_count() const { return result_count_; }
+  /// Greater than that of any node that it has an edge to, or that its thread made earlier.
+  std::uint64_t order() const { return order_; }
+
+  /// Writes a cotangent, or none if it is zero, for each edge that leads somewhere.
+  virtual void pull(std::span<const Tensor> /*of_results*/, std::span<Tensor> /*of_operands*/,
+                    const SweepOptions& /*options*/) {}
+
+  /// Makes any later sweep through it an error, even if it had nothing to free.
+  void mark_freed();
+
+  Tensor record(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
+                TensorType result) const override;
+  Tensors record(const CallRef& call, std::span<const Tensor> operands) const override;
+
+ protected:
+  Mask wanted() const;
+
+  /// A copy of `saved`, or, to free it, the thing itself. Throws ArgumentError once it has gone.
+  template <class Saved>
+  Saved take(Saved& saved, bool free) {
+    const std::scoped_lock lock(mutex_);
+    if (freed_) throw_freed();
+    freed_ = free;
+    return free ? std::exchange(saved, {}) : saved;
+  }
+
+ private:
+  [[noreturn]] static void throw_freed();
+
+  Few<Edge> edges_;
+  std::uint64_t order_;
+  int result_count_;
+  bool freed_ = false;
+  std::mutex mutex_;
+};
+
+/// A primitive or composite.
+class OpNode final : public TapeNode {
+ public:
+  /// Those that the rules do not read are not `defined`. The result has no record of this node.
+  struct Saved {
+    Few<Tensor> operands;
+    Tensor result;
+  };
+
+  OpNode(const Signature& signature, Few<Edge> edges, Saved saved);
+
+  void pull(std::span<const Tensor> of_results, std::span<Tensor> of_operands,
+            const SweepOptions& options) override;
+
+ private:
+  Op op_;
+  bool saves_values_;
+  /// Null stands for NoAttributes.
+  std::unique_ptr<const Attributes> attributes_;
+  Few<TensorType> types_;
+  Saved saved_;
+};
+
+class CallNode final : public TapeNode {
+ public:
+  struct Saved {
+    PullbackFunction pullback;
+    /// On the tape, the pullback's values have no history, so a differentiable sweep makes another
+    /// from these.
+    CallRef call = {};
+    Tensors operands = {};
+  };
+
+  CallNode(Few<Edge> edges, int result_count, Saved saved);
+
+  void pull(std::span<const Tensor> of_results, std::span<Tensor> of_operands,
+            const SweepOptions& options) override;
+
+ private:
+  std::shared_ptr<const Saved> saved_;
+};
+
+/// What recording one op takes.
+struct Dependence {
+  /// To each operand in which the op has a derivative.
+  Few<Edge> edges;
+  bool any = false;
+  /// What the rules for those read.
+  Reads reads;
+
+  bool reads_operand(std::size_t i) const { return i < 8 && ((reads.operands >> i) & 1) != 0; }
+};
+
+/// `recorded` says which operands have a record to follow.
+Dependence find_dependence(const Signature& signature, DType result, const Refs<Tensor>& operands,
+                           const Mask& recorded);
+
+Few<Edge> edges_to(std::span<const Tensor> operands, const Mask& recorded);
+
+}  // namespace tenfold
