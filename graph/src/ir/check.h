@@ -5,7 +5,8 @@
 namespace tenfold {
 
 /// Throws InternalError, naming the node, unless the inputs come first, operands come before their
-/// readers, and every node has the type that its shape rule gives.
+/// readers, and every node has the type that its shape rule gives. The same goes for the graphs of
+/// calls, which must suit the operands and capture nothing.
 void check(const Graph& graph);
 
 }  // namespace tenfold

@@ -28,9 +28,10 @@ Graph expand_composites(const Graph& graph) {
   Graph result = graph;
   // A decomposition may use other composites.
   while (std::ranges::any_of(result.nodes, [](const Node& n) { return n.is(Op::Composite); })) {
-    result = trace(inputs, [&](std::span<const Tensor> arguments) {
-      return replay(result, arguments, expand);
-    });
+    result = trace(
+        inputs,
+        [&](std::span<const Tensor> arguments) { return replay(result, arguments, expand); },
+        Defer::Failures);
   }
   return result;
 }

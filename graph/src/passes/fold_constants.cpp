@@ -3,6 +3,7 @@
 #include "graph/src/passes/passes.h"
 #include "graph/src/passes/rewrite.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "tenfold/error.h"
 
 namespace tenfold {
 namespace {
@@ -15,6 +16,7 @@ std::optional<NodeId> fold(Graph& graph, const Node& node) {
     const Tensor value = make_scalar(node.get<FullAttributes>().value, node.type.dtype);
     return broadcast_node(graph, graph.add(Node::of_constant(value)), node.type.shape);
   }
+  if (node.is(Op::Call) || node.is(Op::Barrier)) return std::nullopt;
   if (!node.is_primitive() || !is_static(node.type.shape)) return std::nullopt;
   const std::int64_t size = node.size();
   if (size == 0) return graph.add(Node::of_constant(allocate_tensor(node.type)));
@@ -27,8 +29,13 @@ std::optional<NodeId> fold(Graph& graph, const Node& node) {
   }
   // A broadcast scalar becomes an immediate in a kernel, which beats loading its copies.
   if (node.is(Op::Broadcast) && size > operands[0].size()) return std::nullopt;
-  const Tensor value = evaluate(node.op, node.attributes(), operands, node.type);
-  return graph.add(Node::of_constant(node.is(OpClass::View) ? copy_of(value) : value));
+  try {
+    const Tensor value = evaluate(node.op, node.attributes(), operands, node.type);
+    return graph.add(Node::of_constant(node.is(OpClass::View) ? copy_of(value) : value));
+  } catch (const IndexError&) {
+    // The node may lie in a branch or a loop that never runs, so it fails only when it does.
+    return std::nullopt;
+  }
 }
 
 }  // namespace

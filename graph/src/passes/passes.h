@@ -8,7 +8,15 @@
 namespace tenfold {
 
 /// Runs the passes below, and checks the result. The graph must not capture traced values.
+/// The only calls left are control flow, whose graphs are optimised too, and extension ops.
 Graph optimise(const Graph& graph);
+
+/// Replaces each call that means just what its one graph does by that graph, and drops
+/// `stop_gradient`. The operands of a recomputation go through barriers.
+Graph inline_calls(const Graph& graph);
+
+/// No pass that merges nodes may follow this one.
+Graph remove_barriers(const Graph& graph);
 
 /// Replaces each composite by its decomposition.
 Graph expand_composites(const Graph& graph);
@@ -25,10 +33,26 @@ Graph simplify(const Graph& graph);
 /// Broadcasts move after elementwise ops too.
 Graph move_views(const Graph& graph);
 
-/// Computes equal nodes once. Constants are equal if their bits are.
+/// Computes equal nodes once. Constants are equal if their bits are, and barriers never are.
 Graph merge_common_subexpressions(const Graph& graph);
 
-/// Drops the nodes that no output depends on, unless they can fail.
+/// Drops the nodes that no output depends on, unless they can fail. Calls stay as they are, so the
+/// result can still be differentiated.
 Graph remove_dead_code(const Graph& graph);
+
+// The passes above leave the graphs of control flow alone. Those below go through them at every
+// depth, and what several nodes share stays shared.
+
+using Pass = Graph (*)(const Graph& graph);
+
+/// Applies `pass` to the graph, and then to the graphs of the control flow that is left in it.
+Graph at_every_depth(const Graph& graph, Pass pass);
+
+/// Drops dead code, and the results, carries, sequences and invariants that only dead code needs.
+Graph prune_control_flow(const Graph& graph);
+
+/// Applies `tidy` to every graph. Puts constants into the graphs that read them, takes invariant
+/// work out of loops, and replaces control flow that has only one way to go.
+Graph simplify_control_flow(const Graph& graph, Pass tidy);
 
 }  // namespace tenfold

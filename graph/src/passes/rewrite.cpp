@@ -1,12 +1,21 @@
 #include "graph/src/passes/rewrite.h"
 
+#include <algorithm>
 #include <numeric>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/tensor_impl.h"
 
 namespace tenfold {
+namespace {
+
+/// Larger constants are equal only if they are the same memory, which the graph keeps alive.
+constexpr std::int64_t largest_compared_bytes = 1024;
+
+}  // namespace
 
 Graph rewrite(const Graph& graph, const RewriteRule& rule) {
   Graph result{.input_count = graph.input_count, .constraints = graph.constraints};
@@ -21,6 +30,70 @@ Graph rewrite(const Graph& graph, const RewriteRule& rule) {
   }
   for (const NodeId output : graph.outputs) result.outputs.push_back(renamed[output]);
   return result;
+}
+
+NodeIds splice(Graph& result, const Graph& graph, const NodeIds& arguments, const CallRule& rule) {
+  for (const Constraint& constraint : graph.constraints) {
+    if (std::ranges::count(result.constraints, constraint) == 0) {
+      result.constraints.push_back(constraint);
+    }
+  }
+  std::vector<NodeId> renamed(graph.nodes.size());
+  std::ranges::copy(arguments, renamed.begin());
+  std::unordered_map<NodeId, NodeIds> replaced;
+  for (NodeId id = graph.input_count; id < graph.size(); ++id) {
+    Node node = graph[id];
+    if (node.is(Op::Result)) {
+      if (const auto found = replaced.find(node.operands[0]); found != replaced.end()) {
+        renamed[id] = found->second[node.get<ResultAttributes>().index];
+        ensure(result[renamed[id]].type == node.type, "a rewrite keeps the types of a call");
+        continue;
+      }
+    }
+    for (NodeId& operand : node.operands) operand = renamed[operand];
+    std::optional<NodeIds> results =
+        rule && node.is(Op::Call) ? rule(result, node, id) : std::nullopt;
+    if (results) {
+      replaced.emplace(id, std::move(*results));
+    } else {
+      renamed[id] = result.add(std::move(node));
+    }
+  }
+  NodeIds outputs;
+  for (const NodeId output : graph.outputs) outputs.push_back(renamed[output]);
+  return outputs;
+}
+
+Graph rewrite_calls(const Graph& graph, const CallRule& rule) {
+  Graph result = graph_of_inputs(input_types(graph));
+  result.nodes.reserve(graph.nodes.size());
+  const NodeIds outputs = splice(result, graph, node_range(0, graph.input_count), rule);
+  result.outputs.assign(outputs.begin(), outputs.end());
+  return result;
+}
+
+Graph graph_of_inputs(const std::vector<TensorType>& types) {
+  Graph graph{.input_count = static_cast<int>(types.size())};
+  for (const TensorType& type : types) graph.add(Node::input(type));
+  return graph;
+}
+
+NodeIds node_range(NodeId begin, NodeId end) {
+  NodeIds ids = NodeIds::filled(end - begin, 0);
+  std::iota(ids.begin(), ids.end(), begin);
+  return ids;
+}
+
+std::string identity(const Node& node) {
+  if (node.is_primitive()) {
+    return fmt::format("{}{}{}", info(node.op).name, node.operands, to_string(node.attributes()));
+  }
+  const auto* const data = reinterpret_cast<const char*>(TensorImpl::of(node.constant).data);
+  const std::int64_t bytes = byte_count(node.type);
+  if (bytes > largest_compared_bytes) {
+    return fmt::format("{} at {}", to_string(node.type), static_cast<const void*>(data));
+  }
+  return to_string(node.type) + std::string(data, data + bytes);
 }
 
 NodeId broadcast_node(Graph& graph, NodeId id, const Shape& shape) {

@@ -1,0 +1,62 @@
+#include "graph/src/passes/control_flow/invariants.h"
+
+#include <algorithm>
+
+namespace tenfold {
+namespace {
+
+/// A value this small costs nothing to keep, whatever it is made from.
+constexpr std::int64_t small_size = 256;
+
+/// Up to this cost, computing an element again is no slower than loading it.
+constexpr int cheap_cost = 12;
+
+/// What it takes to make a value inside the loop.
+struct Making {
+  /// The largest array that is read.
+  std::int64_t source_size = 0;
+  int cost = 0;
+};
+
+/// A symbolic size counts as large.
+std::int64_t size_of(const Node& node) {
+  return is_static(node.type.shape) ? node.size() : std::int64_t{1} << 40;
+}
+
+bool is_worth_storing(const Graph& graph, const Node& node, const Making& making) {
+  if (node.operands.empty()) return false;
+  const bool expands = size_of(node) > std::max(making.source_size, small_size);
+  if (node.is(OpClass::View)) {
+    // Of the views, only a reshape of another can need a copy.
+    return node.is(Op::Reshape) && graph[node.operands[0]].is(OpClass::View) && !expands;
+  }
+  const bool fuses = node.is(OpClass::Elementwise) || node.is(Op::Pad) || node.is(Op::Gather);
+  return !fuses || !expands || making.cost > cheap_cost;
+}
+
+}  // namespace
+
+std::vector<Invariance> find_invariants(const Graph& graph, const std::vector<bool>& fixed_inputs,
+                                        bool surely_runs) {
+  std::vector<Invariance> kinds(graph.nodes.size(), Invariance::Varies);
+  std::vector<Making> makings(graph.nodes.size());
+  const auto varies = [&](NodeId id) { return kinds[id] == Invariance::Varies; };
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    if ((id < graph.input_count && !fixed_inputs[id]) || node.can_fail() || node.is(Op::Barrier) ||
+        (node.is(Op::Call) && !surely_runs) || std::ranges::any_of(node.operands, varies)) {
+      continue;
+    }
+    Making making{.cost = node.is_primitive() ? info(node.op).cost : 0};
+    for (const NodeId operand : node.operands) {
+      making.source_size = std::max(making.source_size, makings[operand].source_size);
+      making.cost += makings[operand].cost;
+    }
+    const bool moves = node.is(Op::Call) || is_worth_storing(graph, node, making);
+    kinds[id] = moves ? Invariance::Moves : Invariance::Stays;
+    makings[id] = moves || !node.is_primitive() ? Making{size_of(node)} : making;
+  }
+  return kinds;
+}
+
+}  // namespace tenfold
