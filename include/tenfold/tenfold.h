@@ -13,6 +13,7 @@
 #include "tenfold/elementwise.h"
 #include "tenfold/error.h"
 #include "tenfold/explanation.h"
+#include "tenfold/extension.h"
 #include "tenfold/indexing.h"
 #include "tenfold/jit.h"
 #include "tenfold/manipulation.h"

@@ -1,0 +1,90 @@
+#include "runtime/src/extension/extension_call.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/src/core/fail.h"
+#include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/cpu/kernels.h"
+#include "runtime/src/extension/attribute_bytes.h"
+#include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/size_checks.h"
+
+namespace tenfold {
+namespace {
+
+bool is_dense(const ArrayRef& array) { return is_contiguous(array.shape, array.strides); }
+
+bool are_dense(const Refs<ArrayRef>& arrays) {
+  for (const ArrayRef& array : arrays) {
+    if (!is_dense(array)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+ExtensionCall::ExtensionCall(detail::ExtensionUse use, std::vector<TensorType> results)
+    : BufferCall(std::move(results)), use_(std::move(use)) {
+  use_.result_types = result_types();
+}
+
+std::string ExtensionCall::identity() const {
+  std::string text = fmt::format("extension {} ", use_.op.state_->number);
+  for (const TensorType& type : use_.operand_types) text += to_string(type);
+  text += ' ';
+  for (const char byte : key_of(use_.attributes)) {
+    text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  }
+  return text;
+}
+
+void ExtensionCall::run(const Refs<ArrayRef>& operands, const Refs<ArrayRef>& results,
+                        std::byte* workspace) const {
+  if (!definition().cpu) {
+    fail<UnsupportedError>("{}: this op has no cpu kernel; give its definition one", name());
+  }
+  if (!definition().contiguous || are_dense(operands)) {
+    run_kernel({operands, results, workspace});
+    return;
+  }
+  Tensors copies;
+  std::vector<ArrayRef> dense;
+  for (const ArrayRef& operand : operands) {
+    if (is_dense(operand)) {
+      dense.push_back(operand);
+      continue;
+    }
+    copies.push_back(allocate_tensor({operand.dtype, operand.shape}));
+    dense.push_back(array_of(copies.back(), name()));
+    cpu_kernels::copy(operand, dense.back());
+  }
+  run_kernel({dense, results, workspace});
+}
+
+void ExtensionCall::run_kernel(const detail::ExtensionBuffers& buffers) const {
+  // The calling thread then looks to the kernel as the pool's workers do.
+  const InterpreterScope eager(nullptr);
+  const RecordingScope recording(true);
+  definition().cpu(CpuKernelContext(use_, buffers));
+}
+
+void check_has_type(std::string_view op, std::string_view what, int position, const Tensor& value,
+                    const TensorType& type) {
+  if (!value.defined()) {
+    fail<ArgumentError>("{}: {} {} holds nothing, but must be {}", op, what, position,
+                        to_string(type));
+  }
+  const TensorType& given = type_of(value);
+  if (given.dtype != type.dtype) {
+    fail<DTypeError>("{}: {} {} is {}, but must be {}", op, what, position, to_string(given),
+                     to_string(type));
+  }
+  const auto equal = [&](Dim a, Dim b) { return assume_equal(op, a, b); };
+  if (!std::ranges::equal(given.shape, type.shape, equal)) {
+    fail<ShapeError>("{}: {} {} is {}, but must be {}", op, what, position, to_string(given),
+                     to_string(type));
+  }
+}
+
+}  // namespace tenfold
