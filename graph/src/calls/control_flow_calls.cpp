@@ -44,9 +44,56 @@ Tensor slice_at(const Tensor& sequence, std::int64_t step) {
                    {step * strides[0], Strides(strides.begin() + 1, strides.end())});
 }
 
-Tensors as_results(std::span<const Tensor> values) {
-  Tensors results(values.size());
-  std::ranges::transform(values, results.begin(), as_result);
+Tensors as_results(Tensors values) {
+  std::ranges::transform(values, values.begin(), as_result);
+  return values;
+}
+
+Tensors run(const CondCall& call, Tensors operands) {
+  EagerReplay branch(call.branch(operands[0].item<bool>()));
+  return as_results(branch.run(std::span(operands).subspan(1)));
+}
+
+Tensors run(const WhileCall& call, Tensors state) {
+  EagerReplay condition(call.condition());
+  EagerReplay body(call.body());
+  const auto carried = std::span(state).subspan(call.invariants());
+  Tensors arguments = state;
+  while (condition.run(arguments)[0].item<bool>()) {
+    arguments = state;
+    std::ranges::fill(carried, Tensor());
+    std::ranges::move(body.run(arguments), carried.begin());
+    arguments = state;
+  }
+  return as_results({carried.begin(), carried.end()});
+}
+
+Tensors run(const ScanCall& call, Tensors operands) {
+  const ScanForm& form = call.form();
+  const std::size_t carries = form.carries;
+  const std::int64_t length = form.length.value();
+  Tensors results(call.result_types().size());
+  for (std::size_t i = carries; i < results.size(); ++i) {
+    results[i] = allocate_tensor(call.result_types()[i]);
+  }
+  const DefaultFloatMode mode;
+  EagerReplay body(call.body());
+  Tensors arguments(operands.size());
+  const auto carried = std::span(arguments).subspan(form.invariants, carries);
+  std::ranges::move(std::span(operands).subspan(form.invariants, carries), carried.begin());
+  for (std::int64_t done = 0; done < length; ++done) {
+    const std::int64_t step = form.reverse ? length - 1 - done : done;
+    std::copy_n(operands.begin(), form.invariants, arguments.begin());
+    for (std::size_t i = form.invariants + carries; i < operands.size(); ++i) {
+      arguments[i] = slice_at(operands[i], step);
+    }
+    Tensors outputs = body.run(arguments);
+    std::ranges::move(std::span(outputs).first(carries), carried.begin());
+    for (std::size_t i = carries; i < results.size(); ++i) {
+      cpu_kernels::copy(array_of(outputs[i], "scan"), array_of(slice_at(results[i], step), "scan"));
+    }
+  }
+  std::ranges::transform(carried, results.begin(), as_result);
   return results;
 }
 
@@ -64,7 +111,7 @@ CallRef CondCall::with_graphs(std::vector<Graph> graphs) const {
 }
 
 Tensors CondCall::evaluate(std::span<const Tensor> operands) const {
-  return as_results(replay(branch(operands[0].item<bool>()), operands.subspan(1)));
+  return run(*this, {operands.begin(), operands.end()});
 }
 
 WhileCall::WhileCall(std::vector<Graph> graphs)
@@ -80,11 +127,7 @@ CallRef WhileCall::with_graphs(std::vector<Graph> graphs) const {
 }
 
 Tensors WhileCall::evaluate(std::span<const Tensor> operands) const {
-  Tensors state(operands.begin(), operands.end());
-  while (replay(condition(), state)[0].item<bool>()) {
-    std::ranges::move(replay(body(), state), state.begin() + invariants());
-  }
-  return as_results(std::span(state).subspan(invariants()));
+  return run(*this, {operands.begin(), operands.end()});
 }
 
 ScanCall::ScanCall(Graph body, const ScanForm& form)
@@ -97,9 +140,11 @@ ScanCall::ScanCall(std::vector<TensorType> result_types, Graph&& body, const Sca
 }
 
 std::string ScanCall::identity() const {
-  return fmt::format("{} invariants={}, carries={}, length={}{}{}", Call::identity(),
-                     form_.invariants, form_.carries, form_.length,
-                     form_.reverse ? ", reverse" : "", form_.recompute ? ", recompute" : "");
+  return fmt::format(
+      "{} invariants={}, carries={}, length={}{}{}{}", Call::identity(), form_.invariants,
+      form_.carries, form_.length, form_.reverse ? ", reverse" : "",
+      form_.recompute ? ", recompute" : "",
+      form_.checkpoints != 0 ? fmt::format(", checkpoints={}", form_.checkpoints) : "");
 }
 
 CallRef ScanCall::with_graphs(std::vector<Graph> graphs) const {
@@ -107,28 +152,16 @@ CallRef ScanCall::with_graphs(std::vector<Graph> graphs) const {
 }
 
 Tensors ScanCall::evaluate(std::span<const Tensor> operands) const {
-  const std::size_t carries = form_.carries;
-  const std::int64_t length = form_.length.value();
-  Tensors results(result_types().size());
-  for (std::size_t i = carries; i < results.size(); ++i) {
-    results[i] = allocate_tensor(result_types()[i]);
+  return run(*this, {operands.begin(), operands.end()});
+}
+
+Tensors evaluate_consuming(const Call& call, Tensors operands) {
+  switch (call.kind()) {
+    case Call::Kind::Cond: return run(static_cast<const CondCall&>(call), std::move(operands));
+    case Call::Kind::While: return run(static_cast<const WhileCall&>(call), std::move(operands));
+    case Call::Kind::Scan: return run(static_cast<const ScanCall&>(call), std::move(operands));
+    default: return call.evaluate(operands);
   }
-  const DefaultFloatMode mode;
-  Tensors state(operands.begin(), operands.end());
-  const auto carried = std::span(state).subspan(form_.invariants, carries);
-  for (std::int64_t done = 0; done < length; ++done) {
-    const std::int64_t step = form_.reverse ? length - 1 - done : done;
-    for (std::size_t i = form_.invariants + carries; i < state.size(); ++i) {
-      state[i] = slice_at(operands[i], step);
-    }
-    Tensors outputs = replay(body(), state);
-    std::ranges::move(std::span(outputs).first(carries), carried.begin());
-    for (std::size_t i = carries; i < results.size(); ++i) {
-      cpu_kernels::copy(array_of(outputs[i], name()), array_of(slice_at(results[i], step), name()));
-    }
-  }
-  std::ranges::transform(carried, results.begin(), as_result);
-  return results;
 }
 
 }  // namespace tenfold

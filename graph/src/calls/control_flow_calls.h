@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -49,6 +50,9 @@ struct ScanForm {
   /// Whether reverse mode keeps nothing of a step but its carries, here and in every scan that is
   /// derived from this one.
   bool recompute = false;
+  /// If not 0, reverse mode takes a longer scan as a nest of scans that have at most this many
+  /// steps, and that `recompute`. Nothing else tells it from a plain scan.
+  std::int64_t checkpoints = 0;
 };
 
 /// The operands are the invariants, the carries, and the sequences, whose axis 0 has the scan's
@@ -71,5 +75,8 @@ class ScanCall final : public GraphCall {
 
   ScanForm form_;
 };
+
+/// `call.evaluate(operands)`, but control flow may overwrite an operand that nothing else can see.
+Tensors evaluate_consuming(const Call& call, Tensors operands);
 
 }  // namespace tenfold

@@ -19,4 +19,20 @@ Tensor bind_node(const Node& node, const Refs<Tensor>& operands);
 std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> arguments,
                            const NodeRule& rule = bind_node);
 
+/// Runs one graph again and again on the eager kernels, while no interpreter is active. An update
+/// overwrites its operand if that is not read again and nothing else can see it.
+class EagerReplay {
+ public:
+  /// The graph must outlive this.
+  explicit EagerReplay(const Graph& graph);
+
+  /// Moves from `arguments`, which are concrete, off the tape, and of the inputs' types.
+  Tensors run(std::span<Tensor> arguments);
+
+ private:
+  const Graph& graph_;
+  std::vector<NodeId> last_reader_;
+  Tensors values_;
+};
+
 }  // namespace tenfold

@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "graph/src/calls/control_flow_calls.h"
+#include "graph/src/control_flow/captures.h"
+#include "graph/src/tracing/replay.h"
+#include "graph/src/tracing/trace.h"
+#include "runtime/src/core/fail.h"
+#include "runtime/src/ops/promotion.h"
+#include "runtime/src/primitives/rebind.h"
+#include "tenfold/elementwise.h"
+#include "tenfold/flat_control_flow.h"
+
+namespace tenfold {
+namespace {
+
+Tensor as_bool(const Operand& predicate) {
+  if (!shape_of_operand(predicate).empty()) {
+    fail<ShapeError>(
+        "cond: the predicate must be a scalar, but has shape {}; reduce it with any() or all(), or "
+        "use where() to choose element by element",
+        shape_of_operand(predicate));
+  }
+  if (!predicate.is_tensor()) return make_scalar(predicate.scalar(), bool_);
+  return astype(predicate.tensor(), bool_);
+}
+
+struct Branch {
+  Graph graph;
+  /// Stand-ins that are no longer running, which tell the type and weakness of each result.
+  Tensors results;
+};
+
+Branch trace_branch(const TraceFunction& function, std::span<const Tensor> operands) {
+  Branch branch;
+  branch.graph = trace(
+      inputs_like(operands),
+      [&](std::span<const Tensor> x) { return branch.results = function(x); }, Defer::Arithmetic);
+  return branch;
+}
+
+/// Gives each weak result the dtype of the other branch's, and checks that they then agree.
+void reconcile(Branch& if_true, Branch& if_false) {
+  if (if_true.results.size() != if_false.results.size()) {
+    fail<ArgumentError>(
+        "cond: the true branch gives {} tensors but the false branch gives {}; both must give the "
+        "same structure",
+        if_true.results.size(), if_false.results.size());
+  }
+  for (std::size_t i = 0; i < if_true.results.size(); ++i) {
+    const Tensor& a = if_true.results[i];
+    const Tensor& b = if_false.results[i];
+    if (a.shape() != b.shape()) {
+      fail<ShapeError>(
+          "cond: result {} has shape {} in the true branch but {} in the false branch; both "
+          "branches must give the same shapes, so pad or broadcast one of them",
+          i, a.shape(), b.shape());
+    }
+    const DType dtype = promoted_dtype({Operand(a), Operand(b)});
+    for (Branch* const branch : {&if_true, &if_false}) {
+      const Tensor& result = branch->results[i];
+      if (result.dtype() == dtype) continue;
+      if (!result.is_weak()) {
+        fail<DTypeError>(
+            "cond: result {} is {} in the true branch but {} in the false branch; both branches "
+            "must give the same dtypes, so convert one with astype",
+            i, a.dtype(), b.dtype());
+      }
+      if (!result.is_traced()) check_fits("cond", result.item(), dtype);
+      Graph& graph = branch->graph;
+      graph.outputs[i] = graph.add(Op::Convert, ConvertAttributes{dtype}, {graph.outputs[i]});
+    }
+  }
+}
+
+}  // namespace
+
+Tensors detail::cond(const Operand& predicate, const TensorFunction& if_true,
+                     const TensorFunction& if_false, std::span<const Tensor> operands) {
+  const Tensor choice = as_bool(predicate);
+  Branch yes = trace_branch(if_true, operands);
+  Branch no = trace_branch(if_false, operands);
+  reconcile(yes, no);
+  if (!choice.is_traced()) {
+    Tensors results = replay((choice.item<bool>() ? yes : no).graph, operands);
+    std::ranges::transform(results, results.begin(), as_result);
+    return results;
+  }
+  std::vector<Graph> branches = only(std::move(no.graph));
+  branches.push_back(std::move(yes.graph));
+  Tensors all = lift_shared_captures(branches, operands);
+  all.insert(all.begin(), choice);
+  return bind_call(std::make_shared<CondCall>(std::move(branches)), all);
+}
+
+}  // namespace tenfold
