@@ -1,6 +1,7 @@
 #include <limits>
 #include <numbers>
 
+#include "runtime/src/ops/chain_rule.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/composite.h"
 #include "runtime/src/primitives/interpreter.h"
@@ -20,6 +21,41 @@ TensorType broadcast_type(const CompositeAttributes& attributes, const Refs<Tens
   return type;
 }
 
+Tensor bind_unary(const Composite& definition, const Tensor& x) {
+  return bind(Op::Composite, CompositeAttributes{&definition}, {x});
+}
+
+template <Tensor (*Formula)(const Tensor& x), Tensor (*Slope)(const Tensor& x)>
+constexpr Composite unary_composite(std::string_view name) {
+  return {
+      .name = name,
+      .infer = broadcast_type,
+      .decompose = [](const CompositeAttributes&, const Refs<Tensor>& x) { return Formula(x[0]); },
+      .rule = {.reads_operands = 0b1, .partial = [](const CompositeUse& use, std::size_t) {
+                 return Slope(use.operands[0]);
+               }}};
+}
+
+/// The derivative of the sigmoid, given exp(-|x|). s (1 - s) would cancel for large x.
+Tensor bell(const Tensor& small) { return small / square(1 + small); }
+
+Tensor logistic_density(const Tensor& x);
+Tensor stable_logistic_density(const Tensor& x) { return bell(exp(-abs(x))); }
+Tensor logistic_density_slope(const Tensor& x) { return tanh(-0.5 * x) * logistic_density(x); }
+
+constexpr Composite logistic_density_definition =
+    unary_composite<stable_logistic_density, logistic_density_slope>("logistic_density");
+
+Tensor logistic_density(const Tensor& x) { return bind_unary(logistic_density_definition, x); }
+
+/// cosh(z) is cos(iz), which does not cancel near the poles as a sum of exponentials would.
+Tensor stable_sech_squared(const Tensor& x) {
+  if (is_complex(x.dtype())) return square(1 / cos(complex(-imag(x), real(x))));
+  return 4 * bell(exp(-2 * abs(x)));
+}
+
+Tensor sech_squared_slope(const Tensor& x) { return (-2 * tanh(x)) * sech_squared(x); }
+
 /// exp(-|x|) cannot overflow, and serves both signs.
 Tensor stable_sigmoid(const Tensor& x) {
   const Tensor small = exp(-abs(x));
@@ -32,19 +68,35 @@ Tensor gated(const Tensor& x, const Tensor& gate) {
 }
 
 Tensor stable_silu(const Tensor& x) { return gated(x, stable_sigmoid(x)); }
+Tensor silu_slope(const Tensor& x) { return sigmoid(x) + chain_multiply(x, logistic_density(x)); }
 
 Tensor stable_softplus(const Tensor& x) { return maximum(x, 0) + log1p(exp(-abs(x))); }
 
-Tensor stable_gelu(const Tensor& x) {
-  constexpr double inverse_root_two = std::numbers::sqrt2 / 2;
-  return gated(x, 0.5 * (1 + erf(x * inverse_root_two)));
+constexpr double inverse_root_two = std::numbers::sqrt2 / 2;
+
+Tensor normal_distribution(const Tensor& x) { return 0.5 * (1 + erf(x * inverse_root_two)); }
+
+Tensor stable_gelu(const Tensor& x) { return gated(x, normal_distribution(x)); }
+
+Tensor gelu_slope(const Tensor& x) {
+  constexpr double peak = inverse_root_two * std::numbers::inv_sqrtpi;
+  return normal_distribution(x) + chain_multiply(x, peak * exp(-0.5 * square(x)));
 }
 
-/// (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u.
-Tensor stable_gelu_tanh(const Tensor& x) {
+/// (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u. This is 2u, or with
+/// `Weight` 3, x times its derivative.
+template <int Weight>
+Tensor gelu_cubic(const Tensor& x) {
   constexpr double linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  constexpr double cubic = 0.044715 * linear;
-  return gated(x, stable_sigmoid(x * (linear + (cubic * square(x)))));
+  constexpr double cubic = Weight * 0.044715 * linear;
+  return x * (linear + (cubic * square(x)));
+}
+
+Tensor stable_gelu_tanh(const Tensor& x) { return gated(x, stable_sigmoid(gelu_cubic<1>(x))); }
+
+Tensor gelu_tanh_slope(const Tensor& x) {
+  const Tensor cubic = gelu_cubic<1>(x);
+  return sigmoid(cubic) + chain_multiply(gelu_cubic<3>(x), logistic_density(cubic));
 }
 
 Tensor stable_logaddexp(const CompositeAttributes& /*unused*/, const Refs<Tensor>& operands) {
@@ -54,26 +106,37 @@ Tensor stable_logaddexp(const CompositeAttributes& /*unused*/, const Refs<Tensor
   return maximum(a, b) + log1p(exp(where(a == b, 0, -abs(a - b))));
 }
 
-template <Tensor (*Formula)(const Tensor&)>
-constexpr Composite unary_composite(std::string_view name) {
-  return {name, broadcast_type,
-          [](const CompositeAttributes&, const Refs<Tensor>& x) { return Formula(x[0]); }};
+/// Only infinite ties are set apart: at finite ones, the difference carries the higher derivatives.
+Tensor logaddexp_partial(const CompositeUse& use, std::size_t operand) {
+  const Tensor& a = use.operands[0];
+  const Tensor& b = use.operands[1];
+  const Tensor gap = a - b;
+  return sigmoid(where((a == b) & isnan(gap), 0, operand == 0 ? gap : -gap));
 }
 
-constexpr Composite sigmoid_definition = unary_composite<stable_sigmoid>("sigmoid");
-constexpr Composite silu_definition = unary_composite<stable_silu>("silu");
-constexpr Composite softplus_definition = unary_composite<stable_softplus>("softplus");
-constexpr Composite gelu_definition = unary_composite<stable_gelu>("gelu");
-constexpr Composite gelu_tanh_definition = unary_composite<stable_gelu_tanh>("gelu_tanh");
-constexpr Composite logaddexp_definition{"logaddexp", broadcast_type, stable_logaddexp};
+constexpr Composite sech_squared_definition =
+    unary_composite<stable_sech_squared, sech_squared_slope>("sech_squared");
+constexpr Composite sigmoid_definition =
+    unary_composite<stable_sigmoid, logistic_density>("sigmoid");
+constexpr Composite silu_definition = unary_composite<stable_silu, silu_slope>("silu");
+constexpr Composite softplus_definition = unary_composite<stable_softplus, sigmoid>("softplus");
+constexpr Composite gelu_definition = unary_composite<stable_gelu, gelu_slope>("gelu");
+constexpr Composite gelu_tanh_definition =
+    unary_composite<stable_gelu_tanh, gelu_tanh_slope>("gelu_tanh");
+constexpr Composite logaddexp_definition{
+    .name = "logaddexp",
+    .infer = broadcast_type,
+    .decompose = stable_logaddexp,
+    .rule = {.reads_operands = 0b11, .partial = logaddexp_partial}};
 
 Tensor activate(const Composite& definition, const Tensor& x) {
-  return bind(Op::Composite, CompositeAttributes{&definition},
-              {*Converted(definition.name, x, float_dtype(definition.name, x.dtype()))});
+  return bind_unary(definition,
+                    *Converted(definition.name, x, float_dtype(definition.name, x.dtype())));
 }
 
 }  // namespace
 
+Tensor sech_squared(const Tensor& x) { return bind_unary(sech_squared_definition, x); }
 Tensor sigmoid(const Tensor& x) { return activate(sigmoid_definition, x); }
 Tensor silu(const Tensor& x) { return activate(silu_definition, x); }
 Tensor softplus(const Tensor& x) { return activate(softplus_definition, x); }

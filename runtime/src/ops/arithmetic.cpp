@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/chain_rule.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/dtype_rules.h"
 #include "runtime/src/primitives/interpreter.h"
@@ -96,6 +97,10 @@ Tensor pow(const Operand& base, const Operand& exponent) {
   const Converted x("pow", base, dtype);
   std::optional<Tensor> simple = simple_power(*x, exponent.scalar());
   return simple ? std::move(*simple) : binary(Op::Pow, dtype, *x, exponent);
+}
+
+Tensor chain_multiply(const Tensor& a, const Tensor& b) {
+  return bind(Op::ChainMultiply, NoAttributes{}, {a, b});
 }
 
 Tensor square(const Tensor& x) { return multiply(x, x); }

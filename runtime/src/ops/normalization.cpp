@@ -1,72 +1,21 @@
 #include <algorithm>
-#include <limits>
+#include <utility>
 
-#include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/float_mode.h"
-#include "runtime/src/ops/promotion.h"
-#include "runtime/src/primitives/composite.h"
+#include "runtime/src/ops/chain_rule.h"
+#include "runtime/src/ops/rows.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/composites.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/manipulation.h"
 #include "tenfold/operators.h"
 
-// Composites that work on rows: the elements that differ only along the given axes.
+// layer_norm, which centres its rows, and rms_norm, which does not, with their derivatives.
 
 namespace tenfold {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-TensorType same_type(const CompositeAttributes& /*unused*/, const Refs<TensorType>& operands) {
-  return operands[0];
-}
-
-TensorType reduced_type(const CompositeAttributes& attributes, const Refs<TensorType>& operands) {
-  const TensorType& x = operands[0];
-  return {x.dtype, extents_of(x.shape, other_axes(attributes.axes, x.rank())), x.device};
-}
-
-/// An empty tensor may have empty rows, which have no greatest element.
-Tensor row_max(const Tensor& x, const AxisList& axes) {
-  return is_empty(x.shape()) ? sum(x, axes, {.keepdims = true}) : max(x, axes, {.keepdims = true});
-}
-
-Tensor stable_logsumexp(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
-  const Tensor& x = operands[0];
-  const Tensor top = row_max(x, attributes.axes);
-  // Unshifted, a row whose greatest element is infinite comes out as that element.
-  const Tensor shift = where(isfinite(top), top, 0);
-  return squeeze(log(sum(exp(x - shift), attributes.axes, {.keepdims = true})) + shift,
-                 attributes.axes);
-}
-
-Tensor stable_softmax(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
-  Tensor weights = exp(operands[0] - row_max(operands[0], attributes.axes));
-  weights /= sum(weights, attributes.axes, {.keepdims = true});
-  return weights;
-}
-
-Tensor stable_log_softmax(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
-  Tensor shifted = operands[0] - row_max(operands[0], attributes.axes);
-  shifted -= log(sum(exp(shifted), attributes.axes, {.keepdims = true}));
-  return shifted;
-}
-
-Tensor stable_masked_softmax(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
-  const Tensor& mask = operands[1];
-  return where(mask, stable_softmax(attributes, {where(mask, operands[0], -infinity)}), 0);
-}
-
-Tensor stable_masked_log_softmax(const CompositeAttributes& attributes,
-                                 const Refs<Tensor>& operands) {
-  const Tensor& mask = operands[1];
-  return where(mask, stable_log_softmax(attributes, {where(mask, operands[0], -infinity)}),
-               -infinity);
-}
 
 /// Squares of numbers between 1 / `limit` and `limit` can be summed, and `factor` brings any larger
 /// number back among them.
@@ -79,11 +28,18 @@ struct SafeRange {
 constexpr SafeRange single_range{0x1p44, 0x1p-82, 0x1p-149};
 constexpr SafeRange double_range{0x1p450, 0x1p-600, 0x1p-1074};
 
-/// Rows whose squares would overflow or vanish are first scaled by a power of two, which is exact.
+/// Rows whose squares would overflow or vanish are scaled by a power of two, which is exact.
+struct ScaledRows {
+  Tensor deviations;
+  Tensor scale;
+  Tensor mean_square;
+  /// What normalises the scaled deviations.
+  Tensor gain;
+};
+
 template <bool Centre>
-Tensor stable_norm(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
+ScaledRows scale_rows(const CompositeAttributes& attributes, const Tensor& x) {
   const DefaultFloatMode mode;
-  const Tensor& x = operands[0];
   const AxisList& axes = attributes.axes;
   const double epsilon = attributes.parameter;
   const auto [limit, factor, least] = x.dtype() == float64 ? double_range : single_range;
@@ -99,32 +55,77 @@ Tensor stable_norm(const CompositeAttributes& attributes, const Refs<Tensor>& op
 
   Tensor y = x * scale;
   // Rounding can put a mean outside its row's range, which a small variance would magnify.
-  if (Centre) y -= clip(mean(y, axes, {.keepdims = true}), lowest * scale, highest * scale);
-  y *= rsqrt(mean(square(y), axes, {.keepdims = true}) +
-             where(is_huge, scaled_epsilon, scalar(epsilon, x.dtype())));
-  return y;
+  if (Centre) y -= clip(row_mean(y, axes), lowest * scale, highest * scale);
+  const Tensor mean_square = row_mean(square(y), axes);
+  return {std::move(y), scale, mean_square,
+          rsqrt(mean_square + where(is_huge, scaled_epsilon, scalar(epsilon, x.dtype())))};
 }
 
-constexpr Composite logsumexp_definition{"logsumexp", reduced_type, stable_logsumexp};
-constexpr Composite softmax_definition{"softmax", same_type, stable_softmax};
-constexpr Composite log_softmax_definition{"log_softmax", same_type, stable_log_softmax};
-constexpr Composite masked_softmax_definition{"masked_softmax", same_type, stable_masked_softmax};
-constexpr Composite masked_log_softmax_definition{"masked_log_softmax", same_type,
-                                                  stable_masked_log_softmax};
-constexpr Composite layer_norm_definition{"layer_norm", same_type, stable_norm<true>};
-constexpr Composite rms_norm_definition{"rms_norm", same_type, stable_norm<false>};
+template <bool Centre>
+Tensor stable_norm(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
+  ScaledRows rows = scale_rows<Centre>(attributes, operands[0]);
+  rows.deviations *= rows.gain;
+  return std::move(rows.deviations);
+}
 
-Tensor over_rows(const Composite& definition, const Tensor& x, const Axes& axes,
-                 const Tensor* mask = nullptr, double parameter = 0) {
-  const std::string_view op = definition.name;
-  const CompositeAttributes attributes{&definition, resolve_axes(op, axes, x.ndim()), parameter};
-  const Converted values(op, x, float_dtype(op, x.dtype()));
-  if (mask == nullptr) return bind(Op::Composite, attributes, {*values});
-  if (mask->dtype() != bool_) {
-    fail<DTypeError>("{}: the mask must be bool, not {}; compare first", op, mask->dtype());
-  }
-  check_broadcasts_to(op, mask->shape(), x.shape());
-  return bind(Op::Composite, attributes, {*values, *mask});
+/// 1 / sqrt(variance + epsilon). In a huge constant row, scaling has lost the epsilon.
+template <bool Centre>
+Tensor stable_gain(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
+  const ScaledRows rows = scale_rows<Centre>(attributes, operands[0]);
+  return where(rows.mean_square == 0, rsqrt(scalar(attributes.parameter, operands[0].dtype())),
+               rows.gain * rows.scale);
+}
+
+TensorType gain_type(const CompositeAttributes& attributes, const Refs<TensorType>& operands) {
+  TensorType type = operands[0];
+  for (const int axis : attributes.axes) type.shape[axis] = 1;
+  return type;
+}
+
+template <bool Centre>
+Tensor norm_tangent(const CompositeUse& use, const Tensor& tangent);
+template <bool Centre>
+Tensor gain_tangent(const CompositeUse& use, const Tensor& tangent);
+
+/// The Jacobian is symmetric.
+template <bool Centre>
+constexpr Composite norm_definition{.name = Centre ? "layer_norm" : "rms_norm",
+                                    .infer = same_type,
+                                    .decompose = stable_norm<Centre>,
+                                    .rule = {.reads_operands = 0b1,
+                                             .reads_result = true,
+                                             .tangent = norm_tangent<Centre>,
+                                             .cotangent = norm_tangent<Centre>}};
+
+template <bool Centre>
+constexpr Composite gain_definition{
+    .name = Centre ? "layer_norm_gain" : "rms_norm_gain",
+    .infer = gain_type,
+    .decompose = stable_gain<Centre>,
+    .rule = {.reads_operands = 0b1, .reads_result = true, .tangent = gain_tangent<Centre>}};
+
+/// Another composite of the same rows and epsilon.
+Tensor sibling(const Composite& definition, const CompositeUse& use) {
+  return bind(Op::Composite,
+              CompositeAttributes{&definition, use.attributes.axes, use.attributes.parameter},
+              {use.operands[0]});
+}
+
+template <bool Centre>
+Tensor norm_tangent(const CompositeUse& use, const Tensor& tangent) {
+  const AxisList& axes = use.attributes.axes;
+  const Tensor& y = use.result;
+  Tensor across = tangent - chain_multiply(row_mean(chain_multiply(tangent, y), axes), y);
+  if (Centre) across -= row_mean(tangent, axes);
+  return chain_multiply(across, sibling(gain_definition<Centre>, use));
+}
+
+/// The gain's square could overflow where the derivative does not.
+template <bool Centre>
+Tensor gain_tangent(const CompositeUse& use, const Tensor& tangent) {
+  const Tensor along =
+      row_mean(chain_multiply(tangent, sibling(norm_definition<Centre>, use)), use.attributes.axes);
+  return chain_multiply(chain_multiply(along, use.result), -use.result);
 }
 
 Tensor normalize(const Composite& definition, const Tensor& x, const NormalizeOptions& options) {
@@ -141,31 +142,12 @@ Tensor normalize(const Composite& definition, const Tensor& x, const NormalizeOp
 
 }  // namespace
 
-Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  const Tensor result = over_rows(logsumexp_definition, x, axes);
-  return options.keepdims ? expand_dims(result, resolve_axes("logsumexp", axes, x.ndim())) : result;
-}
-
-Tensor softmax(const Tensor& x, const Axes& axes) { return over_rows(softmax_definition, x, axes); }
-
-Tensor log_softmax(const Tensor& x, const Axes& axes) {
-  return over_rows(log_softmax_definition, x, axes);
-}
-
-Tensor masked_softmax(const Tensor& x, const Tensor& mask, const Axes& axes) {
-  return over_rows(masked_softmax_definition, x, axes, &mask);
-}
-
-Tensor masked_log_softmax(const Tensor& x, const Tensor& mask, const Axes& axes) {
-  return over_rows(masked_log_softmax_definition, x, axes, &mask);
-}
-
 Tensor layer_norm(const Tensor& x, const NormalizeOptions& options) {
-  return normalize(layer_norm_definition, x, options);
+  return normalize(norm_definition<true>, x, options);
 }
 
 Tensor rms_norm(const Tensor& x, const NormalizeOptions& options) {
-  return normalize(rms_norm_definition, x, options);
+  return normalize(norm_definition<false>, x, options);
 }
 
 }  // namespace tenfold

@@ -29,6 +29,13 @@ Parts multiply(const Parts& a, const Parts& b) {
   return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
 }
 
+/// The bits of both parts together make a zero only if each is one.
+Parts chain_multiply(const Parts& a, const Parts& b) {
+  const Lanes counts = ((a.real | a.imag) != 0) & ((b.real | b.imag) != 0);
+  const Parts product = multiply(a, b);
+  return {select(counts, product.real, 0), select(counts, product.imag, 0)};
+}
+
 /// Smith's method, which rounds each part once when the divisor is real or imaginary. Its scale is
 /// positive, so that zeros get the signs that the textbook formula gives them.
 FastPath divide(const Parts& a, const Parts& b) {
@@ -172,6 +179,7 @@ FastPath complex_primitive(Op op, const Parts& a, const Parts& b) {
     case Op::Add: return {{a.real + b.real, a.imag + b.imag}};
     case Op::Subtract: return {{a.real - b.real, a.imag - b.imag}};
     case Op::Multiply: return {multiply(a, b)};
+    case Op::ChainMultiply: return {chain_multiply(a, b)};
     case Op::Divide: return divide(a, b);
     case Op::Pow: return power(a, b);
     default: reject(op);

@@ -81,6 +81,7 @@ FastPath float_primitive(Op op, const Lanes& a, const Lanes& b) {
     case Op::Add: return {{a + b}};
     case Op::Subtract: return {{a - b}};
     case Op::Multiply: return {{a * b}};
+    case Op::ChainMultiply: return {{select((a != 0) & (b != 0), a * b, 0)}};
     case Op::Divide: return {{a / b}};
     case Op::FloorDivide:
     case Op::Remainder: return floored_division(op, a, b);

@@ -99,6 +99,23 @@ Flag not_equal(T a, T b) {
 }
 
 template <class T>
+T chain_multiply(T a, T b) {
+  using Bits = BitsOf<PartOf<T>>;
+  const auto unless_zero = [](T x) {
+    return ((real_part(x) != 0) | (imag_part(x) != 0)) != 0 ? ~Bits{0} : Bits{0};
+  };
+  const auto masked = [mask = unless_zero(a) & unless_zero(b)](PartOf<T> part) {
+    return __builtin_bit_cast(PartOf<T>, __builtin_bit_cast(Bits, part) & mask);
+  };
+  const T product = multiply(a, b);
+  if constexpr (ComplexLane<T>) {
+    return {masked(product.real), masked(product.imag)};
+  } else {
+    return masked(product);
+  }
+}
+
+template <class T>
 Flag less(T a, T b) {
   return canonical(a) < canonical(b);
 }
@@ -195,6 +212,7 @@ MapLoop find_typed_map(Op op) {
     TENFOLD_CASE(Add, add<T>);
     TENFOLD_CASE(Subtract, subtract<T>);
     TENFOLD_CASE(Multiply, multiply<T>);
+    TENFOLD_CASE(ChainMultiply, chain_multiply<T>);
     TENFOLD_CASE(FloorDivide, floor_divide<T>);
     TENFOLD_CASE(Remainder, floor_remainder<T>);
     TENFOLD_CASE(Maximum, maximum<T>);
