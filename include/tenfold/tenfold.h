@@ -2,9 +2,12 @@
 
 // All of Tenfold. Link the CMake target tenfold::tenfold.
 
+#include "tenfold/checkpoint.h"
 #include "tenfold/composites.h"
 #include "tenfold/contraction.h"
+#include "tenfold/control_flow.h"
 #include "tenfold/creation.h"
+#include "tenfold/custom_rules.h"
 #include "tenfold/device.h"
 #include "tenfold/dim.h"
 #include "tenfold/dimension_numbers.h"
@@ -14,8 +17,13 @@
 #include "tenfold/error.h"
 #include "tenfold/explanation.h"
 #include "tenfold/extension.h"
+#include "tenfold/grad.h"
+#include "tenfold/gradcheck.h"
+#include "tenfold/graph_of.h"
 #include "tenfold/indexing.h"
+#include "tenfold/jacobians.h"
 #include "tenfold/jit.h"
+#include "tenfold/linearisation.h"
 #include "tenfold/manipulation.h"
 #include "tenfold/operand.h"
 #include "tenfold/operators.h"
@@ -26,3 +34,5 @@
 #include "tenfold/tape.h"
 #include "tenfold/tensor.h"
 #include "tenfold/tree.h"
+#include "tenfold/vmap.h"
+#include "tenfold/with_aux.h"

@@ -10,6 +10,7 @@
 #include "tenfold/explanation.h"
 #include "tenfold/settings.h"
 #include "tenfold/tensor.h"
+#include "tenfold/weak_tensor.h"
 
 namespace tenfold {
 
@@ -28,9 +29,6 @@ struct FlatResult {
 };
 
 using FlatFunction = std::function<FlatResult(std::span<const Tensor> arguments)>;
-
-/// A scalar argument as the rank-0, weakly typed tensor that a jitted function is given.
-Tensor weak_tensor(const Scalar& value);
 
 /// The traces and executables of one jitted function. Any thread may call it.
 class TraceCache {

@@ -80,8 +80,4 @@ CacheStatistics TraceCache::statistics() const { return state_->entries.statisti
 void TraceCache::set_limit(std::size_t bytes) { state_->entries.set_limit(bytes); }
 void TraceCache::clear() { state_->entries.clear(); }
 
-Tensor weak_tensor(const Scalar& value) {
-  return with_weakness(make_scalar(value, value.dtype()), true);
-}
-
 }  // namespace tenfold::detail
