@@ -56,7 +56,9 @@ std::vector<double> leaf_values(const Tree& tree) {
 
 template <class Tree>
 std::string structure(const Tree& tree) {
-  return detail::structure_of(tree);
+  std::string text;
+  detail::walk_tree(tree, [](const Tensor&) {}, [&](std::string_view bytes) { text += bytes; });
+  return text;
 }
 
 TEST(Tree, LeavesComeInOrderOfMembersAndKeys) {
