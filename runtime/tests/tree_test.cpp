@@ -56,9 +56,7 @@ std::vector<double> leaf_values(const Tree& tree) {
 
 template <class Tree>
 std::string structure(const Tree& tree) {
-  std::string text;
-  detail::walk_tree(tree, [](const Tensor&) {}, [&](std::string_view bytes) { text += bytes; });
-  return text;
+  return detail::structure_of(tree);
 }
 
 TEST(Tree, LeavesComeInOrderOfMembersAndKeys) {

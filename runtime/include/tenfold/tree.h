@@ -18,7 +18,8 @@
 
 // A tree is what a transformed function takes and returns. It is one of:
 // - a Tensor, which is a leaf;
-// - a static value: a number, enum (such as DType), string, Scalar, Dim, Shape or Device;
+// - a static value: a number, enum (such as DType), string, Scalar, Dim, Shape, Device or
+//   std::nullopt;
 // - a std::vector, array, tuple, pair, map or optional of trees;
 // - a copyable struct of trees, whose members `tree_members` lists.
 
@@ -49,6 +50,25 @@ template <template <class...> class Tuple, class... Elements>
 inline constexpr bool has_reference_element<Tuple<Elements...>> =
     (std::is_reference_v<Elements> || ...);
 
+template <class T>
+concept TupleOrPair = is_instance<T, std::tuple> || is_instance<T, std::pair>;
+
+template <class T>
+concept ListedStruct = !std::is_null_pointer_v<decltype(tree_members<T>)>;
+
+template <class T>
+concept PlainNumber =
+    std::is_arithmetic_v<T> || is_instance<T, std::complex> || std::is_same_v<T, Scalar>;
+
+template <class T>
+concept StaticValue = PlainNumber<T> || std::is_enum_v<T> || std::is_same_v<T, Dim> ||
+                      std::is_same_v<T, Device> || is_instance<T, InlineVector> ||
+                      std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view> ||
+                      std::is_same_v<T, const char*> || std::is_same_v<T, std::nullopt_t>;
+
+/// How errors should read the bytes of what is not a tensor.
+enum class StaticKind : char { Length, Presence, Signed, Unsigned, Float, Text, Other };
+
 struct AnyMember {
   template <class T>
   operator T() const;
@@ -67,41 +87,46 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), is_padded ? 10 : sizeof(T)};
 }
 
-/// Calls `leaf` with each tensor of `tree`, in order, and `bytes` with all else: two trees of one
-/// type give the same bytes exactly if they differ in nothing but their tensors.
-template <class Tree, class Leaf, class Bytes>
-void walk_tree(Tree& tree, const Leaf& leaf, const Bytes& bytes) {
+/// Calls `leaf` with each tensor of `tree`, in order, and `part` with the kind and bytes of all
+/// else.
+template <class Tree, class Leaf, class Part>
+void walk_tree(Tree& tree, const Leaf& leaf, const Part& part) {
   using T = std::remove_cv_t<Tree>;
-  const auto walk = [&](auto&&... parts) { (detail::walk_tree(parts, leaf, bytes), ...); };
+  const auto walk = [&](auto&&... children) { (detail::walk_tree(children, leaf, part), ...); };
   if constexpr (std::is_same_v<T, Tensor>) {
     leaf(tree);
-  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Dim> ||
-                       std::is_same_v<T, Device>) {
-    bytes(detail::bytes_of(tree));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    part(StaticKind::Float, detail::bytes_of(tree));
+  } else if constexpr (std::is_integral_v<T>) {
+    part(std::is_signed_v<T> ? StaticKind::Signed : StaticKind::Unsigned, detail::bytes_of(tree));
+  } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, Dim> || std::is_same_v<T, Device>) {
+    part(StaticKind::Other, detail::bytes_of(tree));
+  } else if constexpr (std::is_same_v<T, std::nullopt_t>) {
+    // Its type says all that there is to say.
   } else if constexpr (is_instance<T, std::complex>) {
     walk(tree.real(), tree.imag());
   } else if constexpr (std::is_same_v<T, Scalar>) {
     walk(tree.kind(), tree.integer(), tree.inexact());
   } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
-    walk(tree.size());
-    bytes(tree);
+    part(StaticKind::Text, tree);
   } else if constexpr (std::is_same_v<T, const char*>) {
-    walk(tree != nullptr, std::string_view(tree != nullptr ? tree : ""));
+    part(StaticKind::Presence, detail::bytes_of(tree != nullptr));
+    if (tree != nullptr) part(StaticKind::Text, tree);
   } else if constexpr (std::is_same_v<T, std::vector<bool>>) {
-    walk(tree.size());
+    part(StaticKind::Length, detail::bytes_of(tree.size()));
     for (const bool flag : tree) walk(flag);
   } else if constexpr (is_instance<T, std::vector> || is_instance<T, InlineVector> ||
                        is_instance<T, std::map> || is_std_array<T>) {
-    if constexpr (!is_std_array<T>) walk(tree.size());
+    if constexpr (!is_std_array<T>) part(StaticKind::Length, detail::bytes_of(tree.size()));
     for (auto& item : tree) walk(item);
   } else if constexpr (is_instance<T, std::optional>) {
-    walk(tree.has_value());
+    part(StaticKind::Presence, detail::bytes_of(tree.has_value()));
     if (tree) walk(*tree);
-  } else if constexpr (is_instance<T, std::tuple> || is_instance<T, std::pair>) {
+  } else if constexpr (TupleOrPair<T>) {
     static_assert(!has_reference_element<T>,
                   "A tuple in a tree holds values: use std::tuple, not std::tie");
     std::apply(walk, tree);
-  } else if constexpr (std::is_null_pointer_v<decltype(tree_members<T>)>) {
+  } else if constexpr (!ListedStruct<T>) {
     static_assert(!std::is_same_v<T, T>,
                   "This type is not a tree of tensors. For a struct, list its members: template <> "
                   "inline constexpr auto tenfold::tree_members<S> = std::tuple(&S::a, &S::b);");
@@ -115,8 +140,77 @@ void walk_tree(Tree& tree, const Leaf& leaf, const Bytes& bytes) {
 
 template <class Tree, class Leaf>
 void for_each_leaf(Tree& tree, const Leaf& leaf) {
-  detail::walk_tree(tree, leaf, [](std::string_view /*bytes*/) {});
+  detail::walk_tree(tree, leaf, [](StaticKind /*kind*/, std::string_view /*bytes*/) {});
 }
+
+template <class Tree>
+void append_leaves(const Tree& tree, std::vector<Tensor>& leaves) {
+  detail::for_each_leaf(tree, [&](const Tensor& x) { leaves.push_back(x); });
+}
+
+/// Leaves `tree` with no tensor that is `defined`.
+template <class Tree>
+void move_leaves(Tree& tree, std::vector<Tensor>& leaves) {
+  detail::for_each_leaf(tree, [&](Tensor& x) { leaves.push_back(std::move(x)); });
+}
+
+template <class Tree>
+std::size_t leaf_count(const Tree& tree) {
+  std::size_t count = 0;
+  detail::for_each_leaf(tree, [&](const Tensor& /*x*/) { ++count; });
+  return count;
+}
+
+/// The number of tensors in each element or member of `tree`. Any other tree is its only part.
+template <class Tree>
+std::vector<std::size_t> part_sizes(const Tree& tree) {
+  const auto count = [](const auto&... parts) {
+    return std::vector<std::size_t>{detail::leaf_count(parts)...};
+  };
+  if constexpr (TupleOrPair<Tree>) {
+    return std::apply(count, tree);
+  } else if constexpr (ListedStruct<Tree>) {
+    return std::apply([&](auto... members) { return count(tree.*members...); }, tree_members<Tree>);
+  } else if constexpr (is_instance<Tree, std::vector> || is_instance<Tree, std::map> ||
+                       is_std_array<Tree>) {
+    std::vector<std::size_t> sizes;
+    sizes.reserve(tree.size());
+    for (const typename Tree::value_type& item : tree) sizes.push_back(detail::leaf_count(item));
+    return sizes;
+  } else {
+    return count(tree);
+  }
+}
+
+void append_static(StaticKind kind, std::string_view bytes, std::string& structure);
+
+/// Two trees of one type append the same bytes exactly if they differ in nothing but their tensors.
+template <class Tree>
+void append_structure(const Tree& tree, std::string& structure) {
+  detail::walk_tree(
+      tree, [](const Tensor& /*x*/) {},
+      [&](StaticKind kind, std::string_view bytes) { append_static(kind, bytes, structure); });
+}
+
+template <class Tree>
+std::string structure_of(const Tree& tree) {
+  std::string structure;
+  detail::append_structure(tree, structure);
+  return structure;
+}
+
+/// What an error calls two trees that must match, such as {"jvp", "the tangent", "its primal"}.
+struct Comparison {
+  std::string_view op;
+  std::string_view given;
+  std::string_view expected;
+};
+
+/// Takes the structures of two trees of one type, and throws ArgumentError if they differ.
+void check_same_structure(const Comparison& names, std::string_view given,
+                          std::string_view expected);
+
+bool has_static_float(std::string_view structure);
 
 }  // namespace detail
 
@@ -124,7 +218,7 @@ void for_each_leaf(Tree& tree, const Leaf& leaf) {
 template <class Tree>
 std::vector<Tensor> tree_leaves(const Tree& tree) {
   std::vector<Tensor> leaves;
-  detail::for_each_leaf(tree, [&](const Tensor& x) { leaves.push_back(x); });
+  detail::append_leaves(tree, leaves);
   return leaves;
 }
 
