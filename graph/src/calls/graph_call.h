@@ -18,7 +18,7 @@ class GraphCall : public Call {
  public:
   const std::vector<Graph>& graphs() const { return graphs_; }
 
-  /// The same call on other graphs, whose inputs and outputs have the same types.
+  /// The same call on other graphs. Those of a scan keep its numbers of invariants and carries.
   virtual CallRef with_graphs(std::vector<Graph> graphs) const = 0;
 
   bool can_fail() const override { return can_fail_; }

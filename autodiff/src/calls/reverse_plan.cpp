@@ -1,0 +1,71 @@
+#include "autodiff/src/calls/reverse_plan.h"
+
+#include <cstddef>
+#include <string>
+#include <utility>
+
+#include "autodiff/src/calls/masks.h"
+#include "autodiff/src/modes/tangents.h"
+#include "runtime/src/core/lru_cache.h"
+
+namespace tenfold {
+namespace {
+
+/// A plan with the backward passes that have been derived from it, which suit its residuals alone.
+class KeptPlan {
+ public:
+  explicit KeptPlan(ReversePlan plan) : plan_(std::move(plan)) {}
+
+  const ReversePlan& plan() const { return plan_; }
+
+  std::shared_ptr<const Backward> backward(const Mask& given) const {
+    std::string key(given.begin(), given.end());
+    if (auto found = backwards_->find(key)) return found;
+    auto made = std::make_shared<const Backward>(plan_.derive_backward(given));
+    backwards_->insert(std::move(key), made, bytes_of_backward);
+    return made;
+  }
+
+ private:
+  /// Each is about as large as the call, so the limit is a count.
+  static constexpr std::size_t bytes_of_backward = std::size_t{1} << 24;
+  static constexpr std::size_t most_backwards = 64;
+
+  ReversePlan plan_;
+  std::unique_ptr<LruCache<const Backward>> backwards_ =
+      std::make_unique<LruCache<const Backward>>(most_backwards * bytes_of_backward);
+};
+
+}  // namespace
+
+Linearised follow_plan(const GraphCall& call, const ReverseRequest& request,
+                       const std::function<ReversePlan()>& make_plan) {
+  const std::shared_ptr<const KeptPlan> kept = call.derived(
+      key_of(Derivation::Reverse, request.wanted), [&] { return KeptPlan(make_plan()); });
+  const ReversePlan& plan = kept->plan();
+  const std::size_t operands = request.operands.size();
+  Tensors results = bind_call(plan.forward ? plan.forward : request.self, request.operands);
+  Tensors residuals;
+  residuals.reserve(plan.places.size());
+  for (const std::size_t place : plan.places) {
+    residuals.push_back(place < operands ? request.operands[place] : results[place - operands]);
+  }
+  results.resize(plan.active.size());
+  return {std::move(results), plan.active,
+          [kept, operands, residuals = std::move(residuals)](std::span<const Tensor> cotangents) {
+            const Mask given = both(present(cotangents), kept->plan().active);
+            if (!given.contains(true)) return Tensors(operands);
+            return (*kept->backward(given))(residuals, picked(cotangents, given));
+          }};
+}
+
+Backward backward_by(CallRef call, Mask reached) {
+  return [call = std::move(call), reached = std::move(reached)](Tensors operands,
+                                                                std::span<const Tensor> given) {
+    if (!reached.contains(true)) return Tensors(reached.size());
+    append(operands, given);
+    return spread(bind_call(call, operands), reached);
+  };
+}
+
+}  // namespace tenfold

@@ -1,0 +1,155 @@
+#include "autodiff/src/calls/split_graph.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+#include "autodiff/src/calls/derived_calls.h"
+#include "autodiff/src/calls/masks.h"
+#include "autodiff/src/calls/residuals.h"
+#include "autodiff/src/modes/tangents.h"
+#include "graph/src/calls/subgraph.h"
+#include "runtime/src/core/fail.h"
+
+namespace tenfold {
+namespace {
+
+/// Stands in for a trace that has ended, so that a trace inside this can capture its values.
+class EndedTrace final : public Interpreter {
+ public:
+  using Interpreter::Interpreter;
+
+  Tensor apply(Op op, const Attributes&, const Refs<Tensor>&, TensorType) override {
+    fail<InternalError>("internal error, please report it: {} left its trace", info(op).name);
+  }
+};
+
+NodeId node_of(const Node& capture) { return TensorImpl::of(capture.constant).traced.value; }
+
+/// The live nodes of `graph` that are captures.
+std::vector<NodeId> find_captures(const Graph& graph) {
+  const std::vector<bool> live = find_needed(graph, graph.outputs);
+  std::vector<NodeId> captures;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (live[id] && graph[id].is_capture()) captures.push_back(id);
+  }
+  return captures;
+}
+
+std::vector<NodeId> nodes_of(const Graph& graph, std::vector<NodeId> captures) {
+  for (NodeId& id : captures) id = node_of(graph[id]);
+  return captures;
+}
+
+bool is_carry(NodeId input, const SplitOptions& options) {
+  return input >= options.invariants && input < options.invariants + options.carries;
+}
+
+std::vector<Holding> holding_of(const Graph& graph, const SplitOptions& options) {
+  std::vector<Holding> holding(graph.nodes.size(), Holding::Stored);
+  for (const NodeId output : std::span(graph.outputs).subspan(options.carries)) {
+    if (graph[output].kind != Node::Kind::Constant) holding[output] = Holding::Free;
+  }
+  for (NodeId id = 0; id < graph.input_count; ++id) {
+    if (!is_carry(id, options)) {
+      holding[id] = id < options.invariants ? Holding::Invariant : Holding::Free;
+    }
+  }
+  return holding;
+}
+
+}  // namespace
+
+SplitGraph::SplitGraph(std::string_view op, const Graph& graph, const Mask& wanted,
+                       const SplitOptions& options)
+    : op_(op) {
+  traced_ = trace_closed(op, input_types(graph), [&](std::span<const Tensor> x) {
+    trace_ = active_interpreter()->number();
+    Linearised linearised = run_reverse(replaying(graph), x, wanted);
+    pullback_ = std::move(linearised.pullback);
+    active_ = std::move(linearised.active);
+    return std::move(linearised.results);
+  });
+  residuals_ = find_residuals(options);
+  // The original does not make the calls inside it store residuals that nothing would read.
+  place_residuals(options.recompute ? graph : traced_, options);
+}
+
+std::vector<NodeId> SplitGraph::find_residuals(const SplitOptions& options) const {
+  std::vector<NodeId> inputs(traced_.input_count);
+  std::iota(inputs.begin(), inputs.end(), 0);
+  Graph pulled;
+  try {
+    pulled = trace_pullback(active_).graph;
+  } catch (const UnsupportedError&) {
+    // The cotangents that come may not reach the op that has no rule. If they do, it throws again.
+    return inputs;
+  }
+  const std::vector<NodeId> needed = nodes_of(pulled, find_captures(pulled));
+  if (!options.recompute) return choose_residuals(traced_, needed, holding_of(traced_, options));
+  const std::vector<bool> read = find_needed(traced_, needed);
+  std::erase_if(inputs, [&](NodeId id) { return !read[id]; });
+  return inputs;
+}
+
+void SplitGraph::place_residuals(const Graph& graph, const SplitOptions& options) {
+  std::vector<NodeId> outputs = graph.outputs;
+  std::unordered_map<NodeId, int> output_of;
+  for (int i = options.carries; i < std::ssize(outputs); ++i) output_of.emplace(outputs[i], i);
+  std::vector<std::pair<int, NodeId>> placed;
+  for (const NodeId id : residuals_) {
+    if (id < graph.input_count && !is_carry(id, options)) {
+      placed.emplace_back(id, id);
+      continue;
+    }
+    const auto [output, is_new] = output_of.emplace(id, static_cast<int>(outputs.size()));
+    if (is_new) outputs.push_back(id);
+    placed.emplace_back(graph.input_count + output->second, id);
+  }
+  std::ranges::sort(placed);
+  residuals_.clear();
+  for (const auto& [place, id] : placed) {
+    places_.push_back(place);
+    residuals_.push_back(id);
+  }
+  forward_ = with_outputs(graph, outputs);
+}
+
+BackwardGraph SplitGraph::trace_pullback(const Mask& given) const {
+  EndedTrace ended(trace_);
+  const InterpreterScope scope(&ended);
+  BackwardGraph pulled;
+  pulled.graph = trace(
+      inputs_like(picked(output_types(traced_), given)),
+      [&](std::span<const Tensor> x) {
+        const Tensors cotangents = pullback_(spread(x, given));
+        pulled.reached = present(cotangents);
+        return picked(cotangents, pulled.reached);
+      },
+      Defer::Failures);
+  for (const NodeId id : find_captures(pulled.graph)) {
+    if (ended.owns(pulled.graph[id].constant)) continue;
+    fail<ArgumentError>(
+        "{}: the backward part of a custom rule inside it captures a tensor that is traced or on "
+        "the tape; pass that tensor as an argument, and keep it as a residual",
+        op_);
+  }
+  return pulled;
+}
+
+BackwardGraph SplitGraph::backward(const Mask& given) const {
+  const auto [pulled, reached] = trace_pullback(given);
+  BackwardGraph joined{{}, reached};
+  NodeCopier repeated(traced_, joined.graph);
+  NodeCopier adjoint(pulled, joined.graph);
+  for (const NodeId id : residuals_) repeated.replace_by_input(id);
+  for (NodeId id = 0; id < pulled.input_count; ++id) adjoint.replace_by_input(id);
+  const std::vector<NodeId> captures = find_captures(pulled);
+  const std::vector<NodeId> values = repeated.copy(nodes_of(pulled, captures));
+  for (std::size_t i = 0; i < captures.size(); ++i) adjoint.replace(captures[i], values[i]);
+  joined.graph.outputs = adjoint.copy(pulled.outputs);
+  return joined;
+}
+
+}  // namespace tenfold
