@@ -162,7 +162,7 @@ TEST(Leaf, IsFreedThoughItsGradientRefersToIt) {
   const Tensor constant = tensor({3.0, 4.0});
   {
     const Tensor x = leaf({1, 2});
-    sum(x * x * constant).backward({.create_graph = true});
+    sum(sin(x * constant)).backward({.create_graph = true});
     EXPECT_TRUE(is_held(constant));
   }
   EXPECT_FALSE(is_held(constant));
