@@ -45,6 +45,8 @@ namespace detail {
 /// Gives the setting that it replaces.
 bool set_grad_enabled(bool enabled);
 
+bool is_tape_leaf(const Tensor& x);
+
 /// `x = value` as an update of the same dtype and shape: a leaf stays one, or refuses.
 void replace_value(Tensor& x, const Tensor& value);
 

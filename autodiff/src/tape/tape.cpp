@@ -142,6 +142,8 @@ NoGrad::~NoGrad() { set_recording(was_enabled_); }
 
 bool detail::set_grad_enabled(bool enabled) { return set_recording(enabled); }
 
+bool detail::is_tape_leaf(const Tensor& x) { return is_leaf(x); }
+
 void detail::replace_value(Tensor& x, const Tensor& value) {
   if (!is_leaf(x)) {
     x = value;
