@@ -9,6 +9,11 @@ endfunction()
 
 tenfold_example(quick_start quick_start.cpp)
 tenfold_example(tour tour.cpp)
+tenfold_example(derivatives derivatives.cpp)
+tenfold_example(heat_adjoint heat_adjoint.cpp)
+# They spend their time in the library, and optimising the templates doubles the time to build them.
+target_compile_options(tenfold_derivatives PRIVATE -O0)
+target_compile_options(tenfold_heat_adjoint PRIVATE -O0)
 tenfold_example(demo demo/main.cpp demo/ising.cpp)
 tenfold_example(contract_network contract_network/main.cpp contract_network/instance.cpp)
 target_link_libraries(tenfold_contract_network PRIVATE nlohmann_json::nlohmann_json)
@@ -26,9 +31,15 @@ function(tenfold_example_test example behaviour status output)
     PASS_REGULAR_EXPRESSION "${output}.*status ${status}\n$")
 endfunction()
 
-# 4 (tanh 0.6 + tanh 1.5) = 5.768791...
-tenfold_example_test(quick_start prints_its_loss_twice 0 "^5\\.76879\n5\\.76879\n")
+# 4 (tanh 0.6 + tanh 1.5) = 5.768791..., and (sech² 0.6 + 4 sech² 1.5) / 10 = 0.143440...
+tenfold_example_test(quick_start prints_its_loss_and_gradient 0
+  "^5\\.76879\n5\\.76879 0\\.14344\n")
 tenfold_example_test(tour prints_what_its_comments_say 0 "^6\n9\n12\n4 6\n1\n")
+tenfold_example_test(derivatives prints_what_its_comments_say 0
+  "^6\n9\n6 8\n5 2\n-10\n4\n2\n1\n.100, 3.\n1\n3\n0\\.5 1\n6\n0\\.25\n6\n.*cos")
+tenfold_example_test(heat_adjoint matches_exact_results 0 "All is as expected")
+tenfold_example_test(heat_adjoint holds_logarithmic_memory 0 "All is as expected" --memory)
+tenfold_example_test(heat_adjoint refuses_an_unknown_option 1 "usage:" --steps)
 tenfold_example_test(demo matches_exact_results 0 "Every result is within")
 
 # From numpy.einsum, on operands drawn from numpy.random.RandomState(0), the same generator.

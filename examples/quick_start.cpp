@@ -11,8 +11,9 @@ int main() {
   const auto loss = [](const tn::Tensor& weights, const tn::Tensor& inputs) {
     return tn::sum(tn::tanh(tn::einsum("bi,io->bo", inputs, weights) * 0.1));
   };
-  const auto compiled = tn::jit(loss);
+  std::cout << loss(w, x).item<double>() << '\n';  // op by op: 5.76879
 
-  std::cout << loss(w, x).item<double>() << '\n';      // op by op: 5.76879
-  std::cout << compiled(w, x).item<double>() << '\n';  // as fused kernels: 5.76879
+  const auto step = tn::jit(tn::value_and_grad(loss));  // differentiated, then compiled
+  const auto [value, dw] = step(w, x);
+  std::cout << value.item<double>() << ' ' << dw.item<double>({0, 0}) << '\n';  // 5.76879 0.14344
 }

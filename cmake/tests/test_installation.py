@@ -1,11 +1,14 @@
 """An installed prefix and a wheel work wherever they are put, with no help from the checkout."""
 
+import math
 import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build"
@@ -47,6 +50,14 @@ def test_a_moved_prefix_serves_find_package(tmp_path):
     run("cmake", "-G", "Ninja", "-S", source, "-B", consumer, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", consumer)
     check_self_contained(prefix, consumer / "consumer")
+
+    # With weights of 1, every output of a row of x is a tenth of that row's sum.
+    rows = [[1, 2, 3], [4, 5, 6]]
+    loss = 4 * sum(math.tanh(sum(row) / 10) for row in rows)
+    slopes = [sum(row[i] / 10 / math.cosh(sum(row) / 10) ** 2 for row in rows) for i in range(3)]
+    expected = [loss, loss, *(slope for slope in slopes for _ in range(4))]
+    printed = [float(word) for word in run(consumer / "gradient").stdout.split()]
+    assert printed == pytest.approx(expected, rel=1e-14, abs=0)
 
 
 def test_pip_installs_a_module_that_stands_alone(tmp_path):

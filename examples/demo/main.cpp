@@ -1,4 +1,4 @@
-// Runs two computations with known answers, op by op and compiled, and fails if either is wrong.
+// Runs computations with known answers, op by op and compiled, and fails if any is wrong.
 
 #include <tenfold/tenfold.h>
 
@@ -25,7 +25,7 @@ bool report(const char* mode, const std::function<tn::Tensor()>& function, doubl
   const auto value = timed.result.item<double>();
   const double error = std::abs(value - exact);
   const bool is_right = error <= tolerance;
-  std::printf("  %-9s %11.2f ms %11.3f ms   %.15f %9.1e%s\n", mode, timed.first_milliseconds,
+  std::printf("  %-9s %11.2f ms %11.3f ms   %18.15f %9.1e%s\n", mode, timed.first_milliseconds,
               timed.best_milliseconds, value, error, is_right ? "" : "  WRONG");
   return is_right;
 }
@@ -33,8 +33,8 @@ bool report(const char* mode, const std::function<tn::Tensor()>& function, doubl
 bool compare_modes(const std::function<tn::Tensor(const tn::Tensor&)>& function,
                    const tn::Tensor& argument, double exact) {
   const auto compiled = tn::jit(function);
-  std::printf("  %-9s %14s %14s   %-17s %9s\n", "", "first call", "later calls", "result", "error");
-  std::printf("  %-39s   %.15f\n", "exact", exact);
+  std::printf("  %-9s %14s %14s   %-18s %9s\n", "", "first call", "later calls", "result", "error");
+  std::printf("  %-39s   %18.15f\n", "exact", exact);
   const bool eager_is_right = report("eager", [&] { return function(argument); }, exact);
   const bool compiled_is_right = report("compiled", [&] { return compiled(argument); }, exact);
 
@@ -45,11 +45,25 @@ bool compare_modes(const std::function<tn::Tensor(const tn::Tensor&)>& function,
   return eager_is_right && compiled_is_right;
 }
 
-bool contract_ising_torus(int side, double beta, double exact) {
+/// For each site.
+struct Thermodynamics {
+  double log_partition;
+  double energy;
+  double specific_heat;
+};
+
+bool contract_ising_torus(int side, double beta, const Thermodynamics& exact) {
+  const auto log_z = [side](const tn::Tensor& b) { return ising_log_partition(b, side); };
+  const auto energy = [&](const tn::Tensor& b) { return -tn::grad(log_z)(b); };
+  const auto specific_heat = [&](const tn::Tensor& b) { return -b * b * tn::grad(energy)(b); };
   std::printf("Ising model on a torus of %d x %d tensors at beta = %g: ln Z a site\n", side, side,
               beta);
-  return compare_modes([side](const tn::Tensor& b) { return ising_log_partition(b, side); },
-                       tn::scalar(beta), exact);
+  bool is_right = compare_modes(log_z, tn::scalar(beta), exact.log_partition);
+  std::puts("Its energy, -d ln Z / d beta, by differentiating the contraction");
+  is_right &= compare_modes(energy, tn::scalar(beta), exact.energy);
+  std::puts("Its specific heat, -beta^2 d energy / d beta, by differentiating that again");
+  is_right &= compare_modes(specific_heat, tn::scalar(beta), exact.specific_heat);
+  return is_right;
 }
 
 /// The term with tanh is odd, and the rest are Fourier transforms of a Gaussian. On so smooth and
@@ -75,8 +89,11 @@ int main(int argument_count, char** /*arguments*/) try {
   }
   constexpr double beta = 0.4;
   // The sum over all 65,536 states.
-  bool is_right = contract_ising_torus(4, beta, 0.910068313990253);
-  is_right &= contract_ising_torus(8, beta, exact_ising_log_partition(beta, 8));
+  bool is_right =
+      contract_ising_torus(4, beta, {0.910068313990253, -1.37911648225935, 0.812515229440458});
+  // Kaufman's closed form, and its derivatives in 50-digit arithmetic.
+  is_right &= contract_ising_torus(
+      8, beta, {exact_ising_log_partition(beta, 8), -1.222320643250913, 1.100475889362432});
   is_right &= integrate_wave_packet();
   std::printf(is_right ? "Every result is within %g of the exact one.\n"
                        : "A result is not within %g of the exact one.\n",
