@@ -12,7 +12,11 @@ from nanobind.stubgen import StubGen
 HEADER = """# mypy: disable-error-code="override, assignment"
 import builtins
 import typing
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 _Result = typing.TypeVar("_Result", covariant=True)
+_Tree = typing.TypeVar("_Tree")
+_Function = typing.TypeVar("_Function", bound=Callable[..., Any])
 """
 
 

@@ -4,6 +4,7 @@
 #include <complex>
 #include <string>
 
+#include "python/src/arrays/implicit_reads.h"
 #include "python/src/arrays/import.h"
 #include "python/src/arrays/tensor_object.h"
 #include "tenfold/trace_cache.h"
@@ -172,7 +173,9 @@ template <>
 Scalar from_python<Scalar>(nb::handle source) {
   const HeldOperand held(source);
   const Operand operand = held.operand();
-  return operand.is_tensor() ? operand.tensor().item() : operand.scalar();
+  if (!operand.is_tensor()) return operand.scalar();
+  check_no_gradient_is_lost("an option that is a plain number", operand.tensor());
+  return operand.tensor().item();
 }
 
 nb::object to_python(const Scalar& value) {

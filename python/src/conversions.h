@@ -65,7 +65,7 @@ nb::object to_python(const Scalar& value);
 nb::object to_python(const Shape& shape);
 
 template <class Range>
-nb::object to_tuple(const Range& items) {
+nb::tuple to_tuple(const Range& items) {
   nb::list list;
   for (const auto& item : items) list.append(item);
   return nb::tuple(list);

@@ -31,10 +31,6 @@ PyObject* call_python(PyObject* function, PyObject* positional, PyObject* keywor
   return park_at_shutdown([&] { return PyObject_Call(function, positional, keywords); });
 }
 
-void Work::add(const Tensor& x) {
-  if (!x.is_traced()) add(x.shape());
-}
-
 void Work::add(const Shape& shape) {
   if (shape.empty() || (previous_ != nullptr && *previous_ == shape)) return;
   previous_ = &shape;

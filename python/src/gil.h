@@ -56,7 +56,8 @@ class Work {
     return work;
   }
 
-  void add(const Tensor& x);
+  /// A stand-in counts too, since under `grad` and `vmap` its ops compute at once.
+  void add(const Tensor& x) { add(x.shape()); }
   void add(const Operand& operand) {
     if (operand.is_tensor()) add(operand.tensor());
   }

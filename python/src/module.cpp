@@ -41,5 +41,8 @@ NB_MODULE(tenfold, module) {
   bind_gathers(module);
   bind_contraction(module);
   bind_einsum(module);
+  bind_containers(module);
+  bind_tree_functions(module);
   bind_jit(module);
+  bind_transforms(module);
 }

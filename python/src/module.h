@@ -23,7 +23,10 @@ void bind_manipulation(nb::module_& module);
 void bind_gathers(nb::module_& module);
 void bind_contraction(nb::module_& module);
 void bind_einsum(nb::module_& module);
+void bind_containers(nb::module_& module);
+void bind_tree_functions(nb::module_& module);
 void bind_jit(nb::module_& module);
+void bind_transforms(nb::module_& module);
 
 /// NumPy, which is imported when it is first needed.
 nb::handle numpy();

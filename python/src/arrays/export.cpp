@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "python/src/arrays/dlpack.h"
+#include "python/src/arrays/implicit_reads.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "tenfold/creation.h"
@@ -44,12 +45,18 @@ void bind_export(nb::class_<TensorObject>& tensor) {
       .def(
           "__array__",
           [](const Tensor& x, nb::handle dtype, nb::handle copy_wanted) {
+            check_export_to_numpy(x);
             return numpy().attr("asarray")(to_numpy(x), "dtype"_a = dtype, "copy"_a = copy_wanted);
           },
           "dtype"_a = nb::none(), "copy"_a = nb::none(),
           nb::sig("def __array__(self, dtype: numpy.typing.DTypeLike | None = None, "
                   "copy: bool | None = None) -> numpy.typing.NDArray[typing.Any]"),
           "A read-only NumPy array over the same memory.")
+      .def("__array_wrap__", check_numpy_result, "array"_a, "context"_a = nb::none(),
+           "return_scalar"_a = false,
+           nb::sig("def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool "
+                   "= False) -> Any"),
+           "Refuses the result of a NumPy ufunc that has lost a gradient.")
       .def(
           "__dlpack__", to_dlpack, nb::kw_only(), "stream"_a = nb::none(),
           "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),

@@ -5,6 +5,7 @@
 
 #include "python/src/arrays/dlpack.h"
 #include "python/src/arrays/dtypes.h"
+#include "python/src/arrays/implicit_reads.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "tenfold/creation.h"
@@ -53,7 +54,7 @@ Tensor import_through_numpy(nb::handle source, std::optional<DType> dtype, Memor
       !nb::hasattr(source, "__array_interface__") && PyObject_CheckBuffer(source.ptr()) == 0) {
     throw_needs_copy("a " + class_name(source));
   }
-  const nb::object array = numpy().attr("asarray")(source);
+  const nb::object array = read_with_numpy("asarray", source);
   const nb::object numpy_dtype = array.attr("dtype");
   const std::string description = nb::str(numpy_dtype).c_str();
   const std::optional<DType> own = from_numpy_dtype(numpy_dtype);

@@ -9,6 +9,7 @@
 #include "tenfold/contraction.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/reductions.h"
+#include "tenfold/tape.h"
 
 namespace tenfold::python {
 namespace {
@@ -75,7 +76,7 @@ void multiply_matrices_in_place(TensorObject& self, nb::handle other) {
       throw DTypeError("@=: " + std::string(name(x.dtype())) + " cannot hold a product of dtype " +
                        std::string(name(product.dtype())) + "; write x = x @ y");
     }
-    x = astype(product, x.dtype());
+    detail::replace_value(x, astype(product, x.dtype()));
   });
 }
 

@@ -80,7 +80,8 @@ void bind_properties(nb::class_<TensorObject>& tensor) {
       .def_prop_ro("device", [](const TensorObject& /*self*/) { return "cpu"; })
       .def_prop_ro(
           "is_traced", [](const TensorObject& self) { return self.value().is_traced(); },
-          "True inside `jit` of a stand-in, which has a dtype and a shape but no elements.");
+          "True of a stand-in inside a transform, which has a dtype and a shape but cannot be "
+          "read.");
 }
 
 void bind_python_values(nb::class_<TensorObject>& tensor) {
@@ -111,8 +112,9 @@ TensorObject* TensorObject::of(nb::handle object) {
 
 void TensorObject::refuse_traced_update() {
   throw ArgumentError(
-      "a jitted function cannot give a traced value to a tensor that it captures; pass that tensor "
-      "as an argument, or return the new value");
+      "a transformed function or loop body cannot give a traced value to a tensor that it captures "
+      "or is passed untransformed; return the new value, or pass that tensor to jit as an "
+      "argument");
 }
 
 void TensorObject::wait_for_update() const {
@@ -142,6 +144,7 @@ void bind_tensor(nb::module_& module) {
   bind_operators(tensor);
   bind_subscripts(module, tensor);
   bind_export(tensor);
+  bind_tape_methods(tensor);
   tensor.def("astype", unlocked_if_large(astype), "dtype"_a, "The elements converted to `dtype`.")
       .def("conj", unlocked_if_large(conj), "The complex conjugate.")
       .def("reshape", reshape_to, "The same elements in row-major order, in another shape.")

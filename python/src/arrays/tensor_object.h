@@ -9,8 +9,8 @@
 
 namespace tenfold::python {
 
-/// Marks the run of a function that is being traced, so that its own tensors can be told from those
-/// that it captures. It needs the GIL.
+/// Marks the run of a function that a transform calls, so that its own tensors can be told from
+/// those that it captures. It needs the GIL.
 class TraceScope {
  public:
   TraceScope() : outer_(std::exchange(current, ++started)) {}
@@ -48,8 +48,7 @@ class TensorObject {
   template <class Change>
   void update(const Change& change) {
     const bool is_large = Work(value()).is_large();
-    // A stand-in means nothing once its trace ends, so an object that outlives it keeps its value.
-    const bool is_captured = TraceScope::innermost() != 0 && TraceScope::innermost() != made_in_;
+    const bool is_captured = this->is_captured();
     const Tensor old = is_captured ? value_ : Tensor();
     Tensor taken = std::move(value_);
     try {
@@ -64,9 +63,19 @@ class TensorObject {
     was_updated_ = true;
   }
 
+  /// Throws what `update` would if it gave the object this value.
+  void check_can_hold(const Tensor& value) const {
+    if (is_captured() && value.is_traced()) refuse_traced_update();
+  }
+
   bool was_updated() const { return was_updated_; }
 
  private:
+  /// A stand-in means nothing once its transform ends, so an object that outlives it refuses one.
+  bool is_captured() const {
+    return TraceScope::innermost() != 0 && TraceScope::innermost() != made_in_;
+  }
+
   void wait_for_update() const;
 
   [[noreturn]] static void refuse_traced_update();
@@ -81,5 +90,6 @@ class TensorObject {
 void bind_operators(nb::class_<TensorObject>& tensor);
 void bind_subscripts(nb::module_& module, nb::class_<TensorObject>& tensor);
 void bind_export(nb::class_<TensorObject>& tensor);
+void bind_tape_methods(nb::class_<TensorObject>& tensor);
 
 }  // namespace tenfold::python

@@ -7,6 +7,7 @@
 #include "python/src/gil.h"
 #include "python/src/jit/jitted.h"
 #include "python/src/jit/static_key.h"
+#include "python/src/transforms/wrappers.h"
 
 namespace tenfold::python {
 namespace {
@@ -31,26 +32,9 @@ Explanation explain(nb::handle function, const nb::args& arguments, Device /*dev
   return explain_jitted({nb::cast<Jitted*>(jitted), jitted}, nb::tuple(positional), keywords);
 }
 
-nb::object bind_to_instance(nb::handle self, nb::handle instance, nb::handle /*owner*/) {
-  if (instance.is_none()) return nb::borrow(self);
-  return checked(PyMethod_New(self.ptr(), instance.ptr()));
-}
-
 void become_method(JittedObject self, nb::handle owner, nb::handle /*name*/) {
   self.h.attr("__objclass__") = owner;
   self.p->is_method = true;
-}
-
-/// A decorated function is pickled by name, as it has taken the name of what it wraps. Any other
-/// is made again, without its traces.
-nb::object reduce(nb::handle self) {
-  nb::object name = nb::getattr(self, "__qualname__", nb::str(""));
-  nb::object found =
-      nb::module_::import_("sys").attr("modules").attr("get")(self.attr("__module__"));
-  for (const nb::handle part : name.attr("split")("."))
-    found = nb::getattr(found, part, nb::none());
-  if (found.is(self)) return name;
-  return nb::make_tuple(self.type(), self.attr("_arguments"));
 }
 
 void clear_cache(JittedObject self) {
@@ -60,16 +44,10 @@ void clear_cache(JittedObject self) {
 }
 
 void bind_jitted(nb::module_& module) {
-  nb::class_<Jitted>(module, "Jitted", nb::is_final(), nb::dynamic_attr(), nb::is_generic(),
-                     nb::is_weak_referenceable(), nb::sig("class Jitted(typing.Generic[_Result])"),
-                     "A function that is traced and compiled for each new type of its arguments.")
+  bind_wrapper<Jitted>(module, "Jitted", call_jitted,
+                       "A function that is traced and compiled for each new type of its arguments.")
       .def("__init__", construct_jitted, "f"_a, "static_argnums"_a = nb::tuple(),
            "static_argnames"_a = nb::tuple())
-      .def("__reduce__", reduce, nb::sig("def __reduce__(self) -> typing.Any"))
-      .def("__call__", call_jitted,
-           nb::sig("def __call__(self, /, *args: typing.Any, **kwargs: typing.Any) -> _Result"))
-      .def("__get__", bind_to_instance, "instance"_a.none(), "owner"_a = nb::none(),
-           nb::sig("def __get__(self, instance: object, owner: object = None) -> typing.Self"))
       .def("__set_name__", become_method)
       .def("__repr__",
            [](nb::handle self) { return nb::str("jit({!r})").format(self.attr("__wrapped__")); })
@@ -129,9 +107,11 @@ void bind_jit(nb::module_& module) {
   overload(
       "def jit(f: " + function + ", " + options + ") -> tenfold.Jitted[_Result]",
       "`f`, traced and compiled for each new combination of dtypes, shapes and static values.\n\n"
-      "Arguments and results may nest in lists, tuples, named tuples and dicts. Python numbers\n"
-      "are traced, and weakly typed; None, strings, dtypes, a method's `self` and static\n"
-      "arguments are passed as they are. What `f` captures is frozen when it is traced.");
+      "Arguments and results may nest in lists, tuples, dicts, dataclasses and registered "
+      "classes.\n"
+      "Python numbers are traced, and weakly typed; None, strings, dtypes, static arguments and a\n"
+      "`self` that is no container are passed as they are. What `f` captures is frozen when it is\n"
+      "traced.");
   overload("def jit(f: None = None, " + options + ") -> collections.abc.Callable[[" + function +
                "], tenfold.Jitted[_Result]]",
            "A decorator with these options.");

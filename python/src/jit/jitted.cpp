@@ -1,15 +1,18 @@
 #include "python/src/jit/jitted.h"
 
 #include <cstddef>
-#include <memory>
 #include <new>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
-#include "python/src/jit/tree.h"
+#include "python/src/transforms/callbacks.h"
+#include "python/src/transforms/wrappers.h"
+#include "python/src/trees/flattener.h"
+#include "tenfold/tape.h"
 
 namespace tenfold::python {
 namespace {
@@ -21,31 +24,26 @@ struct Outcome {
   std::vector<std::size_t> updated;
 };
 
-void destroy_outcome(const Outcome* outcome) {
-  // Once Python has gone, its objects can only be left alone.
-  if (!nb::is_alive()) return;
-  const Locked gil;
-  delete outcome;
-}
-
 /// The arguments of one call, taken apart.
 class Call {
  public:
   Call(JittedObject self, const nb::tuple& positional, const nb::dict& keywords)
-      : self_(self.h), key_(self.h), arguments_(key_), count_(positional.size()) {
+      : self_(self.h),
+        key_(self.h),
+        arguments_({.op = "jit", .advice = "name the argument in static_argnums, "}, &key_) {
     const Jitted& jitted = *self.p;
-    key_.append_tag('#', count_);
-    for (std::size_t i = 0; i < count_; ++i) {
+    const std::size_t count = positional.size();
+    arguments_.begin_arguments(count, keywords);
+    for (std::size_t i = 0; i < count; ++i) {
       const nb::handle value = positional[i];
       if (i == 0 && jitted.is_method && is_instance_of_owner(value)) {
         key_.append_identity(value);
         arguments_.add_constant(value);
       } else {
-        add(value, jitted.statics.has(i, count_));
+        add(value, jitted.statics.has(i, count));
       }
     }
     for (const auto& [name, value] : keywords) {
-      add(name, true);
       add(value, jitted.statics.has(name));
     }
   }
@@ -55,26 +53,33 @@ class Call {
 
   /// The function of the leaves. It takes the GIL itself.
   detail::FlatFunction flat_function() const {
-    return [this](std::span<const Tensor> leaves) { return trace(leaves); };
+    return callback([this](std::span<const Tensor> leaves) { return trace(leaves); });
   }
 
   /// Gives the arguments their updates, as the plain function would, and returns its result.
   nb::object finish(const detail::FlatResult& flat) const {
     const auto& [result, updated] = *static_cast<const Outcome*>(flat.structure.get());
-    auto value = flat.tensors.end() - std::ssize(updated);
-    for (const std::size_t leaf : updated) {
-      if (TensorObject* const object = TensorObject::of(arguments_.sources[leaf])) {
-        object->update([&](Tensor& x) { x = *value; });
-      }
-      ++value;
-    }
-    return result.rebuild(flat.tensors).front();
+    if (!updated.empty()) write_back(updated, std::span(flat.tensors).last(updated.size()));
+    return result.rebuild(flat.tensors);
   }
 
  private:
-  /// A named tuple is taken apart like any other.
+  /// If one argument refuses its update, none is changed.
+  void write_back(std::span<const std::size_t> leaves, std::span<const Tensor> values) const {
+    std::vector<std::pair<TensorObject*, Tensor>> updates;
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
+      if (TensorObject* const object = TensorObject::of(arguments_.sources[leaves[i]])) {
+        Tensor next = object->value();
+        detail::replace_value(next, values[i]);
+        object->check_can_hold(next);
+        updates.emplace_back(object, std::move(next));
+      }
+    }
+    for (const auto& [object, next] : updates) object->update([&](Tensor& x) { x = next; });
+  }
+
   bool is_instance_of_owner(nb::handle value) const {
-    return nb::isinstance(value, self_.attr("__objclass__")) && !is_named_tuple(value);
+    return nb::isinstance(value, self_.attr("__objclass__")) && !open_container(value);
   }
 
   void add(nb::handle value, bool is_static) {
@@ -87,17 +92,11 @@ class Call {
   }
 
   detail::FlatResult trace(std::span<const Tensor> leaves) const {
-    const Locked gil;
-    const TraceScope scope;
     std::vector<nb::object> stand_ins;
-    const std::vector<nb::object> values = arguments_.structure.rebuild(leaves, &stand_ins);
-    const nb::object positional = to_tuple(std::span(values).first(count_));
-    nb::dict keywords;
-    for (std::size_t i = count_; i < values.size(); i += 2) keywords[values[i]] = values[i + 1];
+    const nb::object values = arguments_.structure.rebuild(
+        [&](std::size_t leaf) { return stand_ins.emplace_back(to_python(leaves[leaf])); });
     const nb::object function = self_.attr("__wrapped__");
-
-    Flattener result;
-    result.add(checked(call_python(function.ptr(), positional.ptr(), keywords.ptr())));
+    Flattener result(result_of("jit"), arguments_.structure.call(function, values));
     Outcome outcome{std::move(result.structure)};
     for (std::size_t leaf = 0; leaf < stand_ins.size(); ++leaf) {
       if (const TensorObject& object = *TensorObject::of(stand_ins[leaf]); object.was_updated()) {
@@ -105,29 +104,20 @@ class Call {
         result.leaves.push_back(object.value());
       }
     }
-    return {std::move(result.leaves),
-            std::shared_ptr<const Outcome>(new Outcome(std::move(outcome)), destroy_outcome)};
+    return {std::move(result.leaves), kept(std::move(outcome))};
   }
 
   nb::handle self_;
   StaticKey key_;
   Flattener arguments_;
-  std::size_t count_;
 };
 
 }  // namespace
 
 void construct_jitted(JittedObject self, nb::handle function, nb::handle static_argnums,
                       nb::handle static_argnames) {
-  if (PyCallable_Check(function.ptr()) == 0) {
-    throw DTypeError("jit: expected a function, not " + class_name(function));
-  }
-  StaticArguments statics(function, static_argnums, static_argnames);
-  // The function's own attributes are not copied: those of a callable object could be anything.
-  nb::module_::import_("functools")
-      .attr("update_wrapper")(self.h, function, "updated"_a = nb::tuple());
-  self.h.attr("_arguments") = nb::make_tuple(function, static_argnums, static_argnames);
-  new (self.p) Jitted(std::move(statics));
+  wrap("jit", self.h, function, nb::make_tuple(function, static_argnums, static_argnames));
+  new (self.p) Jitted(StaticArguments("jit", "static", function, static_argnums, static_argnames));
 }
 
 nb::object call_jitted(JittedObject self, const nb::args& positional, const nb::kwargs& keywords) {

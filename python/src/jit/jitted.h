@@ -17,7 +17,8 @@ struct Jitted {
   explicit Jitted(StaticArguments given) : statics(std::move(given)) {}
 
   StaticArguments statics;
-  /// If so, a first argument of the class `__objclass__` is static, and counts by its identity.
+  /// If so, a first argument of the class `__objclass__` is static, and counts by its identity,
+  /// unless it is a container.
   bool is_method = false;
   detail::TraceCache traces;
 };

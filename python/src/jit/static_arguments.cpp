@@ -1,5 +1,7 @@
 #include "python/src/jit/static_arguments.h"
 
+#include <nanobind/stl/string.h>
+
 #include <algorithm>
 
 #include "python/src/conversions.h"
@@ -40,7 +42,12 @@ Parameters parameters_of(nb::handle function) {
 
 }  // namespace
 
-StaticArguments::StaticArguments(nb::handle function, nb::handle positions, nb::handle names) {
+std::size_t positional_parameter_count(nb::handle function) {
+  return parameters_of(function).positional.size();
+}
+
+StaticArguments::StaticArguments(const std::string& op, const std::string& option,
+                                 nb::handle function, nb::handle positions, nb::handle names) {
   const auto given_positions = from_python<AxisList>(positions);
   const nb::tuple given_names =
       nb::isinstance<nb::str>(names) ? nb::make_tuple(names) : items_of(names, "argument names");
@@ -52,7 +59,7 @@ StaticArguments::StaticArguments(nb::handle function, nb::handle positions, nb::
   for (int position : given_positions) {
     if (!parameters.more_positional) {
       if (position < -count || position >= count) {
-        throw ArgumentError("jit: static_argnums has " + std::to_string(position) +
+        throw ArgumentError(op + ": " + option + "_argnums has " + std::to_string(position) +
                             ", but the function has " + std::to_string(count) +
                             " positional parameters");
       }
@@ -67,10 +74,19 @@ StaticArguments::StaticArguments(nb::handle function, nb::handle positions, nb::
       positions_.push_back(static_cast<int>(found - positional.begin()));
     } else if (!parameters.more_keywords &&
                std::ranges::count(parameters.keyword_only, name) == 0) {
-      throw ArgumentError("jit: static_argnames has '" + name +
+      throw ArgumentError(op + ": " + option + "_argnames has '" + name +
                           "', but the function has no such parameter");
     }
   }
+}
+
+StaticArguments::StaticArguments(const nb::tuple& state) {
+  for (const nb::handle position : state[0]) positions_.push_back(from_python<int>(position));
+  for (const nb::handle name : state[1]) names_.emplace_back(nb::str(name).c_str());
+}
+
+nb::tuple StaticArguments::state() const {
+  return nb::make_tuple(to_tuple(positions_), to_tuple(names_));
 }
 
 bool StaticArguments::has(std::size_t position, std::size_t count) const {

@@ -12,8 +12,15 @@ namespace tenfold::python {
 class StaticArguments {
  public:
   StaticArguments() = default;
-  /// Each is one value or a sequence. A negative position counts from the last parameter.
-  StaticArguments(nb::handle function, nb::handle positions, nb::handle names);
+  /// `positions` and `names` are each one value or a sequence, which `op` was given as
+  /// `<option>_argnums` and `<option>_argnames`. A negative position counts from the last
+  /// parameter.
+  StaticArguments(const std::string& op, const std::string& option, nb::handle function,
+                  nb::handle positions, nb::handle names);
+  /// From what `state` gave.
+  explicit StaticArguments(const nb::tuple& state);
+
+  nb::tuple state() const;
 
   /// `count` is the number of positional arguments in the call.
   bool has(std::size_t position, std::size_t count) const;
@@ -24,5 +31,8 @@ class StaticArguments {
   std::vector<int> positions_;
   std::vector<std::string> names_;
 };
+
+/// How many named parameters can be given by position; 0 if Python cannot tell.
+std::size_t positional_parameter_count(nb::handle function);
 
 }  // namespace tenfold::python

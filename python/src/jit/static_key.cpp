@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "python/src/arrays/implicit_reads.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 
@@ -43,10 +44,10 @@ bool is_array(nb::handle value) {
 
 }  // namespace
 
-void check_nesting(int depth) {
+void check_nesting(std::string_view op, int depth) {
   constexpr int deepest = 256;
   if (depth > deepest) {
-    throw ArgumentError("jit: a container holds itself, or they nest more than " +
+    throw ArgumentError(std::string(op) + ": a container holds itself, or they nest more than " +
                         std::to_string(deepest) + " deep");
   }
 }
@@ -128,7 +129,7 @@ bool StaticKey::append_container(nb::handle value, int depth) {
   } else if (PySlice_Check(object)) {
     items = nb::make_tuple(value.attr("start"), value.attr("stop"), value.attr("step"));
   } else if (is_array(value)) {
-    const nb::object array = numpy().attr("asarray")(value);
+    const nb::object array = read_with_numpy("jit", value);
     const nb::object dtype = array.attr("dtype");
     const bool holds_objects = nb::cast<bool>(dtype.attr("hasobject"));
     items = nb::make_tuple(nb::str(dtype), array.attr("shape"),
@@ -150,7 +151,7 @@ bool StaticKey::append_container(nb::handle value, int depth) {
 }
 
 void StaticKey::append_value(nb::handle value, int depth) {
-  check_nesting(depth);
+  check_nesting("jit", depth);
   if (append_builtin(value)) return;
   const bool compares_by_identity =
       Py_TYPE(value.ptr())->tp_richcompare == PyBaseObject_Type.tp_richcompare;

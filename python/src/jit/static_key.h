@@ -44,6 +44,6 @@ class StaticKey {
 
 /// Throws ArgumentError if containers nest deeper than any but a cyclic one does, which also
 /// bounds the recursion over them.
-void check_nesting(int depth);
+void check_nesting(std::string_view op, int depth);
 
 }  // namespace tenfold::python
