@@ -1,19 +1,27 @@
 #include <nanobind/stl/string.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
+#include "python/src/conversions.h"
 #include "python/src/jit/jitted.h"
 #include "python/src/jit/static_arguments.h"
 #include "python/src/transforms/bindings.h"
 #include "python/src/transforms/callbacks.h"
+#include "python/src/transforms/differentiated.h"
 #include "python/src/transforms/transformed.h"
 #include "python/src/trees/flattener.h"
+#include "tenfold/creation.h"
 #include "tenfold/flat_control_flow.h"
+#include "tenfold/flat_gradcheck.h"
 
-// `checkpoint` and `graph_of`, which trace a function anew at each call.
+// `checkpoint`, `graph_of` and `gradcheck`, which take a function of all its arguments' leaves.
 
 namespace tenfold::python {
 namespace {
@@ -39,6 +47,14 @@ class TracedCall {
     return without_gil([&] { return flat(function, arguments_.leaves); });
   }
 
+  std::vector<std::string> leaf_names() const {
+    std::vector<std::string> names;
+    for (std::size_t leaf = 0; leaf < arguments_.leaves.size(); ++leaf) {
+      names.push_back(arguments_.structure.path_to_leaf("", leaf));
+    }
+    return names;
+  }
+
   Structure result;
 
  private:
@@ -61,12 +77,32 @@ nb::object checkpoint(nb::handle function, nb::handle positions, nb::handle name
                      StaticArguments("checkpoint", "static", function, positions, names).state());
 }
 
+StaticArguments statics_of(std::string_view op, nb::handle function) {
+  check_callable(op, function);
+  return nb::isinstance<Jitted>(function) ? nb::cast<const Jitted&>(function).statics
+                                          : StaticArguments();
+}
+
 std::string graph_of(nb::handle function, const nb::args& positional, const nb::kwargs& keywords) {
-  check_callable("graph_of", function);
   const Invocation call{"graph_of", nb::borrow(function), {}, positional, keywords};
-  const bool is_jitted = nb::isinstance<Jitted>(function);
-  return TracedCall(call, is_jitted ? nb::cast<const Jitted&>(function).statics : StaticArguments())
-      .pass_to(detail::graph_text);
+  return TracedCall(call, statics_of(call.op, function)).pass_to(detail::graph_text);
+}
+
+void gradcheck(nb::handle function, nb::handle primals, int order, bool forward, bool reverse,
+               bool vmap, const std::optional<Scalar>& step, const std::optional<Scalar>& tolerance,
+               std::uint64_t seed) {
+  const auto real = [](const std::optional<Scalar>& given) -> std::optional<double> {
+    if (!given) return std::nullopt;
+    return scalar(*given, float64).item<double>();
+  };
+  const GradcheckOptions options{order, forward, reverse, vmap, real(step), real(tolerance), seed};
+  const Invocation call{
+      "gradcheck", nb::borrow(function), {}, argument_list("gradcheck", "primals", primals), {}};
+  TracedCall traced(call, statics_of(call.op, function));
+  const std::vector<std::string> names = traced.leaf_names();
+  traced.pass_to([&](const detail::TensorFunction& flat, std::span<const Tensor> leaves) {
+    detail::gradcheck(flat, leaves, options, names);
+  });
 }
 
 }  // namespace
@@ -96,6 +132,18 @@ void bind_traced_calls(nb::module_& module) {
   module.def("graph_of", graph_of,
              nb::sig("def graph_of(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> str"),
              "The ops that `f` applies to arguments like these, before any optimisation.");
+  const GradcheckOptions defaults;
+  module.def("gradcheck", gradcheck, "f"_a, "primals"_a, nb::kw_only(), "order"_a = defaults.order,
+             "forward"_a = defaults.forward, "reverse"_a = defaults.reverse,
+             "vmap"_a = defaults.vmap, "step"_a = nb::none(), "tolerance"_a = nb::none(),
+             "seed"_a = defaults.seed,
+             nb::sig("def gradcheck(f: Callable[..., Any], primals: Sequence[Any], *, order: int = "
+                     "2, forward: bool = True, reverse: bool = True, vmap: bool = False, step: "
+                     "float | None = None, tolerance: float | None = None, seed: int = 0) -> None"),
+             "Raises NumericalError unless the derivatives of `f` at `primals` are right.\n\n"
+             "Up to `order`, `forward` checks `jvp` against central differences in random\n"
+             "directions, and `reverse` checks `vjp`; `vmap` checks that against a loop. Integers\n"
+             "are held constant. By default `step` and the relative `tolerance` suit the dtype.");
 }
 
 }  // namespace tenfold::python
