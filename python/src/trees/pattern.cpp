@@ -94,7 +94,8 @@ std::vector<Tensor> Pattern::match(nb::handle tree, const Likeness& likeness) co
                                  "shape " + to_string(x.shape()),
                                  "shape " + to_string(wanted.shape)));
     }
-    if (x.dtype() != wanted.dtype && !x.is_weak() && !wanted.is_weak) {
+    const bool converts = likeness.is_derivative || x.is_weak() || wanted.is_weak;
+    if (x.dtype() != wanted.dtype && !converts) {
       throw DTypeError(complaint(likeness, structure_.path_to_leaf("", i),
                                  "dtype " + std::string(name(x.dtype())),
                                  std::string(name(wanted.dtype))) +
