@@ -251,7 +251,7 @@ def test_misuse_is_refused_with_the_cause():
         (lambda: tn.jit(lambda x: x, static_argnames="y"), "no such parameter"),
         (lambda: tn.jit(lambda x: x)(object()), "static_argnums"),
         (lambda: tn.jit(tn.zeros)(3), "static_argnums"),
-        (lambda: tn.jit(lambda: object())(), "a result"),
+        (lambda: tn.jit(lambda: object())(), "the result"),
         (lambda: tn.jit(lambda x: 0, 0)(bytearray()), "hashable"),
         (lambda: tn.jit(lambda x: 0)(cycle), "holds itself"),
         (lambda: tn.jit(lambda x: 0, 0)(cycle), "holds itself"),
