@@ -1,4 +1,4 @@
-"""The long run: `python -m verify --minutes N [--seed S] [--eager-only]`."""
+"""The long run: `python -m verify --minutes N [--seed S] [--eager-only] [--no-jax]`."""
 
 import argparse
 import faulthandler
@@ -7,29 +7,88 @@ import random
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import tenfold
 from verify import source
 from verify.check import Failure
 from verify.dtypes import EVERY
+from verify.generation import transformable
 from verify.generation.sweep import sweep
 from verify.modes import EAGER, MODES
-from verify.program import Program
 from verify.prune import prune
 from verify.search import Search
 from verify.tally import Tally
+from verify.transforms import claims
+from verify.transforms.ledger import OPS, Ledger
+from verify.transforms.sweep import fill_cells, try_edges
+
+# Each item is a short piece of work, and what it found.
+Work = Iterator[Failure | None]
 
 
-def _failures(search: Search, seeds: random.Random, deadline: float) -> Iterator[Failure]:
-    for program in (each for dtype in EVERY for each in sweep(dtype, seeds.getrandbits(32))):
-        if time.monotonic() > deadline:
-            return
-        if failure := search.attempt(program):
-            yield prune(failure, search.library)
-    while time.monotonic() < deadline:
-        if failure := search.run(seeds.getrandbits(32)):
+def _pruned(failure: Failure | None) -> Failure | None:
+    return failure and prune(failure)
+
+
+def _sweep_of_values(tally: Tally, seeds: random.Random) -> Work:
+    for dtype in EVERY:
+        yield from (_pruned(tally.examine(each)) for each in sweep(dtype, seeds.getrandbits(32)))
+
+
+def _sweep_of_transforms(
+    ledger: Ledger, checks: Sequence[claims.Check], seeds: random.Random
+) -> Work:
+    cells = [(op, dtype) for op, dtypes in OPS.items() for dtype in dtypes]
+    for op, dtype in seeds.sample(cells, len(cells)):
+        for attempt in (fill_cells, try_edges):
+            yield _pruned(attempt(ledger, op, dtype, checks, seeds.getrandbits(32)))
+
+
+def _searches(search: Search, seeds: random.Random) -> Work:
+    while True:
+        yield search.run(seeds.getrandbits(32))
+
+
+def _plan(tally: Tally, ledger: Ledger, seed: int) -> list[Work]:
+    """Each has seeds of its own, so that it repeats however the time is shared."""
+    eager = [check for check in ledger.checks if check in claims.EAGER_CHECKS]
+    slow = [check for check in ledger.checks if check not in eager]
+    plan: list[Callable[[random.Random], Work]] = [
+        partial(_sweep_of_values, tally),
+        partial(_searches, Search(tally.examine)),
+        partial(_searches, Search(tally.examine, transformable.control_program)),
+    ]
+    for checks in filter(None, (eager, slow)):
+        mapping = [check for check in checks if not check.differentiates]
+        plan.append(partial(_sweep_of_transforms, ledger, checks))
+        plan += [
+            partial(_searches, Search(partial(ledger.examine, checks=own), draw))
+            for draw, own in (
+                (transformable.differentiable_program, checks),
+                (transformable.control_program, checks),
+                (transformable.mappable_program, mapping),
+            )
+            if own
+        ]
+    return [start(random.Random(f"{seed} {k}")) for k, start in enumerate(plan)]
+
+
+def _failures(plan: Sequence[Work], seconds: float) -> Iterator[Failure]:
+    """Shares the time equally among the parts of the plan, for as long as each has work."""
+    spent = dict.fromkeys(plan, 0.0)
+    deadline = time.monotonic() + seconds
+    while (start := time.monotonic()) < deadline:
+        work = min(spent, key=spent.__getitem__)
+        try:
+            failure = next(work)
+        except StopIteration:
+            del spent[work]
+            continue
+        spent[work] += time.monotonic() - start
+        if failure:
             yield failure
 
 
@@ -37,28 +96,29 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m verify", description=__doc__)
     parser.add_argument("--minutes", type=float, default=3, help="how long to search")
     parser.add_argument("--seed", type=int, default=random.getrandbits(32), help="repeats a run")
-    parser.add_argument("--eager-only", action="store_true", help="compile nothing")
+    parser.add_argument("--eager-only", action="store_true", help="leave out the checks of jit")
+    parser.add_argument("--no-jax", action="store_true", help="leave out the comparison with JAX")
     arguments = parser.parse_args()
 
-    modes = (EAGER,) if arguments.eager_only else MODES
+    checks = claims.EAGER_CHECKS + (() if arguments.eager_only else claims.COMPILED_CHECKS)
+    checks += () if arguments.no_jax else (claims.JAX,)
     handle, name = tempfile.mkstemp(prefix="tenfold_verify_", suffix=".py")
     os.close(handle)
     current = Path(name)
 
-    def save(program: Program) -> None:
-        runs = [f"{mode.function}({source.argument_list(program)})" for mode in modes]
-        current.write_text(source.script(source.definition(program), *runs), "utf-8")
+    def save(*parts: str) -> None:
+        current.write_text(source.script(*parts), "utf-8")
 
     faulthandler.enable()
     print(f"seed {arguments.seed}; after a crash, the program is left in {current}", flush=True)
-    deadline = time.monotonic() + 60 * arguments.minutes
-    search = Search(tenfold, Tally(modes), save)
+    tally = Tally(tenfold, (EAGER,) if arguments.eager_only else MODES, save)
+    ledger = Ledger(tenfold, checks, save)
     failures = 0
-    for failure in _failures(search, random.Random(arguments.seed), deadline):
+    for failure in _failures(_plan(tally, ledger, arguments.seed), 60 * arguments.minutes):
         failures += 1
         print(failure, flush=True)
     current.unlink()
-    print(f"\n{search.tally}\nfailures: {failures}")
+    print(f"\n{tally}\n\n{ledger}\nfailures: {failures}")
     return 1 if failures else 0
 
 

@@ -4,8 +4,9 @@ Every mode is held to the same bounds. Where those are exact, as they are wherev
 lie upstream, compiled code therefore agrees with eager code bit for bit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,19 @@ import numpy as np
 from verify import source
 from verify.dtypes import Array
 from verify.modes import Mode
-from verify.program import Program, Value
+from verify.program import Program, Value, every_step
 from verify.reference.bounds import allows, point, same_bits
 
 # These may call BLAS, whose bits can depend on the thread count.
 CONTRACTIONS = frozenset({"dot_general", "einsum", "matmul", "tensordot"})
+
+
+# Is given the parts of a script before it is run, so that it can outlive a crash.
+Witness = Callable[..., None]
+
+
+def no_witness(*_: str) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -30,14 +39,21 @@ class Complaint:
 class Failure(AssertionError):  # noqa: N818
     """A program on which the library is wrong. Its text is a script that shows it."""
 
-    def __init__(self, program: Program, mode: Mode, complaint: Complaint) -> None:
-        self.program, self.mode = program, mode
-        comment = f"# {mode.name}: {' '.join(complaint.summary.split())}"
+    def __init__(
+        self,
+        program: Program,
+        check: str,
+        complaint: Complaint,
+        retry: Callable[[Program], "Failure | None"],
+    ) -> None:
+        """`retry` puts another program to the same check."""
+        self.program, self.check, self.retry = program, check, retry
+        comment = f"# {check}: {' '.join(complaint.summary.split())}"
         self.snippet = source.script(comment, source.definition(program), complaint.assertion)
         super().__init__(f"\n{self.snippet}")
 
 
-def _bound_assertion(low: Any, high: Any) -> str:
+def bound_assertion(low: Any, high: Any) -> str:
     if np.isnan(low):
         return "np.isnan(got)"
     if low == 0 and same_bits(low, high) and low.dtype.kind == "f":
@@ -71,7 +87,7 @@ def _wrong_results(results: Sequence[Array], outputs: Sequence[Value]) -> Iterat
                     f"{len(wrong)} of {got.size} elements of {value.name} are wrong; "
                     f"{value.name}{list(at)}{suffix} is {part.low[at].item()}",
                     f"got = {array}[{at}]{suffix}\n"
-                    f"assert {_bound_assertion(bounds.low[at], bounds.high[at])}, got",
+                    f"assert {bound_assertion(bounds.low[at], bounds.high[at])}, got",
                 )
 
 
@@ -86,7 +102,7 @@ def _changed_inputs(program: Program, scope: dict[str, Any]) -> Iterator[Complai
 def _unrepeatable(program: Program, scope: dict[str, Any]) -> Iterator[Complaint]:
     again = f"again = run({source.argument_list(program)})"
     threads = scope["tn"].num_threads()
-    if not any(step.op in CONTRACTIONS for step in program.steps):
+    if not any(step.op in CONTRACTIONS for step in every_step(program.steps)):
         again = f"tn.set_num_threads({1 if threads > 1 else 2})\n{again}"
     try:
         exec(again, scope)
@@ -99,11 +115,15 @@ def _unrepeatable(program: Program, scope: dict[str, Any]) -> Iterator[Complaint
             yield Complaint(f"{program.outputs[position].name} differs on a second run", assertion)
 
 
-def _complaints(program: Program, mode: Mode, library: Any) -> Iterator[Complaint]:
+def _complaints(
+    program: Program, mode: Mode, library: Any, witness: Witness
+) -> Iterator[Complaint]:
     scope = {**source.NAMESPACE, "tn": library}
     run = f"run = {mode.function}\nresults = run({source.argument_list(program)})"
+    text = f"{source.definition(program)}\n{run}"
+    witness(text)
     try:
-        exec(f"{source.definition(program)}\n{run}", scope)
+        exec(text, scope)
         results = [np.asarray(result) for result in scope["results"]]
     except Exception as error:
         if not (program.out_of_range and isinstance(error, IndexError)):
@@ -124,10 +144,13 @@ def _complaints(program: Program, mode: Mode, library: Any) -> Iterator[Complain
         yield from (Complaint(each.summary, f"{run}\n{each.assertion}") for each in found)
 
 
-def find_failure(program: Program, modes: Sequence[Mode], library: Any) -> Failure | None:
+def find_failure(
+    program: Program, modes: Sequence[Mode], library: Any, witness: Witness = no_witness
+) -> Failure | None:
     """`library` is the module `tenfold`, or something that stands in for it."""
     with np.errstate(all="ignore"):
         for mode in modes:
-            for complaint in _complaints(program, mode, library):
-                return Failure(program, mode, complaint)
+            for complaint in _complaints(program, mode, library, witness):
+                retry = partial(find_failure, modes=[mode], library=library, witness=witness)
+                return Failure(program, mode.name, complaint, retry)
     return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from verify.dtypes import Array, DType, Scalar, Shape
@@ -49,6 +50,8 @@ class Input:
     """Whether the tensor keeps that array's memory and strides, rather than copying it."""
     captured: bool = False
     """Whether the function closes over it, rather than taking it as an argument."""
+    fill: Callable[[Shape], str] | None = None
+    """Gives NumPy code for an array of any shape whose elements could stand in for these."""
 
     @property
     def array(self) -> Array:
@@ -77,11 +80,38 @@ class Step:
     dtype: DType
     """The dtype that the step counts toward in the coverage."""
     call: Call
-    results: tuple[Value, ...]
+    target: Any
+    """A Value, or nested lists of them."""
+
+    @cached_property
+    def results(self) -> tuple[Value, ...]:
+        return tuple(leaves(self.target))
+
+    @cached_property
+    def operands(self) -> list[Value | Parameter]:
+        """These include what its blocks capture."""
+        return _variables([self.call.arguments, list(self.call.options.values())])
 
     @property
-    def operands(self) -> list[Value | Parameter]:
-        return list(_variables([self.call.arguments, list(self.call.options.values())]))
+    def blocks(self) -> list["Block"]:
+        return [item for item in self.call.arguments if isinstance(item, Block)]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A function that is handed to control flow. Its values have the bounds of one call."""
+
+    name: str
+    parameters: tuple[Any, ...]
+    """Each, like the result, is a Value or nested lists of them."""
+    steps: tuple[Step, ...]
+    result: Any
+
+    @property
+    def captures(self) -> list[Value | Parameter]:
+        own = {*leaves(self.parameters), *(value for step in self.steps for value in step.results)}
+        read = [operand for step in self.steps for operand in step.operands] + leaves(self.result)
+        return [variable for variable in dict.fromkeys(read) if variable not in own]
 
 
 @dataclass(frozen=True)
@@ -97,29 +127,57 @@ class Program:
         operands = [operand for step in self.steps for operand in step.operands]
         return list(dict.fromkeys(x for x in operands if isinstance(x, Parameter)))
 
+    @property
+    def arguments(self) -> list[Input]:
+        """The tensors that the function takes. The parameters follow them."""
+        return [each for each in self.inputs if not each.captured]
+
     def with_outputs(self, outputs: Sequence[Value]) -> "Program":
         """The part of the program that these values depend on."""
-        live: set[Value | Parameter] = set(outputs)
-        kept: list[Step] = []
-        for step in reversed(self.steps):
-            if live.intersection(step.results) or (self.out_of_range and not kept):
-                kept.append(step)
-                live.update(step.operands)
+        kept, live = needed_steps(self.steps, outputs, keep_last=self.out_of_range)
         inputs = tuple(each for each in self.inputs if each.value in live)
-        return replace(self, inputs=inputs, steps=tuple(reversed(kept)), outputs=tuple(outputs))
+        return replace(self, inputs=inputs, steps=kept, outputs=tuple(outputs))
 
 
-def _variables(item: Any) -> Iterator[Value | Parameter]:
-    if isinstance(item, Value | Parameter):
-        yield item
-    elif isinstance(item, tuple | list):
-        for element in item:
-            yield from _variables(element)
+def needed_steps(
+    steps: Sequence[Step], results: Sequence[Value], keep_last: bool = False
+) -> tuple[tuple[Step, ...], set[Value | Parameter]]:
+    """The steps that the results depend on, and all that those read."""
+    live: set[Value | Parameter] = set(results)
+    kept: list[Step] = []
+    for step in reversed(steps):
+        if live.intersection(step.results) or (keep_last and not kept):
+            kept.append(step)
+            live.update(step.operands)
+    return tuple(reversed(kept)), live
+
+
+def every_step(steps: Sequence[Step]) -> Iterator[Step]:
+    """The steps, and those within their blocks."""
+    for step in steps:
+        yield step
+        for block in step.blocks:
+            yield from every_step(block.steps)
+
+
+def leaves(tree: Any) -> list[Any]:
+    if isinstance(tree, tuple | list):
+        return [leaf for item in tree for leaf in leaves(item)]
+    return [tree]
+
+
+def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
+    if isinstance(tree, tuple | list):
+        return type(tree)(map_leaves(function, item) for item in tree)
+    return function(tree)
+
+
+def _variables(tree: Any) -> list[Value | Parameter]:
+    items = leaves([item.captures if isinstance(item, Block) else item for item in leaves(tree)])
+    return [item for item in items if isinstance(item, Value | Parameter)]
 
 
 def _known(item: Any) -> Any:
-    if isinstance(item, tuple | list):
-        return type(item)(map(_known, item))
     if isinstance(item, Parameter):
         return item.number
     return item.bounds if isinstance(item, Value) else item
@@ -127,5 +185,5 @@ def _known(item: Any) -> Any:
 
 def evaluate(reference: Callable[..., Any], what: Call) -> Any:
     """Calls a reference function with the bounds of the call's operands."""
-    options = {name: _known(option) for name, option in what.options.items()}
-    return reference(*_known(what.arguments), **options)
+    options = {name: map_leaves(_known, option) for name, option in what.options.items()}
+    return reference(*map_leaves(_known, what.arguments), **options)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from verify import source
-from verify.check import Failure, find_failure
-from verify.program import Input, Program
+from verify.check import Failure
+from verify.program import Input, Program, every_step
 from verify.reference.bounds import is_exact
 
 
@@ -26,17 +25,15 @@ def _smaller_programs(program: Program) -> Iterator[Program]:
 
 
 def _cost(program: Program) -> tuple[int, int]:
-    return len(program.steps), len(program.outputs)
+    return len(list(every_step(program.steps))), len(program.outputs)
 
 
-def prune(failure: Failure, library: Any) -> Failure:
+def prune(failure: Failure) -> Failure:
     while True:
         candidates = (
             p for p in _smaller_programs(failure.program) if _cost(p) < _cost(failure.program)
         )
-        smaller = next(
-            filter(None, (find_failure(p, [failure.mode], library) for p in candidates)), None
-        )
+        smaller = next(filter(None, map(failure.retry, candidates)), None)
         if smaller is None:
             return failure
         failure = smaller

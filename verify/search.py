@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky
 
 from verify import source
-from verify.check import Failure, find_failure
+from verify.check import Failure
 from verify.generation.choices import Choices
 from verify.generation.programs import random_program
-from verify.program import Program
+from verify.program import Program, every_step
 from verify.prune import prune
-from verify.tally import Tally
 
 # After this many, hypothesis mostly mutates its own examples: in runs of 100, two programs in three
 # had the same ops as an earlier one. So a search is many short runs.
@@ -30,22 +28,18 @@ class _Finished(BaseException):
 
 @dataclass
 class Search:
-    library: Any
-    tally: Tally
-    before_run: Callable[[Program], None] = lambda _: None
+    examine: Callable[[Program], Failure | None]
+    draw: Callable[[Choices], Program] = random_program
     _passed: set[int] = field(default_factory=set)
 
     def attempt(self, program: Program) -> Failure | None:
-        """Checks one program in each of the tally's modes."""
         # Hypothesis often varies a choice that the program does not depend on.
         key = hash(source.definition(program))
         if key in self._passed:
             return None
-        self.before_run(program)
-        failure = find_failure(program, self.tally.modes, self.library)
+        failure = self.examine(program)
         if failure is None:
             self._passed.add(key)
-            self.tally.record(program)
         return failure
 
     def run(self, random_seed: int) -> Failure | None:
@@ -68,13 +62,12 @@ class Search:
             nonlocal smallest, tries_left
             if tries_left == 0:
                 raise _Finished
-            program = random_program(Choices(lambda count: data.draw(st.integers(0, count - 1))))
+            program = self.draw(Choices(lambda count: data.draw(st.integers(0, count - 1))))
             if smallest is None:
                 failure = self.attempt(program)
             else:
                 tries_left -= 1
-                self.before_run(program)
-                failure = find_failure(program, [smallest.mode], self.library)
+                failure = smallest.retry(program)
             if failure is not None:
                 smallest = min(smallest or failure, failure, key=_size)
                 raise failure
@@ -85,9 +78,9 @@ class Search:
             # To hypothesis, both an early end and a fault that comes and goes are flakiness.
             if smallest is None:
                 raise
-        return smallest and prune(smallest, self.library)
+        return smallest and prune(smallest)
 
 
 def _size(failure: Failure) -> tuple[int, int]:
     program = failure.program
-    return len(program.steps), sum(each.value.size for each in program.inputs)
+    return len(list(every_step(program.steps))), sum(each.value.size for each in program.inputs)

@@ -1,19 +1,20 @@
 """Programs as Python. The harness runs this very text, so what it prints is what it tested."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from verify import samples
+from verify import custom_rules, samples
 from verify.dtypes import Array
-from verify.program import Input, Parameter, Program, Step, Subscript, Value
+from verify.program import Block, Input, Parameter, Program, Step, Subscript, Value
 
 # Arrays of at most this many elements are written out in full.
 LITERAL_SIZE = 12
 
 # What the text of a program may name, besides `tn`.
-NAMESPACE: dict[str, Any] = {"np": np, "samples": samples}
+NAMESPACE: dict[str, Any] = {"np": np, "samples": samples, "custom_rules": custom_rules}
 
 
 def _spell_slice(item: slice) -> str:
@@ -23,7 +24,7 @@ def _spell_slice(item: slice) -> str:
 
 def spell(item: Any) -> str:
     match item:
-        case Value() | Parameter():
+        case Value() | Parameter() | Block():
             return item.name
         case np.dtype():
             return f"tn.{item.name}"
@@ -48,7 +49,7 @@ def literal(array: Array) -> str:
 
 def _spell_step(step: Step) -> str:
     arguments = [spell(argument) for argument in step.call.arguments]
-    names = ", ".join(value.name for value in step.results) or "_"
+    names = spell(step.target) if step.results else "_"
     if step.call.template is None:
         arguments += [f"{name}={spell(option)}" for name, option in step.call.options.items()]
         expression = f"tn.{step.op}({', '.join(arguments)})"
@@ -57,13 +58,32 @@ def _spell_step(step: Step) -> str:
     return f"{names} = {expression}"
 
 
+def _spell_function(
+    name: str, parameters: Sequence[Any], steps: Sequence[Step], result: Any
+) -> Iterator[str]:
+    names = [f"group{k}" if isinstance(p, list) else spell(p) for k, p in enumerate(parameters)]
+    yield f"def {name}({', '.join(names)}):"
+    for own, parameter in zip(names, parameters, strict=True):
+        if isinstance(parameter, list):
+            yield f"    {spell(parameter)} = {own}"
+    for step in steps:
+        for block in step.blocks:
+            lines = _spell_function(block.name, block.parameters, block.steps, block.result)
+            yield from (f"    {line}" for line in lines)
+        yield f"    {_spell_step(step)}"
+    yield f"    return {spell(result)}"
+
+
+def _parameters(program: Program) -> list[Value | Parameter]:
+    return [*(each.value for each in program.arguments), *program.parameters]
+
+
 def _spell_input(each: Input) -> str:
     return f"{each.value.name} = tn.asarray({each.expression}{', copy=False' * each.borrowed})"
 
 
 def argument_list(program: Program) -> str:
-    tensors = [each.value.name for each in program.inputs if not each.captured]
-    return ", ".join(tensors + [parameter.name for parameter in program.parameters])
+    return ", ".join(map(spell, _parameters(program)))
 
 
 def definition(program: Program) -> str:
@@ -72,9 +92,7 @@ def definition(program: Program) -> str:
         [
             *map(_spell_input, program.inputs),
             *(f"{each.name} = {spell(each.number)}" for each in program.parameters),
-            f"def f({argument_list(program)}):",
-            *(f"    {_spell_step(step)}" for step in program.steps),
-            f"    return {spell(list(program.outputs))}",
+            *_spell_function("f", _parameters(program), program.steps, list(program.outputs)),
         ]
     )
 
@@ -83,4 +101,5 @@ def script(*parts: str) -> str:
     """The parts, after the imports that they need."""
     body = "\n".join(parts)
     imports = ["import numpy as np", "import tenfold as tn"]
-    return "\n".join([*imports, *["from verify import samples"] * ("samples." in body), body])
+    imports += [f"from verify import {m}" for m in ("custom_rules", "samples") if f"{m}." in body]
+    return "\n".join([*imports, body])

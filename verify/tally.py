@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from verify.check import Failure, Witness, find_failure, no_witness
 from verify.dtypes import EVERY, DType
 from verify.entries.table import ENTRIES
 from verify.modes import Mode
-from verify.program import Program
+from verify.program import Program, every_step
 from verify.reference.bounds import is_exact, is_undecided
 
 
@@ -17,7 +19,9 @@ from verify.reference.bounds import is_exact, is_undecided
 class Tally:
     """Elements are counted once, though each mode checks them."""
 
+    library: Any
     modes: Sequence[Mode]
+    witness: Witness = no_witness
     programs: int = 0
     out_of_range: int = 0
     elements: int = 0
@@ -30,7 +34,14 @@ class Tally:
     coverage: Counter[tuple[str, DType, Mode]] = field(default_factory=Counter)
     """Steps that lead to an output with a decided element."""
 
-    def record(self, program: Program) -> None:
+    def examine(self, program: Program) -> Failure | None:
+        """Checks a program in each mode, and counts it if it passes."""
+        failure = find_failure(program, self.modes, self.library, self.witness)
+        if failure is None:
+            self._record(program)
+        return failure
+
+    def _record(self, program: Program) -> None:
         self.programs += 1
         if program.out_of_range:
             self.out_of_range += 1
@@ -45,7 +56,7 @@ class Tally:
             self.outputs += 1
             self.skipped_outputs += skipped / value.size
             decided += [value] * (skipped < value.size)
-        steps = program.with_outputs(decided).steps
+        steps = every_step(program.with_outputs(decided).steps)
         self.coverage.update((step.op, step.dtype, mode) for step in steps for mode in self.modes)
 
     @property

@@ -6,7 +6,6 @@ import numpy as np
 
 from verify.dtypes import EVERY, INEXACT, REALS
 from verify.entries.entry import Entry, has_axes
-from verify.generation import inputs
 from verify.generation.builder import Builder
 from verify.program import Call, Value, call
 from verify.reference import creation
@@ -22,11 +21,11 @@ def _like(builder: Builder, x: Value) -> Call:
 
 
 def _full(builder: Builder, x: Value) -> Call:
-    return call(x.shape, inputs.number(builder.choices, x.dtype.kind), dtype=x.dtype)
+    return call(x.shape, builder.number(x.dtype), dtype=x.dtype)
 
 
 def _full_like(builder: Builder, x: Value) -> Call:
-    return call(x, inputs.number(builder.choices, x.dtype.kind))
+    return call(x, builder.number(x.dtype))
 
 
 def _iota(builder: Builder, x: Value) -> Call:

@@ -106,6 +106,8 @@ ARITHMETIC = [
     Entry("conj", arithmetic.conj, weight=1),
     Entry("real", arithmetic.real, weight=1),
     Entry("imag", arithmetic.imag, weight=1),
+    Entry("stop_gradient", lambda x: x, weight=1),
+    Entry("detach", lambda x: x, weight=1),
     Entry("clip", arithmetic.clip, _clip, ORDERED),
     Entry("astype", casts.astype, _astype, weight=6),
     Entry("where", logic.where, _where, weight=6),

@@ -13,7 +13,20 @@ import numpy as np
 from verify.dtypes import INTEGERS, DType, Scalar, Shape
 from verify.generation import inputs, shapes
 from verify.generation.choices import Choices
-from verify.program import Call, Input, Parameter, Program, Step, Value, call, evaluate
+from verify.program import (
+    Block,
+    Call,
+    Input,
+    Parameter,
+    Program,
+    Step,
+    Value,
+    call,
+    evaluate,
+    leaves,
+    map_leaves,
+    needed_steps,
+)
 from verify.reference.bounds import Bounds, is_exact, is_undecided
 
 TAME_DATA = {"whole": 4, "ordinary": 6, "positive": 3, "near unit": 1}
@@ -31,9 +44,17 @@ WILD_DATA = {
 ORDINARY_SIZE = 20_000
 GREATEST_SIZE = 650_000
 
+# What a moderate builder keeps to, in elements and in magnitude.
+MODERATE_SIZE = 150
+MODERATE_MAGNITUDE = 1000
+
 
 def _is_informative(bounds: Bounds) -> bool:
     return 2 * int((is_undecided(bounds) | np.isnan(bounds.low)).sum()) <= bounds.size
+
+
+def is_moderate(bounds: Bounds) -> bool:
+    return bool(np.all(np.abs(bounds.low) <= MODERATE_MAGNITUDE) and not is_undecided(bounds).any())
 
 
 class Builder:
@@ -42,13 +63,18 @@ class Builder:
         choices: Choices,
         references: Mapping[str, Callable[..., Any]],
         data: Mapping[str, int],
+        moderate: bool = False,
     ) -> None:
+        """If `moderate`, it builds only on small tensors of finite numbers of no great size."""
         self.choices = choices
         self.values: list[Value] = []
         """Those that are worth building on, oldest first."""
         self.steps: list[Step] = []
         self.strays = False
         """Whether the indexes that are drawn from now on go out of range."""
+        self.traces_numbers = True
+        """Whether the numbers that are drawn from now on may be parameters."""
+        self._moderate = moderate
         self._references = references
         self._data = data
         self._inputs: list[Input] = []
@@ -58,7 +84,8 @@ class Builder:
     def room(self, size: int) -> int:
         """By what factor something of this size may grow."""
         first = self._inputs[0].value.size if self._inputs else 0
-        return max(min(max(ORDINARY_SIZE, 4 * first), GREATEST_SIZE) // max(size, 1), 1)
+        ordinary = MODERATE_SIZE if self._moderate else ORDINARY_SIZE
+        return max(min(max(ordinary, 4 * first), GREATEST_SIZE) // max(size, 1), 1)
 
     def extent(self, room: int) -> int:
         """An extent for a new axis."""
@@ -109,14 +136,18 @@ class Builder:
         own = shapes.broadcastable(self.choices, shape) if broadcasts else shape
         return self.input(own, self.choices.one_of(dtypes))
 
+    def number(self, dtype: DType) -> Scalar:
+        return inputs.number(self.choices, dtype.kind, self._moderate)
+
     def maybe_traced(self, number: Scalar) -> Scalar | Parameter:
-        return Parameter(f"s{next(self._numbers)}", number) if self.choices.chance(30) else number
+        traced = self.traces_numbers and self.choices.chance(30)
+        return Parameter(f"s{next(self._numbers)}", number) if traced else number
 
     def operand(self, shape: Shape, dtypes: Sequence[DType]) -> Value | Scalar | Parameter:
         """A tensor that broadcasts to `shape`, or a number of the kind of one of `dtypes`."""
         if not self.choices.chance(25):
             return self.tensor(shape, dtypes, broadcasts=True)
-        return self.maybe_traced(inputs.number(self.choices, self.choices.one_of(dtypes).kind))
+        return self.maybe_traced(self.number(self.choices.one_of(dtypes)))
 
     def integers(self, shape: Shape, low: int, high: int) -> Value:
         """Exact integers from `low` to `high`, which at times the program itself computes."""
@@ -146,11 +177,28 @@ class Builder:
                 if not self.strays:
                     raise
                 outcome, self._out_of_range = [], True
-            every = [outcome] if isinstance(outcome, Bounds) else outcome
-            results = tuple(Value(f"v{next(self._numbers)}", bounds) for bounds in every)
-            self.values += [value for value in results if _is_informative(value.bounds)]
-        self.steps.append(Step(op, dtype, what, results))
-        return results
+        return self.record(op, dtype, what, outcome)
+
+    def value(self, bounds: Bounds) -> Value:
+        return Value(f"v{next(self._numbers)}", bounds)
+
+    def record(self, op: str, dtype: DType, what: Call, outcome: Any) -> tuple[Value, ...]:
+        """Adds a step whose results have the given bounds, in nested lists if there are several."""
+        step = Step(op, dtype, what, map_leaves(self.value, outcome))
+        is_useful = is_moderate if self._moderate else _is_informative
+        with np.errstate(all="ignore"):
+            self.values += [value for value in step.results if is_useful(value.bounds)]
+        self.steps.append(step)
+        return step.results
+
+    def block(self, parameters: Sequence[Any], build: Callable[[], Any]) -> Block:
+        """A function of the steps that `build` adds and the result that it gives."""
+        outer_values, outer_steps = self.values, self.steps
+        self.values, self.steps = outer_values + leaves(parameters), []
+        result = build()
+        steps, _ = needed_steps(self.steps, leaves(result))
+        self.values, self.steps = outer_values, outer_steps
+        return Block(f"block{next(self._numbers)}", tuple(parameters), steps, result)
 
     def apply(self, op: str, x: Value, *arguments: Any, **options: Any) -> Value:
         return self.emit(op, x.dtype, call(x, *arguments, **options))[0]

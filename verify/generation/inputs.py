@@ -15,20 +15,21 @@ from verify.reference.bounds import point
 Fill = Callable[[Shape], str]
 
 # Numbers that tempt a simplifier, that need every bit, or that are out of a float32's range.
-_INTEGERS = (1, 2, 0, -1, 3, -2, 7, 16, -5, 2**24 + 1, 2**31 - 1, -(2**31))
+_INTEGERS = (1, 2, 0, -1, 3, -2, 7, 16, -5)
+_LARGE_INTEGERS = (2**24 + 1, 2**31 - 1, -(2**31))
 _FLOATS = (1.0, 0.5, 2.0, 0.0, -0.0, -1.0, 0.1, 3.0, -2.5, 1 / 3, -0.5, 1e-5, math.pi)
 _EXTREMES = (math.inf, -math.inf, math.nan, 1e-40, 5e-324, 1e30, 1e300)
 
 
-def number(choices: Choices, kind: str) -> Scalar:
+def number(choices: Choices, kind: str, moderate: bool = False) -> Scalar:
     """A Python number of one of NumPy's kinds of dtype."""
     if kind == "b":
         return choices.chance(50)
     if kind == "i":
-        return choices.one_of(_INTEGERS)
+        return choices.one_of(_INTEGERS if moderate else _INTEGERS + _LARGE_INTEGERS)
     if kind == "c":
-        return complex(number(choices, "f"), number(choices, "f"))
-    return choices.one_of(_EXTREMES if choices.chance(12) else _FLOATS)
+        return complex(number(choices, "f", moderate), number(choices, "f", moderate))
+    return choices.one_of(_EXTREMES if not moderate and choices.chance(12) else _FLOATS)
 
 
 def samples_of(choices: Choices, kind: str, dtype: DType) -> Fill:
@@ -74,10 +75,10 @@ def plain_input(name: str, expression: str) -> Input:
 def draw_input(choices: Choices, name: str, shape: Shape, fill: Fill) -> Input:
     captured = choices.chance(12)
     if not (shape and choices.chance(35)):
-        return replace(plain_input(name, fill(shape)), captured=captured)
+        return replace(plain_input(name, fill(shape)), captured=captured, fill=fill)
     view, inner = (choices.one_of([_strided, _transposed, _broadcast]) for _ in range(2))
     expression = view(
         choices, shape, partial(inner, choices, fill=fill) if choices.chance(25) else fill
     )
     value = Value(name, point(eval(expression, dict(source.NAMESPACE))))
-    return Input(value, expression, borrowed=True, captured=captured)
+    return Input(value, expression, borrowed=True, captured=captured, fill=fill)

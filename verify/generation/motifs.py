@@ -40,7 +40,7 @@ def _elementwise(builder: Builder, x: Value) -> Value:
     return _from(builder, x, "arithmetic", "functions")
 
 
-def _combine(builder: Builder, a: Value, b: Value) -> Value:
+def combine(builder: Builder, a: Value, b: Value) -> Value:
     names = ["add", "multiply", "subtract", "add", "subtract", "maximum", "divide"]
     usable = [name for name in names if all(map(ENTRIES[name].accepts, (a, b)))]
     return builder.apply(builder.choices.one_of(usable), *builder.choices.shuffled([a, b]))
@@ -63,7 +63,7 @@ def reduce_and_broadcast_back(builder: Builder, x: Value) -> None:
         summary = _reduce(builder, x, axis, keepdims=True)
         if builder.choices.chance(25):
             summary = builder.apply(builder.choices.one_of(["abs", "tanh", "square"]), summary)
-        x = _combine(builder, x, summary)
+        x = combine(builder, x, summary)
         if builder.choices.chance(30):
             x = builder.apply(builder.choices.one_of(["sin", "square", "abs"]), x)
         if builder.choices.chance(30):
@@ -86,7 +86,7 @@ def assembly_into_arithmetic(builder: Builder, x: Value) -> None:
     _from(builder, x, "arithmetic", "reductions")
 
 
-def _shifted(builder: Builder, x: Value, axis: int) -> Value:
+def shifted(builder: Builder, x: Value, axis: int) -> Value:
     """The elements of `x` in other places of the same shape."""
     shift = builder.choices.one_of([1, -1, 2, -3])
     way = builder.choices.one_of(["roll", "pad", "flip", "permute", "reshape"])
@@ -108,13 +108,13 @@ def stencil(builder: Builder, x: Value) -> None:
     for _ in range(builder.choices.integer(1, 3) * (x.ndim > 0)):
         axis = builder.choices.below(x.ndim)
         if builder.choices.chance(70):
-            x = _combine(builder, x, _shifted(builder, x, axis))
+            x = combine(builder, x, shifted(builder, x, axis))
             continue
         indexes = [Subscript([*[slice(None)] * axis, s]) for s in (slice(1, None), slice(None, -1))]
         ends = [
             builder.emit("x[slices]", x.dtype, Call((x, i), template="{0}[{1}]")) for i in indexes
         ]
-        x = _combine(builder, ends[0][0], ends[1][0])
+        x = combine(builder, ends[0][0], ends[1][0])
 
 
 def shared_work(builder: Builder, x: Value) -> None:

@@ -21,9 +21,8 @@ def _spell_out(labels: Sequence[Any], unlabelled: int) -> list[Hashable]:
     return named
 
 
-def einsum(*arguments: Any, optimize: object = None) -> Bounds:
-    """The bounds hold for every order of contraction, so parentheses and `optimize` are moot."""
-    del optimize
+def parse(*arguments: Any) -> tuple[Sequence[Any], list[list[Hashable]], list[Hashable]]:
+    """The operands, the labels of each and those of the result, with no ellipsis."""
     if isinstance(arguments[0], str):
         text = "".join(character for character in arguments[0] if character not in " ()")
         left, arrow, right = text.partition("->")
@@ -40,4 +39,10 @@ def einsum(*arguments: Any, optimize: object = None) -> Bounds:
         for x, labels in zip(operands, inputs, strict=True)
     ]
     spelt = [_spell_out(labels, count) for labels, count in zip(inputs, unlabelled, strict=True)]
-    return contract(operands, spelt, _spell_out(output, max(unlabelled)))
+    return operands, spelt, _spell_out(output, max(unlabelled))
+
+
+def einsum(*arguments: Any, optimize: object = None) -> Bounds:
+    """The bounds hold for every order of contraction, so parentheses and `optimize` are moot."""
+    del optimize
+    return contract(*parse(*arguments))

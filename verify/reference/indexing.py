@@ -151,7 +151,7 @@ def gather(
     return _read(x, np.moveaxis(table, range(-len(offset_dims), 0), offset_dims))
 
 
-def scatter(
+def scatter_table(
     x: Bounds,
     indices: Bounds,
     updates: Bounds,
@@ -162,9 +162,8 @@ def scatter(
     input_batching_dims: Axes = (),
     scatter_indices_batching_dims: Axes = (),
     index_vector_dim: int = -1,
-    mode: str = "set",
-) -> Bounds:
-    """Index vectors take effect in row-major order."""
+) -> tuple[Array, Bounds]:
+    """The table, and the updates in its shape. Index vectors take effect in row-major order."""
     absent = tuple(axis - x.ndim for axis in (*inserted_window_dims, *input_batching_dims))
     last = range(-len(update_window_dims), 0)
     values = each_end(
@@ -174,4 +173,8 @@ def scatter(
     batching = (input_batching_dims, scatter_indices_batching_dims)
     start_map = scatter_dims_to_operand_dims
     table = _windows(x, indices, sizes, start_map, batching, index_vector_dim, False)
-    return (_add if mode == "add" else _set)(x, table, values)
+    return table, values
+
+
+def scatter(x: Bounds, *operands: Bounds, mode: str = "set", **numbers: Any) -> Bounds:
+    return (_add if mode == "add" else _set)(x, *scatter_table(x, *operands, **numbers))

@@ -1,8 +1,5 @@
 """The harness can fail: it finds a slight fault, and prints a short script that shows it."""
 
-import sys
-from types import ModuleType
-
 import numpy as np
 import pytest
 
@@ -10,17 +7,7 @@ import tenfold
 from verify.modes import COMPILED, EAGER
 from verify.search import Search
 from verify.tally import Tally
-
-
-class Planted(ModuleType):
-    """The library, with some functions replaced."""
-
-    def __init__(self, **replacements):
-        super().__init__("tenfold")
-        vars(self).update(replacements)
-
-    def __getattr__(self, name):
-        return getattr(tenfold, name)
+from verify.tests.planted import Planted, assert_shows_the_fault
 
 
 def tanh_some_ulp_off(x):
@@ -74,12 +61,8 @@ FAULTS = [
 @pytest.mark.parametrize(("name", "wrong", "mode"), FAULTS, ids=[f[1].__name__ for f in FAULTS])
 def test_a_planted_fault_is_found_and_its_script_reproduces_it(name, wrong, mode, monkeypatch):
     library = Planted(**{name: wrong})
-    search = Search(library, Tally([mode]))
+    search = Search(Tally(library, [mode]).examine)
     failure = next(filter(None, (search.run(seed) for seed in range(300))))
     assert f"tn.{name}(" in failure.snippet
     assert len(failure.snippet.splitlines()) <= 20
-
-    exec(failure.snippet, {})
-    monkeypatch.setitem(sys.modules, "tenfold", library)
-    with pytest.raises(AssertionError):
-        exec(failure.snippet, {})
+    assert_shows_the_fault(failure.snippet, library, monkeypatch)

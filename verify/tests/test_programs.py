@@ -20,19 +20,20 @@ from verify.tally import Tally
 
 @pytest.mark.parametrize("dtype", EVERY, ids=str)
 def test_every_entry_is_right_in_every_mode(dtype):
-    search = Search(tenfold, Tally(MODES))
+    tally = Tally(tenfold, MODES)
     for program in sweep(dtype, seed=EVERY.index(dtype)):
-        if failure := search.attempt(program):
-            raise prune(failure, tenfold)
-    assert [cell for cell in search.tally.empty_cells() if cell[1] == dtype] == []
+        if failure := tally.examine(program):
+            raise prune(failure)
+    assert [cell for cell in tally.empty_cells() if cell[1] == dtype] == []
 
 
 def passed(modes, seeds):
-    search = Search(tenfold, Tally(modes))
+    tally = Tally(tenfold, modes)
+    search = Search(tally.examine)
     for seed in seeds:
         if failure := search.run(seed):
             raise failure
-    return search.tally
+    return tally
 
 
 def test_random_programs_are_right_eagerly_and_little_is_skipped():

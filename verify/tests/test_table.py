@@ -8,6 +8,7 @@ from pathlib import Path
 import tenfold
 from verify.dtypes import EVERY
 from verify.entries.table import ENTRIES
+from verify.unrolled import CONTROL
 
 # Public functions that do not compute a tensor.
 NOT_OPS = {
@@ -21,6 +22,12 @@ NOT_OPS = {
     "result_type",
     "set_num_threads",
 }
+NOT_OPS |= {"graph_of", "gradcheck", "is_grad_enabled", "no_grad"}
+NOT_OPS |= {"register_pytree_node", "tree_leaves", "tree_map"}
+
+# The routes of verify/transforms call these, on every op.
+TRANSFORMS = {"grad", "hessian", "hvp", "jacfwd", "jacrev", "jvp", "value_and_grad", "vjp", "vmap"}
+
 CACHE_CONTROL = re.compile(r"\w+_cache_statistics|set_\w+_cache_limit|clear_\w+_cache")
 
 PUBLIC = {name: item for name, item in vars(tenfold).items() if not name.startswith("_")}
@@ -30,7 +37,11 @@ def test_every_public_op_has_an_entry():
     functions = {
         name for name, item in PUBLIC.items() if callable(item) and not isinstance(item, type)
     }
-    ops = {name for name in functions - NOT_OPS if not CACHE_CONTROL.fullmatch(name)}
+    ops = {
+        name
+        for name in functions - NOT_OPS - TRANSFORMS - set(CONTROL)
+        if not CACHE_CONTROL.fullmatch(name)
+    }
     assert ops == {name for name in ENTRIES if name.isidentifier()}
 
 

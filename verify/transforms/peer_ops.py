@@ -1,0 +1,168 @@
+"""The ops that can carry a derivative, in JAX. Operands that are not floats are NumPy arrays."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from verify.dtypes import Array, Shape
+from verify.reference import einsum, indexing
+from verify.reference.bounds import point
+
+jax.config.update("jax_enable_x64", True)
+
+
+def _inexact(x: Any) -> Any:
+    return jnp.asarray(x, jnp.result_type(x, np.float64))
+
+
+def _positions(shape: Shape) -> Array:
+    return np.arange(np.prod(shape, dtype=int)).reshape(shape)
+
+
+def _write(mode: str, x: Any, table: Array, values: Any) -> Any:
+    """JAX leaves open which of two writes wins, and drops whole windows, so it is given neither."""
+    targets = np.ravel(table)
+    kept = np.flatnonzero(targets >= 0)
+    if mode == "set":
+        kept = np.array(list({targets[k]: k for k in kept}.values()), int)
+    x = jnp.asarray(x)
+    flat = jnp.broadcast_to(jnp.asarray(values, x.dtype), np.shape(table)).ravel()
+    return getattr(x.ravel().at[targets[kept]], mode)(flat[kept]).reshape(x.shape)
+
+
+def _at(mode: str, x: Any, index: Any, values: Any) -> Any:
+    return _write(mode, x, _positions(x.shape)[tuple(index)], values)
+
+
+def _scatter(x: Any, indices: Array, updates: Any, mode: str, **numbers: Any) -> Any:
+    operands = (_positions(x.shape), indices, _positions(updates.shape))
+    table, sources = indexing.scatter_table(*map(point, operands), **numbers)
+    return _write(mode, x, table, jnp.ravel(updates)[sources.low])
+
+
+def _gather(x: Any, indices: Array, **numbers: Any) -> Any:
+    return x.ravel()[indexing.gather(point(_positions(x.shape)), point(indices), **numbers).low]
+
+
+def _clamped(starts: Any) -> list[int]:
+    """JAX would count a negative start from the end."""
+    return [max(int(start), 0) for start in starts]
+
+
+def _einsum(*arguments: Any, optimize: object = None) -> Any:
+    del optimize
+    operands, inputs, output = einsum.parse(*arguments)
+    number = {label: k for k, label in enumerate(dict.fromkeys(x for own in inputs for x in own))}
+    distinct = list(dict.fromkeys(output))
+    interleaved: list[Any] = []
+    for operand, labels in zip(operands, inputs, strict=True):
+        interleaved += [_inexact(operand), [number[label] for label in labels]]
+    result = jnp.einsum(*interleaved, [number[label] for label in distinct])
+    if len(distinct) == len(output):
+        return result
+    axes, places = [distinct.index(label) for label in output], np.indices(result.shape)
+    zeros = jnp.zeros([result.shape[axis] for axis in axes], result.dtype)
+    return zeros.at[tuple(places[axis] for axis in axes)].set(result)
+
+
+def _dot_general(
+    a: Any, b: Any, numbers: Any, conjugate_lhs: bool = False, conjugate_rhs: bool = False
+) -> Any:
+    dtype = jnp.result_type(a, b, np.float64)
+    a, b = jnp.asarray(a, dtype), jnp.asarray(b, dtype)
+    return jax.lax.dot_general(
+        a.conj() if conjugate_lhs else a, b.conj() if conjugate_rhs else b, numbers
+    )
+
+
+def _pad(x: Any, widths: Any, constant_values: Any = 0) -> Any:
+    triples = [(*width, 0)[:3] for width in widths]
+    return jax.lax.pad(x, jnp.asarray(constant_values, x.dtype), triples)
+
+
+def _broadcast_in_dim(x: Any, shape: Shape, axes: Shape) -> Any:
+    order = np.argsort(axes).tolist()
+    return jax.lax.broadcast_in_dim(jnp.transpose(x, order), shape, sorted(axes))
+
+
+def _normalise(
+    centred: bool, x: Any, weight: Any = 1, bias: Any = 0, axis: Any = -1, epsilon: float = 1e-5
+) -> Any:
+    x = _inexact(x)
+    x = x - jnp.mean(x, axis, keepdims=True) if centred else x
+    return x * jax.lax.rsqrt(jnp.mean(x * x, axis, keepdims=True) + epsilon) * weight + bias
+
+
+def _clip(x: Any, low: Any, high: Any) -> Any:
+    x = x if low is None else jnp.maximum(x, low)
+    return x if high is None else jnp.minimum(x, high)
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    return jnp.power(
+        _inexact(base),
+        exponent
+        if isinstance(exponent, int) and not isinstance(exponent, bool)
+        else _inexact(exponent),
+    )
+
+
+_OWN: dict[str, Callable[..., Any]] = {
+    "at.add": partial(_at, "add"),
+    "at.set": partial(_at, "set"),
+    "astype": lambda x, _: x,
+    "broadcast_in_dim": _broadcast_in_dim,
+    "clip": _clip,
+    "complex": lambda real, imag: _inexact(real) + 1j * _inexact(imag),
+    "detach": jax.lax.stop_gradient,
+    "dot_general": _dot_general,
+    "dynamic_slice": lambda x, starts, sizes: jax.lax.dynamic_slice(x, _clamped(starts), sizes),
+    "dynamic_update_slice": lambda x, y, starts: jax.lax.dynamic_update_slice(
+        x, y, _clamped(starts)
+    ),
+    "einsum": _einsum,
+    "embed_diagonal": lambda x, k: jnp.vectorize(partial(jnp.diag, k=k), signature="(n)->(m,m)")(x),
+    "erf": jax.lax.erf,
+    "erfc": jax.lax.erfc,
+    "gather": _gather,
+    "gelu": partial(jax.nn.gelu, approximate=False),
+    "gelu_tanh": jax.nn.gelu,
+    "layer_norm": partial(_normalise, True),
+    "log_softmax": jax.nn.log_softmax,
+    "logsumexp": jax.nn.logsumexp,
+    "masked_log_softmax": lambda x, mask, axis=-1: jax.nn.log_softmax(
+        x, axis, np.broadcast_to(mask, x.shape)
+    ),
+    "masked_softmax": lambda x, mask, axis=-1: jax.nn.softmax(
+        x, axis, np.broadcast_to(mask, x.shape)
+    ),
+    "pad": _pad,
+    "permute_dims": jnp.transpose,
+    "pow": _power,
+    "prod": lambda x, dtype=None, **options: jnp.prod(x, **options),
+    "rms_norm": partial(_normalise, False),
+    "rsqrt": jax.lax.rsqrt,
+    "scatter": _scatter,
+    "sigmoid": jax.nn.sigmoid,
+    # JAX gives the sign of a complex number no derivative.
+    "sign": lambda x: x / jnp.abs(x) if jnp.iscomplexobj(x) else jnp.sign(x),
+    "silu": jax.nn.silu,
+    "slice": lambda x, index: x[tuple(index)],
+    "softmax": jax.nn.softmax,
+    "softplus": jax.nn.softplus,
+    "stop_gradient": jax.lax.stop_gradient,
+    "sum": lambda x, dtype=None, **options: jnp.sum(x, **options),
+    "sum_squares": lambda x, **options: jnp.sum(jnp.real(x * jnp.conj(x)), **options),
+    "x += y": jnp.add,
+    "x[i] = y": partial(_at, "set"),
+    "x[slices]": lambda x, index: x[tuple(index)],
+    "x[tensors]": lambda x, index: x[tuple(index)],
+}
+
+
+def peer_op(op: str) -> Any:
+    return _OWN.get(op) or getattr(jnp, op)
