@@ -4,5 +4,6 @@ reference/    what each op may return, as an interval for each element
 entries/      the table of ops: their dtypes, their reference, and how to draw a call
 generation/   random programs made of such calls
 check.py      runs a program in each of modes.py, and holds the results to the intervals
-search.py     drives that with hypothesis, and shrinks a failure to a script
+transforms/   checks derivatives, vmap and control flow on such programs
+search.py     drives either with hypothesis, and shrinks a failure to a script
 """

@@ -62,7 +62,7 @@ def compare(
     again: Callable[[float, int], Sequence[Array]],
     must_be_finite: bool,
 ) -> Count | Disagreement:
-    """`epsilon` is that of the program's narrowest dtype, and `again` takes a shake's size and seed.
+    """`epsilon` is that of the program's narrowest dtype; `again` takes a shake's size and seed.
 
     Elements that are not expected to be finite are skipped. So are those that turn out not to be,
     unless they `must_be_finite`.

@@ -160,7 +160,8 @@ class _Lines(Replay):
             return np.asarray(sampled(sample)[0])
 
         before, at, after = (moved(distance) for distance in (-PROBE, 0.0, PROBE))
-        return ~(np.abs(before - 2 * at + after) <= 1e-5 * PROBE * np.maximum(np.abs(at), 1))
+        bend = np.abs(before - 2 * at + after)
+        return np.asarray(~(bend <= 1e-5 * PROBE * np.maximum(np.abs(at), 1)))
 
     def _judged(self, line: Line, is_kinked: Array | bool) -> Line:
         bounds, centre = line.bounds, line.at(CENTRE)

@@ -60,7 +60,7 @@ class _WithoutControlFlow(Unrolled):
 
 
 def unrolled(function: Function) -> Function:
-    """The function of a program's text, with no control flow of the library's and no custom rules."""
+    """The function of a program's text, without the library's control flow or custom rules."""
     scope = function.__globals__
     rules = SimpleNamespace(with_jvp=lambda _, plain: plain, with_vjp=lambda _, plain: plain)
     changes = {"tn": _WithoutControlFlow(scope["tn"]), "custom_rules": rules}

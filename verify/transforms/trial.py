@@ -9,7 +9,7 @@ import numpy as np
 
 from verify import source
 from verify.check import CONTRACTIONS, Complaint, Failure, Witness, bound_assertion, no_witness
-from verify.dtypes import Array
+from verify.dtypes import FLOAT64, Array
 from verify.generation.choices import Choices
 from verify.program import Input, Program, every_step
 from verify.reference.bounds import Bounds, allows, is_undecided, point, same_bits
@@ -46,7 +46,7 @@ class Trial:
         steps = list(every_step(program.steps))
         self._ops = {step.op for step in steps}
         values = [x.value for x in program.inputs] + [y for step in steps for y in step.results]
-        dtypes = {x.dtype for x in values if x.dtype.kind in "fc"} | {np.dtype(float)}
+        dtypes = {x.dtype for x in values if x.dtype.kind in "fc"} | {FLOAT64}
         self._epsilon = max(float(np.finfo(dtype).eps) for dtype in dtypes)
 
     def run(self, check: Check) -> Count | Failure:
