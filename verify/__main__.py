@@ -103,11 +103,11 @@ def main() -> int:
     checks = claims.EAGER_CHECKS + (() if arguments.eager_only else claims.COMPILED_CHECKS)
     checks += () if arguments.no_jax else (claims.JAX,)
     handle, name = tempfile.mkstemp(prefix="tenfold_verify_", suffix=".py")
-    os.close(handle)
     current = Path(name)
 
     def save(*parts: str) -> None:
-        current.write_text(source.script(*parts), "utf-8")
+        # Opening a file costs more than most routes do.
+        os.ftruncate(handle, os.pwrite(handle, source.script(*parts).encode(), 0))
 
     faulthandler.enable()
     print(f"seed {arguments.seed}; after a crash, the program is left in {current}", flush=True)
@@ -117,6 +117,7 @@ def main() -> int:
     for failure in _failures(_plan(tally, ledger, arguments.seed), 60 * arguments.minutes):
         failures += 1
         print(failure, flush=True)
+    os.close(handle)
     current.unlink()
     print(f"\n{tally}\n\n{ledger}\nfailures: {failures}")
     return 1 if failures else 0

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import combinations
 
+from verify.dtypes import FLOAT32, FLOAT64
 from verify.generation.choices import Choices
 from verify.program import Program, Step, Value, every_step
 from verify.transforms.batching import BATCH, Level
@@ -96,8 +97,9 @@ def _level(
 
 def _has_small_real_jacobian(program: Program) -> bool:
     values = [*(each.value for each in program.arguments), *inexact_outputs(program)]
-    is_real = not any(x.dtype.kind == "c" for x in values)
-    return is_real and sum(x.size for x in values) <= JACOBIAN_SIDE
+    # The two modes give a Jacobian of mixed widths different dtypes.
+    dtypes = {x.dtype for x in values if x.dtype.kind in "fc"}
+    return dtypes in ({FLOAT32}, {FLOAT64}) and sum(x.size for x in values) <= JACOBIAN_SIDE
 
 
 GRADIENT = "routes.grad_by_vjp(p.plain)"

@@ -56,7 +56,8 @@ def _combination(weights: Array, samples: Array) -> Array:
 def differentiate(samples: Array, step: float, order: int, rounding: Any) -> Estimate:
     """`samples` are stacked, one for each offset, and have the given relative error."""
     fifth = np.abs(np.diff(samples, 5, axis=0)).max(axis=0)
-    error = fifth + 8 * rounding * np.abs(samples).max(axis=0)
+    slope = np.abs(samples[-1] - samples[0]) / (6 * step)
+    error = fifth + 8 * rounding * (np.abs(samples).max(axis=0) + slope + 1)
     value = _combination(_FIRST if order == 1 else _SECOND, samples - samples[CENTRE])
     return Estimate(value / step**order, np.where(np.isfinite(error), error, np.inf) / step**order)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from verify.program import leaves
 from verify.transforms.point import Point
 
 Route = Callable[[Point], list[Any]]
@@ -143,23 +144,23 @@ def grad_by_vjp(p: Point, *wanted: int) -> list[Any]:
     return [gradient for k, gradient in gradients if k in wanted or not wanted]
 
 
-def _leaves(p: Point) -> list[Any]:
+def _watched(p: Point) -> list[Any]:
     return [p.tn.asarray(np.asarray(x)).requires_grad_() for x in p.primals]
 
 
-def _backward(p: Point, leaves: Sequence[Any], loss: Any, **options: bool) -> list[Any]:
+def _backward(p: Point, watched: Sequence[Any], loss: Any, **options: bool) -> list[Any]:
     if loss.requires_grad:
         loss.backward(**options)
-    gradients = [p.tn.zeros_like(x) if x.grad is None else x.grad for x in leaves]
-    for x in leaves:
+    gradients = [p.tn.zeros_like(x) if x.grad is None else x.grad for x in watched]
+    for x in watched:
         x.grad = None
     return gradients
 
 
 def tape(p: Point) -> list[Any]:
     """The gradient of the loss."""
-    leaves = _leaves(p)
-    return _backward(p, leaves, p.loss(*leaves))
+    watched = _watched(p)
+    return _backward(p, watched, p.loss(*watched))
 
 
 def jvp_of_jvp(p: Point) -> list[Any]:
@@ -193,7 +194,7 @@ def hessian(p: Point) -> list[Any]:
 
 def hvp(p: Point) -> list[Any]:
     """H v."""
-    return list(p.tn.hvp(p.loss, p.primals, p.tangents(1)))
+    return leaves(p.tn.hvp(p.loss, p.primals, p.tangents(1)))
 
 
 def _gradient_of(p: Point, scalar: Callable[..., Any]) -> list[Any]:
@@ -212,6 +213,6 @@ def reverse_over_forward(p: Point) -> list[Any]:
 
 def tape_over_tape(p: Point) -> list[Any]:
     """H v."""
-    leaves = _leaves(p)
-    gradients = _backward(p, leaves, p.loss(*leaves), create_graph=True)
-    return _backward(p, leaves, _inner(p, gradients, p.tangents(1)))
+    watched = _watched(p)
+    gradients = _backward(p, watched, p.loss(*watched), create_graph=True)
+    return _backward(p, watched, _inner(p, gradients, p.tangents(1)))
