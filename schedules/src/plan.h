@@ -9,7 +9,7 @@
 
 namespace tenfold {
 
-/// What one step of a plan stands for.
+/// What one step of a plan stands for. The figures leave out the blocks that the step runs.
 struct StepSummary {
   /// Ascending. A cheap node may belong to several steps.
   std::vector<NodeId> nodes = {};
@@ -17,16 +17,26 @@ struct StepSummary {
   double bytes = 0;
 };
 
+/// What a nested block stands for.
+struct BlockSummary {
+  /// It belongs to a call in the graph that was planned.
+  const Graph* graph = nullptr;
+  std::vector<StepSummary> steps = {};
+};
+
 /// All that a back end needs to turn a graph into an Executable.
 struct Plan {
   Program program;
-  /// What the program's KernelSteps run. No two are equal.
+  /// What the KernelSteps of all the program's blocks run. No two are equal.
   std::vector<CpuKernel> kernels;
-  /// One for each step.
+  /// One for each step of the outermost block.
   std::vector<StepSummary> summaries;
+  /// One for each nested block.
+  std::vector<BlockSummary> blocks;
 };
 
-/// Plans an optimised graph of static shapes. `input_strides` are as for `place_values`.
+/// Plans an optimised graph of static shapes. `input_strides` are those of dense arrays; if there
+/// are none, the inputs are contiguous.
 Plan schedule(const Graph& graph, const CpuTarget& target,
               std::span<const Strides> input_strides = {});
 

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "schedules/src/memory/arena.h"
 #include "schedules/src/memory/order.h"
 #include "schedules/src/plan.h"
+#include "schedules/src/planner.h"
 #include "schedules/src/steps.h"
 
 namespace tenfold {
@@ -16,14 +18,31 @@ bool fits_32_bits(const Kernel& kernel, const CpuTarget& target) {
          (points < narrow_index_limit || has_narrow_stages(schedule_for_cpu(kernel, target)));
 }
 
+/// The elements from the first to the last of a value in its own buffer. The input of a nested
+/// block may have gaps.
+std::int64_t span_of(const Node& node, const Layout& layout) {
+  std::int64_t span = 1;
+  for (int axis = 0; axis < node.type.rank(); ++axis) {
+    span += (node.type.shape[axis].value() - 1) * std::abs(layout.strides[axis]);
+  }
+  return span;
+}
+
+struct LoweredFusion {
+  Fusion fusion;
+  std::vector<LoweredGroup> groups;
+};
+
 /// Generated code indexes with 32 bits. The nodes of a group that needs more go to precompiled
 /// kernels, and the rest is fused again.
-Draft fuse_and_lower(const Graph& graph, const std::vector<Placement>& placements,
-                     const CpuTarget& target) {
+LoweredFusion fuse_and_lower(const Graph& graph, const std::vector<Placement>& placements,
+                             const CpuTarget& target) {
   std::vector<bool> precompiled(graph.nodes.size());
-  const auto is_narrow = [&](NodeId id) { return graph[id].size() < narrow_index_limit; };
+  const auto is_narrow = [&](NodeId id) {
+    return span_of(graph[id], placements[id].layout) < narrow_index_limit;
+  };
   for (;;) {
-    const Fusion fusion = fuse(graph, placements, precompiled);
+    Fusion fusion = fuse(graph, placements, precompiled);
     std::vector<LoweredGroup> lowered;
     for (const Group& group : fusion.groups) {
       LoweredGroup candidate = lower_group(graph, placements, group);
@@ -36,7 +55,7 @@ Draft fuse_and_lower(const Graph& graph, const std::vector<Placement>& placement
       }
     }
     if (lowered.size() == fusion.groups.size()) {
-      return draft_steps(graph, placements, fusion, std::move(lowered), target);
+      return {std::move(fusion), std::move(lowered)};
     }
   }
 }
@@ -49,21 +68,32 @@ void permute(std::vector<T>& items, const std::vector<int>& order) {
   items = std::move(permuted);
 }
 
-void order_steps(Draft& draft) {
-  const std::vector<int> order = order_for_least_memory(draft.uses, draft.plan.program.buffers);
-  permute(draft.plan.program.steps, order);
-  permute(draft.plan.summaries, order);
+/// Copying an array once a call costs little, so only nested blocks take pains to update in place.
+std::vector<Placement> place_values(const Graph& graph, const Boundary& boundary) {
+  if (!boundary.is_nested()) return place_values(graph, boundary.inputs, {});
+  std::vector<NodeId> updaters = find_updaters(graph);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!graph[id].is_primitive() && !(id < graph.input_count && boundary.may_overwrite(id)))
+      updaters[id] = -1;
+  }
+  return place_values(graph, boundary.inputs, updaters);
+}
+
+void order_steps(Draft& draft, const Boundary& boundary) {
+  const std::vector<int> order =
+      order_for_least_memory(draft.uses, draft.block.buffers, boundary.is_nested());
+  permute(draft.block.steps, order);
+  permute(draft.summaries, order);
   permute(draft.uses, order);
 }
 
-void place_buffers(Program& program, const std::vector<BufferUse>& uses) {
-  const ArenaPlan arena = plan_arena(uses, program.buffers);
-  program.arena_bytes = arena.bytes;
-  for (std::size_t id = 0; id < program.buffers.size(); ++id) {
-    Buffer& buffer = program.buffers[id];
+void place_buffers(StepBlock& block, const ArenaPlan& arena) {
+  block.arena_bytes = arena.bytes;
+  for (std::size_t id = 0; id < block.buffers.size(); ++id) {
+    Buffer& buffer = block.buffers[id];
     if (buffer.home != Buffer::Home::Arena) continue;
     const BufferId host = arena.host[id];
-    if (program.buffers[host].home == Buffer::Home::Result) {
+    if (block.buffers[host].home == Buffer::Home::Result) {
       buffer.home = Buffer::Home::InResult;
       buffer.place = host;
     } else {
@@ -74,12 +104,21 @@ void place_buffers(Program& program, const std::vector<BufferUse>& uses) {
 
 }  // namespace
 
+Overwrites Planner::plan_block(const Graph& graph, const Boundary& boundary, Draft& draft) {
+  const std::vector<Placement> placements = place_values(graph, boundary);
+  LoweredFusion lowered = fuse_and_lower(graph, placements, target_);
+  draft =
+      draft_steps(graph, boundary, placements, lowered.fusion, std::move(lowered.groups), *this);
+  order_steps(draft, boundary);
+  const ArenaPlan arena = plan_arena(draft.uses, draft.block.buffers);
+  place_buffers(draft.block, arena);
+  return {draft.uses, draft.block.buffers, arena.host};
+}
+
 Plan schedule(const Graph& graph, const CpuTarget& target, std::span<const Strides> input_strides) {
-  const std::vector<Placement> placements = place_values(graph, input_strides);
-  Draft draft = fuse_and_lower(graph, placements, target);
-  order_steps(draft);
-  place_buffers(draft.plan.program, draft.uses);
-  return std::move(draft.plan);
+  Boundary boundary;
+  for (const Strides& strides : input_strides) boundary.inputs.push_back({0, strides});
+  return Planner(target).plan_outermost(graph, boundary);
 }
 
 }  // namespace tenfold

@@ -1,13 +1,13 @@
 #include "schedules/src/steps.h"
 
 #include <algorithm>
-#include <map>
 #include <ranges>
-#include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "runtime/src/cpu/kernels.h"
 #include "runtime/src/primitives/view_rules.h"
+#include "schedules/src/call_steps.h"
 
 namespace tenfold {
 namespace {
@@ -39,30 +39,35 @@ double call_flops(const Graph& graph, const Node& node) {
 
 class Drafter {
  public:
-  Drafter(const Graph& graph, const std::vector<Placement>& placements)
-      : graph_(graph), placements_(placements), buffer_of_(graph.nodes.size(), -1) {
+  Drafter(const Graph& graph, const Boundary& boundary, const std::vector<Placement>& placements,
+          Planner& planner)
+      : graph_(graph),
+        placements_(placements),
+        planner_(planner),
+        buffer_of_(graph.nodes.size(), -1) {
+    if (boundary.is_nested()) {
+      claim_nested_results(boundary);
+      return;
+    }
     for (const NodeId output : graph.outputs) {
-      program().results.push_back(view(output));
-      Buffer& buffer = program().buffers[program().results.back().buffer];
+      block().results.push_back(view(output));
+      Buffer& buffer = block().buffers[block().results.back().buffer];
       if (buffer.home == Buffer::Home::Arena) buffer.home = Buffer::Home::Result;
     }
   }
 
-  void add_group(const Group& group, LoweredGroup lowered, const CpuTarget& target) {
+  void add_group(const Group& group, LoweredGroup lowered) {
     StepSummary summary{.flops = flops(lowered.kernel)};
     for (const Instance& instance : group.instances())
       summary.nodes.push_back(instance.element.node);
     sort_unique(summary.nodes);
 
-    const auto [known, is_new] = kernel_numbers_.try_emplace(
-        to_string(lowered.kernel), static_cast<int>(draft_.plan.kernels.size()));
-    if (is_new) draft_.plan.kernels.push_back(schedule_for_cpu(std::move(lowered.kernel), target));
-    const CpuKernel& scheduled = draft_.plan.kernels[known->second];
+    const int number = planner_.add_kernel(std::move(lowered.kernel));
+    const CpuKernel& scheduled = planner_.kernel(number);
 
     BufferUse use;
     for (int input = 0; input < std::ssize(lowered.inputs); ++input) {
       use.reads.push_back(buffer(lowered.inputs[input]));
-      if (can_overwrite(scheduled, input)) use.reusable.push_back(use.reads.back());
       summary.bytes +=
           std::min(bytes_of(graph_[lowered.inputs[input]]), bytes_loaded(scheduled.kernel, input));
     }
@@ -70,13 +75,24 @@ class Drafter {
       use.writes.push_back(buffer(output.node));
       summary.bytes += bytes_of(graph_[output.node]);
     }
-    KernelStep step{known->second, use.reads};
+    for (int input = 0; input < std::ssize(use.reads); ++input) {
+      if (can_overwrite(scheduled, input))
+        use.reusable.push_back({use.reads[input], use.writes[0]});
+    }
+    KernelStep step{number, use.reads};
     step.buffers.insert(step.buffers.end(), use.writes.begin(), use.writes.end());
-    add(std::move(step), std::move(use), std::move(summary));
+    draft_.add(std::move(step), std::move(use), std::move(summary));
   }
 
   void add_call(NodeId id) {
     const Node& node = graph_[id];
+    if (node.is(Op::Result)) return;
+    if (node.is(Op::Call)) {
+      CallSite site{id, node.call(), {}, results_of(id)};
+      for (const NodeId operand : node.operands) site.operands.push_back(view(operand));
+      add_call_step(site, draft_, planner_);
+      return;
+    }
     StepSummary summary{{id}, call_flops(graph_, node), bytes_of(node)};
     BufferUse use{.writes = {buffer(id)}};
     std::vector<BufferView> operands;
@@ -87,19 +103,64 @@ class Drafter {
       summary.bytes += std::min(bytes_of(read), bytes_of(graph_[placements_[operand].base]));
     }
     if (node.is(Op::Scatter) && std::ranges::count(use.reads, use.reads[0]) == 1 &&
-        is_contiguous(operands[0].shape, operands[0].layout.strides)) {
-      use.reusable = {use.reads[0]};
+        draft_.is_whole(operands[0])) {
+      use.reusable = {{use.reads[0], use.writes[0]}};
+      use.else_copies = true;
     }
     sort_unique(use.reads);
     Step step = node.is(OpClass::View) ? Step(copy_step(id, std::move(operands[0])))
                                        : Step(library_step(id, std::move(operands), use));
-    add(std::move(step), std::move(use), std::move(summary));
+    draft_.add(std::move(step), std::move(use), std::move(summary));
   }
 
-  Draft finish() && { return std::move(draft_); }
+  Draft finish() && {
+    for (auto& [output, step] : result_copies_) {
+      BufferUse use{{step.source.buffer}, {step.destination.buffer}};
+      if (draft_.is_whole(step.source)) {
+        use.reusable = {{use.reads[0], use.writes[0]}};
+        use.else_copies = true;
+      }
+      draft_.add(std::move(step), std::move(use), {.bytes = 2 * bytes_of(graph_[output])});
+    }
+    return std::move(draft_);
+  }
 
  private:
-  Program& program() { return draft_.plan.program; }
+  StepBlock& block() { return draft_.block; }
+
+  /// The step that runs a nested block says where each result goes. One that lies elsewhere is
+  /// copied there, unless it is a carry that simply becomes another.
+  void claim_nested_results(const Boundary& boundary) {
+    for (NodeId input = 0; input < graph_.input_count; ++input) buffer(input);
+    std::vector<bool> handed_on(graph_.input_count);
+    for (const NodeId output : graph_.outputs) {
+      BufferView result = view(output);
+      const BufferId held = result.buffer;
+      if (std::ssize(block().results) < boundary.carries && boundary.is_carry(held) &&
+          !handed_on[held] && draft_.is_whole(result)) {
+        handed_on[held] = true;
+      } else if (block().buffers[held].home == Buffer::Home::Arena) {
+        block().buffers[held].home = Buffer::Home::Result;
+      } else {
+        BufferView own{draft_.new_buffer({Buffer::Home::Result, graph_[output].type}),
+                       result.shape,
+                       {0, dense_strides(result.shape)}};
+        result_copies_.emplace_back(output, CopyStep{std::exchange(result, own), own});
+      }
+      block().results.push_back(std::move(result));
+    }
+  }
+
+  /// A call has a buffer for each result, whether or not a node reads it.
+  const std::vector<BufferId>& results_of(NodeId call) {
+    const auto [entry, is_new] = call_results_.try_emplace(call);
+    if (is_new) {
+      for (const TensorType& type : graph_[call].call()->result_types()) {
+        entry->second.push_back(draft_.new_buffer({.type = type}));
+      }
+    }
+    return entry->second;
+  }
 
   static double bytes_loaded(const Kernel& kernel, int input) {
     double elements = 0;
@@ -111,22 +172,18 @@ class Drafter {
     return elements * static_cast<double>(itemsize(kernel.inputs[input]));
   }
 
-  BufferId new_buffer(Buffer buffer) {
-    program().buffers.push_back(std::move(buffer));
-    return static_cast<BufferId>(program().buffers.size()) - 1;
-  }
-
   BufferId buffer(NodeId base) {
     if (buffer_of_[base] >= 0) return buffer_of_[base];
     const Node& node = graph_[base];
+    if (node.is(Op::Result))
+      return results_of(node.operands[0])[node.get<ResultAttributes>().index];
     Buffer fresh{.type = node.type};
     if (node.kind == Node::Kind::Input) {
       fresh = {Buffer::Home::Argument, node.type, base};
     } else if (node.kind == Node::Kind::Constant) {
-      fresh = {Buffer::Home::Constant, node.type, program().constants.size()};
-      program().constants.push_back(node.constant);
+      fresh = {Buffer::Home::Constant, node.type, planner_.add_constant(node.constant)};
     }
-    return buffer_of_[base] = new_buffer(std::move(fresh));
+    return buffer_of_[base] = draft_.new_buffer(std::move(fresh));
   }
 
   BufferView view(NodeId id) {
@@ -147,46 +204,39 @@ class Drafter {
   LibraryStep library_step(NodeId id, std::vector<BufferView> operands, BufferUse& use) {
     LibraryStep step{graph_[id].op, graph_[id].attributes(), std::move(operands), view(id)};
     const auto outline = [&](const BufferView& v) {
-      return ArrayRef{nullptr, program().buffers[v.buffer].type.dtype, v.shape, v.layout.strides};
+      return ArrayRef{nullptr, block().buffers[v.buffer].type.dtype, v.shape, v.layout.strides};
     };
     std::vector<ArrayRef> arrays;
     arrays.reserve(step.operands.size());
     for (const BufferView& operand : step.operands) arrays.push_back(outline(operand));
     const std::int64_t bytes =
         cpu_kernels::workspace_bytes(step.op, step.attributes, arrays, outline(step.result));
-    if (bytes > 0) {
-      step.workspace = new_buffer({.type = {bool_, {bytes}}});
-      use.writes.push_back(step.workspace);
-    }
+    step.workspace = draft_.new_workspace(bytes, use);
     return step;
-  }
-
-  void add(Step step, BufferUse use, StepSummary summary) {
-    program().steps.push_back(std::move(step));
-    draft_.uses.push_back(std::move(use));
-    draft_.plan.summaries.push_back(std::move(summary));
   }
 
   const Graph& graph_;
   const std::vector<Placement>& placements_;
+  Planner& planner_;
   std::vector<BufferId> buffer_of_;
-  std::map<std::string, int> kernel_numbers_;
+  std::unordered_map<NodeId, std::vector<BufferId>> call_results_;
+  std::vector<std::pair<NodeId, CopyStep>> result_copies_;
   Draft draft_;
 };
 
 }  // namespace
 
-Draft draft_steps(const Graph& graph, const std::vector<Placement>& placements,
-                  const Fusion& fusion, std::vector<LoweredGroup> lowered,
-                  const CpuTarget& target) {
-  Drafter drafter(graph, placements);
+Draft draft_steps(const Graph& graph, const Boundary& boundary,
+                  const std::vector<Placement>& placements, const Fusion& fusion,
+                  std::vector<LoweredGroup> lowered, Planner& planner) {
+  Drafter drafter(graph, boundary, placements, planner);
   // Both lists run against the graph's order.
   auto call = fusion.calls.rbegin();
   for (std::size_t i = fusion.groups.size(); i-- > 0;) {
     for (; call != fusion.calls.rend() && *call < fusion.groups[i].root(); ++call) {
       drafter.add_call(*call);
     }
-    drafter.add_group(fusion.groups[i], std::move(lowered[i]), target);
+    drafter.add_group(fusion.groups[i], std::move(lowered[i]));
   }
   for (; call != fusion.calls.rend(); ++call) drafter.add_call(*call);
   return std::move(drafter).finish();

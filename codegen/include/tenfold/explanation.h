@@ -7,7 +7,8 @@
 
 namespace tenfold {
 
-/// One step of a compiled program.
+/// One step of a compiled program. A step inside a scan is listed once, with figures for all its
+/// iterations. A while loop counts as one iteration, and both branches of a cond count.
 struct KernelReport {
   std::string name;
   /// True of a fusion group compiled for this program; false of a precompiled kernel or BLAS call.
@@ -26,7 +27,8 @@ struct KernelReport {
 struct Explanation {
   /// The graph after optimisation.
   std::string graph;
-  /// In the order in which they run.
+  /// In the order in which they run. The steps of a cond or a loop follow it, with names such as
+  /// "scan_2.body.fusion_0".
   std::vector<KernelReport> kernels;
   double flops = 0;
   double bytes = 0;

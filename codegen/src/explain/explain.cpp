@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <variant>
+#include <utility>
 
 #include "codegen/src/explain/graphviz.h"
+#include "codegen/src/explain/step_reports.h"
 #include "codegen/src/jit/call_signature.h"
 #include "codegen/src/kernels/halide_backend.h"
 #include "graph/src/ir/print.h"
@@ -13,49 +14,6 @@
 
 namespace tenfold::detail {
 namespace {
-
-std::string describe(const Program& program, const BufferView& view) {
-  return fmt::format("{}{} with strides {}", program.buffers[view.buffer].type.dtype, view.shape,
-                     view.layout.strides);
-}
-
-std::string describe(const Program& program, const CopyStep& step) {
-  return fmt::format("precompiled copy of {}\n", describe(program, step.source));
-}
-
-std::string describe(const Program& program, const LibraryStep& step) {
-  std::string text =
-      fmt::format("precompiled {} {}\n", info(step.op).name, to_string(step.attributes));
-  for (const BufferView& operand : step.operands) {
-    text += fmt::format("  reads {}\n", describe(program, operand));
-  }
-  if (step.workspace >= 0) {
-    text += fmt::format("  rearranges its operands in {} bytes\n",
-                        byte_count(program.buffers[step.workspace].type));
-  }
-  return text + fmt::format("  writes {}\n", describe(program, step.result));
-}
-
-KernelReport report(const Graph& graph, const Plan& plan, std::size_t number,
-                    const std::vector<KernelListing>& listings) {
-  const StepSummary& summary = plan.summaries[number];
-  const Step& step = plan.program.steps[number];
-  KernelReport kernel{.flops = summary.flops, .bytes = summary.bytes};
-  for (const NodeId id : summary.nodes) kernel.ops.emplace_back(name(graph[id]));
-  if (const auto* const generated = std::get_if<KernelStep>(&step)) {
-    kernel.name = fmt::format("fusion_{}", number);
-    kernel.generated = true;
-    kernel.source =
-        to_string(plan.kernels[generated->kernel]) + "\n" + listings[generated->kernel].source;
-  } else if (const auto* const call = std::get_if<LibraryStep>(&step)) {
-    kernel.name = fmt::format("{}_{}", info(call->op).name, number);
-    kernel.source = describe(plan.program, *call);
-  } else {
-    kernel.name = fmt::format("copy_{}", number);
-    kernel.source = describe(plan.program, std::get<CopyStep>(step));
-  }
-  return kernel;
-}
 
 std::int64_t peak_bytes(const Program& program, const std::vector<KernelListing>& listings) {
   std::int64_t scratch = 0;
@@ -84,15 +42,15 @@ Explanation explain(std::span<const Tensor> arguments, const FlatFunction& funct
   listings.reserve(plan.kernels.size());
   for (const CpuKernel& kernel : plan.kernels) listings.push_back(halide_backend().list(kernel));
 
+  StepReports reports = report_steps(graph, plan, listings);
   Explanation explanation{.graph = to_string(graph),
+                          .kernels = std::move(reports.all),
                           .peak_bytes = peak_bytes(plan.program, listings)};
-  for (std::size_t step = 0; step < plan.summaries.size(); ++step) {
-    const KernelReport& kernel =
-        explanation.kernels.emplace_back(report(graph, plan, step, listings));
+  for (const KernelReport& kernel : explanation.kernels) {
     explanation.flops += kernel.flops;
     explanation.bytes += kernel.bytes;
   }
-  explanation.graphviz = to_graphviz(graph, plan.summaries, explanation);
+  explanation.graphviz = to_graphviz(graph, plan.summaries, reports.outermost, explanation);
   return explanation;
 }
 

@@ -9,7 +9,7 @@
 namespace tenfold {
 
 std::string to_graphviz(const Graph& graph, std::span<const StepSummary> steps,
-                        const Explanation& explanation) {
+                        std::span<const KernelReport> reports, const Explanation& explanation) {
   // The first step that has each node; inputs, constants and views of memory are in none.
   std::vector<int> home(graph.nodes.size(), -1);
   for (int step = static_cast<int>(steps.size()) - 1; step >= 0; --step) {
@@ -25,7 +25,7 @@ std::string to_graphviz(const Graph& graph, std::span<const StepSummary> steps,
       edges += fmt::format("  {} -> {};\n", label(operand, step), label(id, step));
     }
     return fmt::format("{} [label=\"%{} {}\\n{}\"];\n", label(id, step), id, name(graph[id]),
-                       to_string(graph[id].type));
+                       graph[id].is(Op::Call) ? "" : to_string(graph[id].type));
   };
 
   std::string text = fmt::format(
@@ -37,7 +37,7 @@ std::string to_graphviz(const Graph& graph, std::span<const StepSummary> steps,
   }
   for (int step = 0; step < std::ssize(steps); ++step) {
     text += fmt::format("  subgraph cluster_{} {{\n    label=\"{}: {:.4g} flops, {:.4g} bytes\";\n",
-                        step, explanation.kernels[step].name, steps[step].flops, steps[step].bytes);
+                        step, reports[step].name, reports[step].flops, reports[step].bytes);
     for (const NodeId id : steps[step].nodes) text += "    " + draw(id, step);
     text += "  }\n";
   }

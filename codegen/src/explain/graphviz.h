@@ -10,8 +10,9 @@
 namespace tenfold {
 
 /// The graph in the DOT language, with a cluster for each step. A node that several steps compute
-/// is drawn in each of them. `explanation` gives the names and figures.
+/// is drawn in each of them. A cond or a loop is one node. `reports` give the steps' names and
+/// figures, and `explanation` the totals.
 std::string to_graphviz(const Graph& graph, std::span<const StepSummary> steps,
-                        const Explanation& explanation);
+                        std::span<const KernelReport> reports, const Explanation& explanation);
 
 }  // namespace tenfold

@@ -51,14 +51,19 @@ void copy_nest(LoopNest nest, std::int64_t item_bytes, const std::byte* source,
   });
 }
 
-void copy(const ArrayRef& source, const ArrayRef& destination) {
-  if (is_empty(destination)) return;
+LoopNest copy_loops(const ArrayRef& source, const ArrayRef& destination) {
   LoopNest nest;
   for (int axis = destination.rank() - 1; axis >= 0; --axis) {
     nest.push_back(
         {destination.extent(axis), {byte_stride(source, axis), byte_stride(destination, axis)}});
   }
-  copy_nest(std::move(nest), item_bytes(destination), source.data, destination.data);
+  return nest;
+}
+
+void copy(const ArrayRef& source, const ArrayRef& destination) {
+  if (is_empty(destination)) return;
+  copy_nest(copy_loops(source, destination), item_bytes(destination), source.data,
+            destination.data);
 }
 
 void fill(const std::byte* element, const ArrayRef& destination) {

@@ -16,4 +16,7 @@ void copy_nest(LoopNest nest, std::int64_t item_bytes, const std::byte* source,
 /// Sets every element of `destination` to the one at `element`.
 void fill(const std::byte* element, const ArrayRef& destination);
 
+/// The nest of a copy between arrays of one shape.
+LoopNest copy_loops(const ArrayRef& source, const ArrayRef& destination);
+
 }  // namespace tenfold::cpu_kernels

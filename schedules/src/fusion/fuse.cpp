@@ -41,6 +41,11 @@ class Fuser {
       const Uses uses = std::exchange(uses_[id], {});
       const Node& node = graph_[id];
       if (!node.is_primitive()) continue;
+      // Earlier groups have later roots.
+      if (const NodeId update = placements_[id].read_before;
+          update >= 0 && !uses.empty() && group(uses.begin()->first).root() > update) {
+        read_from_memory(id, update);
+      }
       const bool stored = first_reader_[id] != unread();
       if (!stored && uses.empty() && !node.can_fail()) continue;
       if ((!stored || placements_[id].base != id) && can_inline(id, uses)) {

@@ -58,7 +58,7 @@ class Lowering {
 
   /// `shift` holds at most one value, to add to the offset.
   ValueId load(const Access& element, Operands shift = {}) {
-    const auto& [base, layout] = placements_[element.node];
+    const NodeId base = placements_[element.node].base;
     const Node& source = graph_[base];
     const DType dtype = source.type.dtype;
     if (source.kind == Node::Kind::Constant && source.size() == 1) {
@@ -74,7 +74,7 @@ class Lowering {
     return kernel_.add({.kind = Kind::Load,
                         .dtype = dtype,
                         .operands = std::move(shift),
-                        .index = offset_of(element.position, layout),
+                        .index = offset_of(element.position, placements_[element.node].layout),
                         .buffer = buffer});
   }
 

@@ -2,11 +2,21 @@
 
 #include <optional>
 
+#include "graph/src/passes/control_flow/signature.h"
 #include "runtime/src/primitives/view_rules.h"
 
 namespace tenfold {
+namespace {
 
-std::vector<Placement> place_values(const Graph& graph, std::span<const Strides> input_strides) {
+/// True if a step of its own for the part costs much less than a copy of the whole.
+bool is_small_part(const Node& part, const Node& whole) {
+  return whole.size() > 256 && part.size() <= whole.size() / 8;
+}
+
+}  // namespace
+
+std::vector<Placement> place_values(const Graph& graph, std::span<const Layout> input_layouts,
+                                    std::span<const NodeId> updaters) {
   std::vector<bool> is_output(graph.nodes.size());
   for (const NodeId output : graph.outputs) is_output[output] = true;
 
@@ -16,8 +26,12 @@ std::vector<Placement> place_values(const Graph& graph, std::span<const Strides>
     const Node& node = graph[id];
     const Shape& shape = node.type.shape;
     Placement placement{
-        id, {0, id < std::ssize(input_strides) ? input_strides[id] : dense_strides(shape)}};
-    if (node.is(OpClass::View)) {
+        id, id < std::ssize(input_layouts) ? input_layouts[id] : Layout{0, dense_strides(shape)}};
+    if (!updaters.empty() && (node.is(OpClass::View) || node.is(Op::Gather))) {
+      const NodeId base = placements[node.operands[0]].base;
+      if (is_small_part(node, graph[base])) placement.read_before = updaters[base];
+    }
+    if (node.is(OpClass::View) && placement.read_before < 0) {
       const Placement& source = placements[node.operands[0]];
       const std::optional<Layout> layout = view_layout(
           node.op, node.attributes(), graph[node.operands[0]].type.shape, source.layout, shape);
@@ -28,6 +42,26 @@ std::vector<Placement> place_values(const Graph& graph, std::span<const Strides>
     placements.push_back(std::move(placement));
   }
   return placements;
+}
+
+std::vector<NodeId> find_updaters(const Graph& graph) {
+  std::vector<NodeId> updaters(graph.nodes.size(), -1);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    const auto update = [&](NodeId operand) {
+      updaters[graph[operand].is(Op::Reshape) ? graph[operand].operands[0] : operand] = id;
+    };
+    if (node.is(Op::Scatter)) update(node.operands[0]);
+    const GraphCall* const call = control_flow_of(node);
+    if (call == nullptr) continue;
+    const Signature signature = signature_of(*call);
+    for (int input = 0; input < call->graphs()[0].input_count; ++input) {
+      if (call->kind() == Call::Kind::Cond || signature.is_carry(input)) {
+        update(node.operands[signature.first_operand + input]);
+      }
+    }
+  }
+  return updaters;
 }
 
 }  // namespace tenfold

@@ -12,11 +12,18 @@ namespace tenfold {
 struct Placement {
   NodeId base = 0;
   Layout layout = {};
+  /// Of a small part of an array that a node updates in place: that node. The part is read before
+  /// it runs, since a kernel that read it later would force a copy of the whole. Otherwise -1.
+  NodeId read_before = -1;
 };
 
 /// A view lies in its operand's buffer wherever strides can express it. Every other node has a
 /// contiguous buffer of its own, and so has an output that is not already the whole of one.
-/// `input_strides` are those of dense arrays; if there are none, the inputs are contiguous.
-std::vector<Placement> place_values(const Graph& graph, std::span<const Strides> input_strides);
+/// Inputs beyond `input_layouts` are contiguous. `updaters` is empty, or as `find_updaters` gives.
+std::vector<Placement> place_values(const Graph& graph, std::span<const Layout> input_layouts,
+                                    std::span<const NodeId> updaters);
+
+/// For each node, the last scatter or control flow that could update its buffer in place, or -1.
+std::vector<NodeId> find_updaters(const Graph& graph);
 
 }  // namespace tenfold

@@ -86,14 +86,13 @@ std::vector<BufferId> choose_hosts(std::span<const BufferUse> steps,
   std::vector<BufferId> host(buffers.size());
   std::iota(host.begin(), host.end(), 0);
   const std::vector<int> last = last_uses(steps, host);
+  std::vector<bool> has_guest(buffers.size());
   for (int step = static_cast<int>(steps.size()) - 1; step >= 0; --step) {
-    for (const BufferId old : steps[step].reusable) {
-      const BufferId result = steps[step].writes[0];
-      if (buffers[old].home == Buffer::Home::Arena && last[old] == step &&
-          buffers[old].type.dtype == buffers[result].type.dtype &&
-          byte_count(buffers[old].type) == byte_count(buffers[result].type)) {
+    for (const auto [old, result] : steps[step].reusable) {
+      if (buffers[old].home == Buffer::Home::Arena && last[old] == step && host[old] == old &&
+          !has_guest[result] && are_alike(buffers[old], buffers[result])) {
         host[old] = host[result];
-        break;
+        has_guest[result] = true;
       }
     }
   }

@@ -3,17 +3,30 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/src/executable/executable.h"
+#include "runtime/src/executable/program.h"
 
 namespace tenfold {
+
+/// A step would still be right with `write` in the memory of `read`.
+struct Reuse {
+  BufferId read;
+  BufferId write;
+};
 
 /// The buffers that one step touches, each named once. A step's workspace counts as written.
 struct BufferUse {
   std::vector<BufferId> reads;
   std::vector<BufferId> writes;
-  /// Those of `reads` that the step could overwrite with its only result.
-  std::vector<BufferId> reusable = {};
+  /// Any of these that have no buffer in common may hold together.
+  std::vector<Reuse> reusable = {};
+  /// Whether the step spends time on copying a reusable buffer that it is not given to overwrite.
+  bool else_copies = false;
 };
+
+/// True if one buffer could take the place of the other.
+inline bool are_alike(const Buffer& a, const Buffer& b) {
+  return a.type.dtype == b.type.dtype && byte_count(a.type) == byte_count(b.type);
+}
 
 /// The size of a buffer that a call allocates, and 0 for an argument or a constant.
 inline std::int64_t allocated_bytes(const Buffer& buffer) {

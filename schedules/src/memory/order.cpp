@@ -102,7 +102,48 @@ class Orderer {
     return most;
   }
 
+  std::vector<int> with_reads_first(const std::vector<int>& order) const {
+    std::vector<bool> done(steps_.size());
+    std::vector<int> result;
+    for (const int step : order) {
+      if (done[step]) continue;
+      for (const Reuse& reuse : steps_[step].reusable) {
+        if (!steps_[step].else_copies) break;
+        for (const int reader : other_readers(step, reuse.read, done)) {
+          done[reader] = true;
+          result.push_back(reader);
+        }
+      }
+      done[step] = true;
+      result.push_back(step);
+    }
+    return result;
+  }
+
  private:
+  /// The steps, in an order to run them, that must come before `writer` for it to be the last that
+  /// reads `buffer`. None if they need its results, are many, or hold more than the buffer does.
+  std::set<int> other_readers(int writer, BufferId buffer, const std::vector<bool>& done) const {
+    constexpr std::size_t most_steps = 64;
+    constexpr double slack_bytes = 1024;
+    if (readers_[buffer].size() > most_steps) return {};
+    std::vector<int> work = readers_[buffer];
+    std::erase(work, writer);
+    std::set<int> found;
+    double room = static_cast<double>(byte_count(buffers_[buffer].type)) + slack_bytes;
+    while (!work.empty()) {
+      const int step = work.back();
+      work.pop_back();
+      if (done[step] || !found.insert(step).second) continue;
+      room -= written(step);
+      if (step == writer || room < 0 || found.size() > most_steps) return {};
+      for (const int source : boost::make_iterator_range(boost::adjacent_vertices(step, graph_))) {
+        work.push_back(source);
+      }
+    }
+    return found;
+  }
+
   int count() const { return static_cast<int>(steps_.size()); }
 
   double written(int step) const {
@@ -132,11 +173,13 @@ class Orderer {
 }  // namespace
 
 std::vector<int> order_for_least_memory(std::span<const BufferUse> steps,
-                                        std::span<const Buffer> buffers) {
+                                        std::span<const Buffer> buffers, bool reads_first) {
   if (steps.empty()) return {};
   const Orderer orderer(steps, buffers);
-  return std::ranges::min({orderer.given(), orderer.depth_first(), orderer.greedy()}, {},
-                          [&](const std::vector<int>& order) { return orderer.peak(order); });
+  const std::vector<int> best =
+      std::ranges::min({orderer.given(), orderer.depth_first(), orderer.greedy()}, {},
+                       [&](const std::vector<int>& order) { return orderer.peak(order); });
+  return reads_first ? orderer.with_reads_first(best) : best;
 }
 
 }  // namespace tenfold

@@ -35,11 +35,6 @@ WorkspaceLayout lay_out(const ContractionPlan& plan, const ArrayRef& result) {
   return layout;
 }
 
-ContractionPlan plan_for(const DotAttributes& attributes, const AxisGroups& groups, DType dtype) {
-  return plan_contraction(groups, dtype, attributes.conjugate_lhs && is_complex(dtype),
-                          attributes.conjugate_rhs && is_complex(dtype));
-}
-
 /// With nothing to sum over, a contraction is an elementwise product of broadcast operands.
 void multiply_out(const DotAttributes& attributes, const AxisGroups& groups, const ArrayRef& lhs,
                   const ArrayRef& rhs, const ArrayRef& result) {
@@ -61,6 +56,11 @@ void multiply_out(const DotAttributes& attributes, const AxisGroups& groups, con
 
 }  // namespace
 
+ContractionPlan plan_for(const DotAttributes& attributes, const AxisGroups& groups, DType dtype) {
+  return plan_contraction(groups, dtype, attributes.conjugate_lhs && is_complex(dtype),
+                          attributes.conjugate_rhs && is_complex(dtype));
+}
+
 void contract(const DotAttributes& attributes, const ArrayRef& lhs, const ArrayRef& rhs,
               const ArrayRef& result, std::byte* workspace) {
   if (is_empty(lhs)) {
@@ -79,14 +79,19 @@ void contract(const DotAttributes& attributes, const ArrayRef& lhs, const ArrayR
     loops().product(result.dtype)(*tiny);
     return;
   }
-  const ContractionPlan plan = plan_for(attributes, groups, result.dtype);
+  contract_as_planned(plan_for(attributes, groups, result.dtype), lhs.data, rhs.data, result,
+                      workspace);
+}
+
+void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte* rhs,
+                         const ArrayRef& result, std::byte* workspace) {
   const WorkspaceLayout layout = lay_out(plan, result);
   Storage own_workspace;
   if (workspace == nullptr && layout.bytes > 0) {
     own_workspace = Storage::allocate(static_cast<std::size_t>(layout.bytes));
     workspace = own_workspace.data();
   }
-  std::array<std::byte*, 2> operands = {lhs.data, rhs.data};
+  std::array<std::byte*, 2> operands = {lhs, rhs};
   for (const int array : {in_lhs, in_rhs}) {
     if (plan.packing[array].empty()) continue;
     std::byte* const packed = workspace + layout.packed[array];

@@ -17,11 +17,6 @@ namespace {
 constexpr int in_table = Windows::in_table;
 constexpr int in_list = Windows::in_list;
 
-LoopNest from_list_to_table(LoopNest window) {
-  for (Loop& loop : window) loop.strides = {loop.strides[in_list], loop.strides[in_table]};
-  return window;
-}
-
 struct Range {
   std::int64_t begin;
   std::int64_t end;
@@ -149,12 +144,9 @@ void scatter(const ScatterAttributes& attributes, const ArrayRef& operand, const
              const ArrayRef& updates, const ArrayRef& result) {
   if (operand.data != result.data) copy(operand, result);
   if (is_empty(updates)) return;
-  const ScatterDimensions& axes = attributes.dimensions;
-  Windows windows(
-      {axes.update_window_dims, axes.inserted_window_dims, axes.scatter_dims_to_operand_dims,
-       axes.input_batching_dims, axes.scatter_indices_batching_dims},
-      result, indices, updates);
-  Scatter(std::move(windows), attributes.mode, updates, result).run();
+  Scatter(scatter_windows(attributes.dimensions, result, indices, updates), attributes.mode,
+          updates, result)
+      .run();
 }
 
 }  // namespace tenfold::cpu_kernels

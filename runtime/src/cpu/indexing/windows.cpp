@@ -112,4 +112,19 @@ void Windows::locate(std::int64_t begin, std::int64_t end, Block& block) const {
                });
 }
 
+Windows scatter_windows(const ScatterDimensions& axes, const ArrayRef& table,
+                        const ArrayRef& indices, const ArrayRef& updates) {
+  return {{axes.update_window_dims, axes.inserted_window_dims, axes.scatter_dims_to_operand_dims,
+           axes.input_batching_dims, axes.scatter_indices_batching_dims},
+          table,
+          indices,
+          updates};
+}
+
+LoopNest from_list_to_table(LoopNest window) {
+  for (Loop& loop : window)
+    loop.strides = {loop.strides[Windows::in_list], loop.strides[Windows::in_table]};
+  return window;
+}
+
 }  // namespace tenfold::cpu_kernels

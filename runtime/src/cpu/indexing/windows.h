@@ -6,6 +6,7 @@
 
 #include "runtime/src/core/layout.h"
 #include "runtime/src/cpu/traversal/loop_nest.h"
+#include "tenfold/dimension_numbers.h"
 
 namespace tenfold::cpu_kernels {
 
@@ -46,7 +47,9 @@ struct Windows {
 
   /// Component `component` of the index vector at `offset`.
   std::int64_t index(std::int64_t offset, std::size_t component) const {
-    const std::byte* const address = address_of(offset, component);
+    return index_at(address_of(offset, component));
+  }
+  std::int64_t index_at(const std::byte* address) const {
     if (index_dtype == int32) return *reinterpret_cast<const std::int32_t*>(address);
     return *reinterpret_cast<const std::int64_t*>(address);
   }
@@ -80,5 +83,11 @@ struct Windows {
     return index_data + offset + static_cast<std::int64_t>(component) * component_stride;
   }
 };
+
+Windows scatter_windows(const ScatterDimensions& axes, const ArrayRef& table,
+                        const ArrayRef& indices, const ArrayRef& updates);
+
+/// The loops of a window as those of a copy.
+LoopNest from_list_to_table(LoopNest window);
 
 }  // namespace tenfold::cpu_kernels

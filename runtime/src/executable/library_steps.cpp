@@ -1,0 +1,235 @@
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "runtime/src/cpu/contraction/contraction.h"
+#include "runtime/src/cpu/contraction/plan.h"
+#include "runtime/src/cpu/indexing/small_scatter.h"
+#include "runtime/src/cpu/kernels.h"
+#include "runtime/src/executable/copier.h"
+#include "runtime/src/executable/routine.h"
+
+// A precompiled kernel plans its work at each call, which takes longer than small work does. So the
+// steps that loops often have are planned here, once.
+
+namespace tenfold {
+namespace {
+
+using cpu_kernels::count_of;
+
+std::vector<SlotArray> arrays_of(const std::vector<BufferView>& views, const Routine& routine) {
+  std::vector<SlotArray> arrays;
+  arrays.reserve(views.size());
+  for (const BufferView& view : views) arrays.push_back(routine.array(view));
+  return arrays;
+}
+
+class LibraryCall : public Instruction {
+ public:
+  LibraryCall(const LibraryStep& step, const Routine& routine)
+      : step_(step),
+        operands_(arrays_of(step.operands, routine)),
+        result_(routine.array(step.result)),
+        workspace_(routine.slot(step.workspace)) {}
+
+  [[gnu::noinline]] void run(Frame& frame) const override {
+    frame.arrays.clear();
+    frame.arrays.reserve(operands_.size());
+    for (const SlotArray& operand : operands_) frame.arrays.push_back(operand.in(frame));
+    cpu_kernels::run(step_.op, step_.attributes, frame.arrays, result_.in(frame), workspace(frame));
+  }
+
+ protected:
+  const SlotArray& operand(std::size_t i) const { return operands_[i]; }
+  const SlotArray& result() const { return result_; }
+  std::byte* workspace(const Frame& frame) const { return frame.slots[workspace_]; }
+
+ private:
+  const LibraryStep& step_;
+  std::vector<SlotArray> operands_;
+  SlotArray result_;
+  Slot workspace_;
+};
+
+template <class Index>
+class OneIndexCheck final : public LibraryCall {
+ public:
+  OneIndexCheck(const LibraryStep& step, const Routine& routine)
+      : LibraryCall(step, routine),
+        extent_(std::get<CheckIndexAttributes>(step.attributes).extent.value()) {}
+
+  void run(Frame& frame) const override {
+    const std::int64_t index = *reinterpret_cast<const Index*>(operand(0).address.in(frame));
+    const std::int64_t resolved = index < 0 ? index + extent_ : index;
+    if (resolved < 0 || resolved >= extent_ || !std::in_range<Index>(resolved)) {
+      LibraryCall::run(frame);
+    } else {
+      *reinterpret_cast<Index*>(result().address.in(frame)) = static_cast<Index>(resolved);
+    }
+  }
+
+ private:
+  std::int64_t extent_;
+};
+
+class SmallScatterCall final : public LibraryCall {
+ public:
+  SmallScatterCall(const LibraryStep& step, const Routine& routine)
+      : LibraryCall(step, routine),
+        copy_(operand(0).outline, result().outline),
+        scatter_(std::get<ScatterAttributes>(step.attributes), operand(1).outline,
+                 operand(2).outline, result().outline) {}
+
+  void run(Frame& frame) const override {
+    std::byte* const table = result().address.in(frame);
+    copy_(operand(0).address.in(frame), table);
+    if (!scatter_(operand(1).address.in(frame), operand(2).address.in(frame), table))
+      LibraryCall::run(frame);
+  }
+
+ private:
+  Copier copy_;
+  cpu_kernels::SmallScatter scatter_;
+};
+
+class TinyProduct final : public LibraryCall {
+ public:
+  TinyProduct(const LibraryStep& step, const Routine& routine,
+              const cpu_kernels::MatrixProduct& product)
+      : LibraryCall(step, routine),
+        product_(product),
+        loop_(cpu_kernels::loops().product(result().outline.dtype)) {}
+
+  void run(Frame& frame) const override {
+    cpu_kernels::MatrixProduct product = product_;
+    product.a.data = operand(0).address.in(frame);
+    product.b.data = operand(1).address.in(frame);
+    product.c.data = result().address.in(frame);
+    loop_(product);
+  }
+
+ private:
+  cpu_kernels::MatrixProduct product_;
+  cpu_kernels::ProductLoop loop_;
+};
+
+class PlannedProduct final : public LibraryCall {
+ public:
+  PlannedProduct(const LibraryStep& step, const Routine& routine, cpu_kernels::ContractionPlan plan)
+      : LibraryCall(step, routine), plan_(std::move(plan)) {}
+
+  void run(Frame& frame) const override {
+    cpu_kernels::contract_as_planned(plan_, operand(0).address.in(frame),
+                                     operand(1).address.in(frame), result().in(frame),
+                                     workspace(frame));
+  }
+
+ private:
+  cpu_kernels::ContractionPlan plan_;
+};
+
+InstructionRef prepare_contraction(const LibraryStep& step, const Routine& routine) {
+  const auto& dot = std::get<DotAttributes>(step.attributes);
+  const ArrayRef lhs = routine.array(step.operands[0]).outline;
+  if (count_of(lhs) > 0) {
+    const cpu_kernels::AxisGroups groups =
+        cpu_kernels::group_axes(dot.dimensions, lhs, routine.array(step.operands[1]).outline);
+    if (!groups.k.empty()) {
+      if (const auto tiny = as_tiny_product(groups, dot.conjugate_lhs, dot.conjugate_rhs)) {
+        return std::make_unique<TinyProduct>(step, routine, *tiny);
+      }
+      return std::make_unique<PlannedProduct>(step, routine, plan_for(dot, groups, lhs.dtype));
+    }
+  }
+  return std::make_unique<LibraryCall>(step, routine);
+}
+
+class SmallConcat final : public Instruction {
+ public:
+  /// Larger ones are threaded.
+  static constexpr std::int64_t most_elements = 4096;
+
+  SmallConcat(const LibraryStep& step, const Routine& routine) {
+    const int axis = std::get<AxesAttributes>(step.attributes).axes[0];
+    const SlotArray result = routine.array(step.result);
+    Address destination = result.address;
+    for (const SlotArray& piece : arrays_of(step.operands, routine)) {
+      const ArrayRef& source = piece.outline;
+      pieces_.push_back(
+          {piece.address, destination,
+           Copier(source, {nullptr, source.dtype, source.shape, result.outline.strides})});
+      destination.offset += source.extent(axis) * cpu_kernels::byte_stride(result.outline, axis);
+    }
+  }
+
+  void run(Frame& frame) const override {
+    for (const Piece& piece : pieces_)
+      piece.copy(piece.source.in(frame), piece.destination.in(frame));
+  }
+
+ private:
+  struct Piece {
+    Address source;
+    Address destination;
+    Copier copy;
+  };
+
+  std::vector<Piece> pieces_;
+};
+
+class ExtensionCall final : public Instruction {
+ public:
+  ExtensionCall(const ExtensionStep& step, const Routine& routine)
+      : call_(*step.call),
+        operands_(arrays_of(step.operands, routine)),
+        results_(arrays_of(step.results, routine)),
+        workspace_(routine.slot(step.workspace)) {}
+
+  void run(Frame& frame) const override {
+    frame.arrays.clear();
+    frame.arrays.reserve(operands_.size() + results_.size());
+    for (const SlotArray& operand : operands_) frame.arrays.push_back(operand.in(frame));
+    for (const SlotArray& result : results_) frame.arrays.push_back(result.in(frame));
+    const std::span<const ArrayRef> arrays = frame.arrays;
+    call_.run(arrays.first(operands_.size()), arrays.last(results_.size()),
+              frame.slots[workspace_]);
+  }
+
+ private:
+  const BufferCall& call_;
+  std::vector<SlotArray> operands_;
+  std::vector<SlotArray> results_;
+  Slot workspace_;
+};
+
+}  // namespace
+
+InstructionRef prepare(const LibraryStep& step, const Routine& routine,
+                       const Linkage& /*linkage*/) {
+  const auto outline = [&](std::size_t i) { return routine.array(step.operands[i]).outline; };
+  const std::int64_t count = count_of(routine.array(step.result).outline);
+  if (count == 0) return std::make_unique<LibraryCall>(step, routine);
+  if (step.op == Op::DotGeneral) return prepare_contraction(step, routine);
+  if (step.op == Op::CheckIndex && count == 1) {
+    if (outline(0).dtype == int32)
+      return std::make_unique<OneIndexCheck<std::int32_t>>(step, routine);
+    return std::make_unique<OneIndexCheck<std::int64_t>>(step, routine);
+  }
+  if (step.op == Op::Scatter && cpu_kernels::SmallScatter::suits(outline(1), outline(2))) {
+    return std::make_unique<SmallScatterCall>(step, routine);
+  }
+  if (step.op == Op::Concat && count <= SmallConcat::most_elements) {
+    return std::make_unique<SmallConcat>(step, routine);
+  }
+  return std::make_unique<LibraryCall>(step, routine);
+}
+
+InstructionRef prepare(const ExtensionStep& step, const Routine& routine,
+                       const Linkage& /*linkage*/) {
+  return std::make_unique<ExtensionCall>(step, routine);
+}
+
+}  // namespace tenfold

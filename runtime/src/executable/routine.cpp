@@ -1,0 +1,77 @@
+#include "runtime/src/executable/routine.h"
+
+#include <algorithm>
+#include <variant>
+
+#include "runtime/src/core/fail.h"
+#include "runtime/src/core/tensor_impl.h"
+
+namespace tenfold {
+namespace {
+
+class KernelCall final : public Instruction {
+ public:
+  KernelCall(const LoadedKernel& kernel, std::vector<Slot> buffers)
+      : function_(kernel.function),
+        scratch_stride_(kernel.scratch.for_each_worker ? kernel.scratch.bytes : 0),
+        buffers_(std::move(buffers)) {}
+
+  void run(Frame& frame) const override {
+    std::byte** next = frame.kernel_buffers;
+    std::byte* const* const slots = frame.slots;
+    for (const Slot slot : buffers_) *next++ = slots[slot];
+    const KernelContext context{frame.scratch, scratch_stride_, frame.workers};
+    if (function_(&context, reinterpret_cast<void* const*>(frame.kernel_buffers), nullptr) != 0) {
+      fail<MemoryError>("jit: out of memory while starting the threads of a kernel");
+    }
+  }
+
+ private:
+  KernelFunction function_;
+  std::int64_t scratch_stride_;
+  std::vector<Slot> buffers_;
+};
+
+InstructionRef prepare(const KernelStep& step, const Routine& routine, Linkage& linkage) {
+  std::vector<Slot> buffers;
+  buffers.reserve(step.buffers.size());
+  for (const BufferId buffer : step.buffers) buffers.push_back(routine.slot(buffer));
+  linkage.most_kernel_buffers = std::max(linkage.most_kernel_buffers, buffers.size());
+  return std::make_unique<KernelCall>(*linkage.kernels[step.kernel], std::move(buffers));
+}
+
+Slot new_slot(Linkage& linkage, std::byte* address = nullptr) {
+  linkage.initial_slots.push_back(address);
+  return static_cast<Slot>(linkage.initial_slots.size()) - 1;
+}
+
+}  // namespace
+
+Routine::Routine(const StepBlock& block, Linkage& linkage)
+    : block_(block), slots_(block.buffers.size()), arena_slot_(new_slot(linkage)) {
+  for (std::size_t id = 0; id < slots_.size(); ++id) {
+    const Buffer& buffer = block.buffers[id];
+    const std::int64_t place = buffer.place.value();
+    if (buffer.home == Buffer::Home::InResult) continue;
+    const bool is_constant = buffer.home == Buffer::Home::Constant;
+    slots_[id] = new_slot(
+        linkage, is_constant ? TensorImpl::of(linkage.program.constants[place]).data : nullptr);
+    if (buffer.home == Buffer::Home::Arena) in_arena_.push_back({slots_[id], place});
+  }
+  for (std::size_t id = 0; id < slots_.size(); ++id) {
+    const Buffer& buffer = block.buffers[id];
+    if (buffer.home == Buffer::Home::InResult) slots_[id] = slots_[buffer.place.value()];
+  }
+  for (const Step& step : block.steps) {
+    instructions_.push_back(
+        std::visit([&](const auto& held) { return prepare(held, *this, linkage); }, step));
+  }
+}
+
+SlotArray Routine::array(const BufferView& view) const {
+  const DType dtype = block_.buffers[view.buffer].type.dtype;
+  return {{slot(view.buffer), view.layout.offset * static_cast<std::int64_t>(itemsize(dtype))},
+          {nullptr, dtype, view.shape, view.layout.strides}};
+}
+
+}  // namespace tenfold

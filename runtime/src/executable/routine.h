@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "runtime/src/core/layout.h"
+#include "runtime/src/executable/executable.h"
+
+// The form in which a Program runs. It refers to the program, and never changes once it is made.
+
+namespace tenfold {
+
+/// A place in a call's table of addresses. No block runs inside itself, so each has its own slots.
+using Slot = std::int32_t;
+
+/// The slot that always holds a null address.
+inline constexpr Slot null_slot = 0;
+
+/// All that changes during one call.
+struct Frame {
+  std::byte** slots;
+  /// Room for the buffers of any one generated kernel.
+  std::byte** kernel_buffers;
+  std::byte* scratch;
+  int workers;
+  /// Room for the arrays of any one step, which is kept so that loops do not allocate.
+  std::vector<ArrayRef> arrays = {};
+};
+
+/// Where an array starts.
+struct Address {
+  Slot slot = null_slot;
+  std::int64_t offset = 0;
+
+  std::byte* in(const Frame& frame) const { return frame.slots[slot] + offset; }
+};
+
+/// An array of a step, whose address is known once its block runs.
+struct SlotArray {
+  Address address;
+  /// With no data.
+  ArrayRef outline;
+
+  ArrayRef in(const Frame& frame) const {
+    return {address.in(frame), outline.dtype, outline.shape, outline.strides};
+  }
+};
+
+/// A step, with all decided that does not depend on addresses or values.
+class Instruction {
+ public:
+  Instruction() = default;
+  Instruction(const Instruction&) = delete;
+  Instruction& operator=(const Instruction&) = delete;
+  virtual ~Instruction() = default;
+
+  virtual void run(Frame& frame) const = 0;
+};
+
+using InstructionRef = std::unique_ptr<const Instruction>;
+
+struct Linkage;
+
+/// A block as instructions.
+class Routine {
+ public:
+  /// The blocks that it runs must be in `linkage` already. It takes its slots there.
+  Routine(const StepBlock& block, Linkage& linkage);
+
+  const StepBlock& block() const { return block_; }
+  /// A buffer that lies in a result has that result's slot. -1 has the null slot.
+  Slot slot(BufferId buffer) const { return buffer < 0 ? null_slot : slots_[buffer]; }
+  SlotArray array(const BufferView& view) const;
+
+  /// Gives the intermediates their addresses.
+  void place(Frame& frame, std::byte* arena) const {
+    if (std::exchange(frame.slots[arena_slot_], arena) == arena) return;
+    for (const Address& buffer : in_arena_) frame.slots[buffer.slot] = arena + buffer.offset;
+  }
+
+  void run(Frame& frame) const {
+    for (const InstructionRef& instruction : instructions_) instruction->run(frame);
+  }
+
+ private:
+  const StepBlock& block_;
+  std::vector<Slot> slots_;
+  /// Holds the arena for which the intermediates were last placed.
+  Slot arena_slot_;
+  std::vector<Address> in_arena_;
+  std::vector<InstructionRef> instructions_;
+};
+
+/// What the routines of one program share.
+struct Linkage {
+  const Program& program;
+  const LoadedKernels& kernels;
+  /// One for each of the program's nested blocks.
+  std::deque<Routine> routines = {};
+  /// What the slots hold when a call starts: the addresses of constants, and else null.
+  std::vector<std::byte*> initial_slots = {nullptr};
+  std::size_t most_kernel_buffers = 0;
+};
+
+// Each step is one of those of `routine`, whose slots are assigned.
+
+InstructionRef prepare(const CopyStep& step, const Routine& routine, const Linkage& linkage);
+InstructionRef prepare(const LibraryStep& step, const Routine& routine, const Linkage& linkage);
+InstructionRef prepare(const ExtensionStep& step, const Routine& routine, const Linkage& linkage);
+InstructionRef prepare(const CondStep& step, const Routine& routine, const Linkage& linkage);
+InstructionRef prepare(const LoopStep& step, const Routine& routine, const Linkage& linkage);
+
+}  // namespace tenfold
