@@ -69,6 +69,7 @@ TEST(PackedMaths, ElementaryFunctionsHaveNoScalarArithmeticOnAvx2) {
                         is_complex(dtype) ? Op::Divide : Op::Erf}) {
       expect_packed(op, dtype, 256, "sse41-avx-avx2-fma");
     }
+    if (!is_complex(dtype)) expect_packed(Op::Erfc, dtype, 256, "sse41-avx-avx2-fma");
   }
 }
 
@@ -79,7 +80,7 @@ TEST(PackedMaths, Avx512UsesItsWholeWidth) {
 }
 
 TEST(PackedMaths, ExpTanhAndErfNeverCallOutWhateverTheirArgument) {
-  for (const Op op : {Op::Exp, Op::Tanh, Op::Erf}) {
+  for (const Op op : {Op::Exp, Op::Tanh, Op::Erf, Op::Erfc}) {
     EXPECT_THAT(assembly(op, float32, 256, "sse41-avx-avx2-fma"), Not(HasSubstr("call")));
   }
 }

@@ -91,6 +91,13 @@ TYPED_TEST(MathsOfReals, FunctionsAreWithinTwoUlpOverTheWholeRange) {
   expect_within(2, references, pairs);
 }
 
+TYPED_TEST(MathsOfReals, ErfcIsWithinFiveUlpDownToUnderflow) {
+  Pairs<TypeParam> pairs = random_pairs<TypeParam>(20001);
+  for (int i = -7000; i <= 28000; ++i) pairs.add(static_cast<TypeParam>(i / 1000.0), 0);
+  for (const TypeParam special : special_values<TypeParam>()) pairs.add(special, 0);
+  expect_within<TypeParam, Long>(5, {TENFOLD_STANDARD(erfc)}, pairs);
+}
+
 TYPED_TEST(MathsOfReals, PowerIsWithinTwoUlpUpToOverflowAndUnderflow) {
   Pairs<TypeParam> pairs = random_pairs<TypeParam>(30001);
   const auto count = static_cast<double>(pairs.a.size());

@@ -9,6 +9,7 @@
 
 #include "codegen/tests/maths_samples.h"
 #include "runtime/src/core/visit_dtype.h"
+#include "runtime/src/ops/chain_rule.h"
 #include "tenfold/indexing.h"
 #include "tenfold/operators.h"
 #include "tenfold/reductions.h"
@@ -123,6 +124,7 @@ std::vector<Function> exact_functions(DType dtype) {
           TENFOLD_BINARY(floor_divide),
           TENFOLD_BINARY(remainder),
           {"a + 1 > a", [](const Tensor& a, const Tensor&) { return a + 1 > a; }}});
+  append(is_inexact(dtype), {TENFOLD_BINARY(chain_multiply)});
   append(kind(dtype) == DTypeKind::Integer, {TENFOLD_BINARY(pow)});
   append(kind(dtype) == DTypeKind::Float,
          {TENFOLD_BINARY(divide),
@@ -141,7 +143,9 @@ std::vector<Function> rounded_functions(DType dtype) {
       TENFOLD_UNARY(sin),   TENFOLD_UNARY(cos),   TENFOLD_UNARY(tanh), TENFOLD_UNARY(sqrt),
       TENFOLD_UNARY(rsqrt), TENFOLD_UNARY(abs),   TENFOLD_UNARY(sign), TENFOLD_BINARY(divide),
       TENFOLD_BINARY(pow)};
-  if (!is_complex(dtype)) functions.push_back(TENFOLD_UNARY(erf));
+  if (!is_complex(dtype)) {
+    functions.insert(functions.end(), {TENFOLD_UNARY(erf), TENFOLD_UNARY(erfc)});
+  }
   return functions;
 }
 

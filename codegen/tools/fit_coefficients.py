@@ -134,6 +134,16 @@ def root_erfc(v: Number) -> Number:
     return mp.sqrt(mp.erfc(1 + v))
 
 
+def erfc_defect(x: Number) -> Number:
+    """The D of erfc(x) = exp(-x^2) / (1 + x (sqrt(pi) - D))."""
+    return mp.sqrt(mp.pi) - (mp.exp(-x * x) / mp.erfc(x) - 1) / x
+
+
+def erfc_defect_weight(x: Number) -> Number:
+    """Never 0, which would leave the fit free to wander near x = 0."""
+    return (x + 0.01) * mp.erfc(x) * mp.exp(x * x)
+
+
 def sections() -> list[str]:
     half_ln2 = 0.3467
     eighth_turn = 0.79
@@ -230,6 +240,14 @@ def sections() -> list[str]:
             {
                 "float32": Fit(root_erfc, lambda v: 2 * root_erfc(v) + 1e-4, (0, 3), 4, 7),
                 "float64": Fit(root_erfc, lambda v: 2 * root_erfc(v) + 4e-9, (0, 5), 8, 15),
+            },
+        ),
+        approximation(
+            "erfc",
+            "erfc(x) = exp(-x^2) / (1 + x (sqrt(pi) - P(x) / Q(x))), from 0 until it underflows.",
+            {
+                "float32": Fit(erfc_defect, erfc_defect_weight, (0, 10.5), 4, 5),
+                "float64": Fit(erfc_defect, erfc_defect_weight, (0, 27.5), 10, 11),
             },
         ),
     ]

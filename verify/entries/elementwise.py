@@ -140,6 +140,7 @@ FUNCTIONS = [
     Entry("sqrt", elementary.sqrt),
     Entry("rsqrt", elementary.rsqrt),
     Entry("erf", elementary.erf, dtypes=ORDERED),
+    Entry("erfc", elementary.erfc, dtypes=ORDERED),
     Entry("sigmoid", composites.sigmoid, dtypes=ORDERED),
     Entry("silu", composites.silu, dtypes=ORDERED),
     Entry("softplus", composites.softplus, dtypes=ORDERED),

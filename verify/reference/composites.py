@@ -22,7 +22,7 @@ from verify.reference.arithmetic import (
 )
 from verify.reference.bounds import Bounds, Operand, each_end, either_zero, point, select
 from verify.reference.casts import promote_inexact
-from verify.reference.elementary import divide, erf, exp, log, log1p, rsqrt
+from verify.reference.elementary import divide, erfc, exp, log, log1p, rsqrt
 from verify.reference.logic import isfinite, isinf, where
 from verify.reference.reductions import Axis
 from verify.reference.rounding import finite_or_zero, loosen
@@ -61,8 +61,8 @@ def softplus(x: Bounds) -> Bounds:
 
 def gelu(x: Bounds) -> Bounds:
     (x,) = promote_inexact(x)
-    scaled = loosen(multiply(x, math.sqrt(0.5)), 2)
-    return _gated(x, multiply(_rounded(add(1, erf(scaled))), 0.5))
+    scaled = loosen(multiply(x, -math.sqrt(0.5)), 2)
+    return _gated(x, multiply(erfc(scaled), 0.5))
 
 
 def gelu_tanh(x: Bounds) -> Bounds:

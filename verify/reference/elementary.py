@@ -38,6 +38,11 @@ def erf(x: Bounds) -> Bounds:
     return real_functions.monotonic(error_function.erf, *promote_inexact(x))
 
 
+def erfc(x: Bounds) -> Bounds:
+    (x,) = promote_inexact(x)
+    return real_functions.monotonic(error_function.erfc, x, ulps=5)
+
+
 def rsqrt(x: Bounds) -> Bounds:
     return complex_functions.rsqrt(x) if x.is_complex else divide(1, sqrt(x))
 

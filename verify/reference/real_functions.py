@@ -22,14 +22,14 @@ def _is_special(x: Bounds) -> Array:
     return np.asarray(is_exact(x) & ((x.low == 0) | np.isinf(x.low)))
 
 
-def _approximation(true: Bounds, x: Bounds, special: Array) -> Bounds:
+def _approximation(true: Bounds, x: Bounds, special: Array, ulps: int = ULPS) -> Bounds:
     # Long double gives 0 only for a true zero, or for an underflow far past any doubt.
     exact = is_exact(true) & (special | (true.low == 0))
-    return exact_where(exact, true.low, within_ulps(true, ULPS, x.dtype))
+    return exact_where(exact, true.low, within_ulps(true, ulps, x.dtype))
 
 
-def monotonic(function: Function, x: Bounds) -> Bounds:
-    return _approximation(_true_range(function, x), x, _is_special(x))
+def monotonic(function: Function, x: Bounds, ulps: int = ULPS) -> Bounds:
+    return _approximation(_true_range(function, x), x, _is_special(x), ulps)
 
 
 def wave(function: Function, x: Bounds) -> Bounds:

@@ -34,6 +34,7 @@ ANALYTIC = {
 }
 REAL_ONLY = {
     "erf": mpmath.erf,
+    "erfc": mpmath.erfc,
     "sigmoid": mpmath.sigmoid,
     "silu": lambda x: x * mpmath.sigmoid(x),
     "softplus": lambda x: mpmath.log1p(mpmath.exp(x)),

@@ -44,6 +44,7 @@ constexpr Unary unary_ops[] = {
     {"sqrt", sqrt, "The principal square root."},
     {"rsqrt", rsqrt, "1 / sqrt(x)."},
     {"erf", erf, "The error function, of real numbers."},
+    {"erfc", erfc, "1 - erf(x), of real numbers, which stays accurate where it is tiny."},
     {"sigmoid", sigmoid, "1 / (1 + exp(-x))."},
     {"silu", silu, "x * sigmoid(x)."},
     {"softplus", softplus, "log(1 + exp(x))."},

@@ -19,7 +19,7 @@ Tensor silu(const Tensor& x);
 Tensor softplus(const Tensor& x);
 /// log(exp(a) + exp(b)).
 Tensor logaddexp(const Operand& a, const Operand& b);
-/// x Φ(x), for the normal distribution function Φ. Below 0 the error is relative to |x|.
+/// x Φ(x), for the normal distribution function Φ. Below 0 its error grows as 2x² ULP.
 Tensor gelu(const Tensor& x);
 /// x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2.
 Tensor gelu_tanh(const Tensor& x);

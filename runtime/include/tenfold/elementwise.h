@@ -81,6 +81,8 @@ Tensor sqrt(const Tensor& x);
 Tensor rsqrt(const Tensor& x);
 /// Real only.
 Tensor erf(const Tensor& x);
+/// 1 - erf(x), within 5 ULP even where that is tiny. Real only.
+Tensor erfc(const Tensor& x);
 
 /// The value of `x`, as a constant to every transform and to the tape.
 Tensor stop_gradient(const Tensor& x);

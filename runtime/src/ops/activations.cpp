@@ -74,7 +74,7 @@ Tensor stable_softplus(const Tensor& x) { return maximum(x, 0) + log1p(exp(-abs(
 
 constexpr double inverse_root_two = std::numbers::sqrt2 / 2;
 
-Tensor normal_distribution(const Tensor& x) { return 0.5 * (1 + erf(x * inverse_root_two)); }
+Tensor normal_distribution(const Tensor& x) { return 0.5 * erfc(x * -inverse_root_two); }
 
 Tensor stable_gelu(const Tensor& x) { return gated(x, normal_distribution(x)); }
 

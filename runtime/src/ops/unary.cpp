@@ -56,6 +56,7 @@ Tensor tanh(const Tensor& x) { return elementary(Op::Tanh, x); }
 Tensor sqrt(const Tensor& x) { return elementary(Op::Sqrt, x); }
 Tensor rsqrt(const Tensor& x) { return elementary(Op::Rsqrt, x); }
 Tensor erf(const Tensor& x) { return elementary(Op::Erf, x); }
+Tensor erfc(const Tensor& x) { return elementary(Op::Erfc, x); }
 
 Tensor stop_gradient(const Tensor& x) {
   return with_weakness(unary(Op::StopGradient, x), x.is_weak());

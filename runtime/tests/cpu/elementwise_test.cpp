@@ -57,7 +57,8 @@ std::optional<Number> exact(Op op, DType dtype, Number a, Number b) {
     case Op::LogicalNot: return x == 0;
     case Op::Add: return a + b;
     case Op::Subtract: return a - b;
-    case Op::Multiply: return a * b;
+    case Op::Multiply:
+    case Op::ChainMultiply: return a * b;
     case Op::Maximum: return std::max(x, y);
     case Op::Minimum: return std::min(x, y);
     case Op::Equal: return a == b;
@@ -229,6 +230,19 @@ TEST(ElementwiseKernel, SignAndClassificationAtTheEdges) {
     EXPECT_TRUE(gives(Op::Sign, dtype, {complex_edges}, {{nan, nan}, {0, -1}, 0, {0, -1}}));
     EXPECT_TRUE(gives(Op::IsNan, dtype, {complex_edges}, {1, 0, 0, 0}));
     EXPECT_TRUE(gives(Op::IsFinite, dtype, {complex_edges}, {0, 0, 1, 1}));
+  }
+}
+
+TEST(ElementwiseKernel, AChainProductIsPositiveZeroWhereEitherFactorIsZero) {
+  for (const DType dtype : {float32, float64}) {
+    EXPECT_TRUE(gives(Op::ChainMultiply, dtype,
+                      {{0, nan, -0.0L, -inf, -3, nan, inf}, {nan, -0.0L, inf, 0, 0, 2, -1e-40L}},
+                      {0, 0, 0, 0, 0, nan, -inf}));
+  }
+  for (const DType dtype : {complex64, complex128}) {
+    EXPECT_TRUE(gives(Op::ChainMultiply, dtype,
+                      {{{-0.0L, 0}, {inf, 1}, {0, 2}, {0, nan}}, {{nan, nan}, 0, {3, 1}, 1}},
+                      {0, 0, {-2, 6}, {nan, nan}}));
   }
 }
 

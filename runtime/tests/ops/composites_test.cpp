@@ -36,6 +36,7 @@ TEST(Gelu, FollowsItsDefinitions) {
   }
   // Here 1 + tanh(u) is 2 exp(2u), and the error in u is multiplied by |2u|, which is 87.
   const long double u = std::sqrt(2 / std::numbers::pi_v<long double>) * (-10 - 44.715L);
+  EXPECT_TRUE(near(gelu(tensor({-30.0})), float64, {-15 * erfcl(30 / sqrtl(2))}, 900 * tight));
   EXPECT_TRUE(near(gelu_tanh(tensor({-10.0})), float64, {-10 * std::exp(2 * u)}, 87 * tight));
   const Tensor extremes = tensor({-inf, -1e200, 1e200, inf, nan});
   EXPECT_TRUE(near(gelu(extremes), float64, {0, 0, 1e200, inf, nan}, tight));

@@ -193,6 +193,12 @@ TYPED_TEST(Accuracy, RealFunctionsAreWithinTwoUlpEverywhere) {
   for (const Function<Long>& function : real_functions) expect_function_within(2, function, x);
 }
 
+TYPED_TEST(Accuracy, ErfcIsWithinFiveUlpDownToUnderflow) {
+  std::vector<TypeParam> x = this->real_arguments();
+  for (int i = -7000; i <= 28000; ++i) x.push_back(static_cast<TypeParam>(i / 1000.0));
+  expect_function_within(5, Function<Long>{"erfc", erfc, erfcl}, x);
+}
+
 TYPED_TEST(Accuracy, RealPowersAreWithinTwoUlpEverywhere) {
   using T = TypeParam;
   std::vector<T> base;

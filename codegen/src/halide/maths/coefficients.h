@@ -316,5 +316,52 @@ inline constexpr double root_erfc_denominator_float64[] = {
 inline constexpr Table root_erfc_denominator{
     .float32 = root_erfc_denominator_float32, .float64 = root_erfc_denominator_float64};
 
+inline constexpr double erfc_float32[] = {
+    0x1.49c4080000000p-1,
+    0x1.1e42e20000000p-1,
+    0x1.c7d8de0000000p-3,
+    0x1.3c6c5e0000000p-5,
+};
+inline constexpr double erfc_float64[] = {
+    0x1.49c4282e4a7f9p-1,
+    0x1.404a5023a0839p+0,
+    0x1.3527ef2f97749p+0,
+    0x1.7d2568bd567fbp-1,
+    0x1.478033749eba2p-2,
+    0x1.94fe9980f8a5bp-4,
+    0x1.6828b5b4ef2b0p-6,
+    0x1.bd6f2618f22d9p-9,
+    0x1.5df9cd56b89bep-12,
+    0x1.0dc5fc2f4ddf9p-16,
+};
+/// erfc(x) = exp(-x^2) / (1 + x (sqrt(pi) - P(x) / Q(x))), from 0 until it underflows.
+/// Error before rounding: 1.8e-08 (float32), 2.1e-18 (float64).
+inline constexpr Table erfc{
+    .float32 = erfc_float32, .float64 = erfc_float64};
+
+inline constexpr double erfc_denominator_float32[] = {
+    0x1.0000000000000p+0,
+    0x1.4ad3080000000p+0,
+    0x1.93ce9c0000000p-1,
+    0x1.06d2880000000p-2,
+    0x1.3c76600000000p-5,
+};
+inline constexpr double erfc_denominator_float64[] = {
+    0x1.0000000000000p+0,
+    0x1.2ef228801688bp+1,
+    0x1.630b71d9313f5p+1,
+    0x1.0a7cc79387b25p+1,
+    0x1.192e91f5463b1p+0,
+    0x1.b1eeb9b6d261ap-2,
+    0x1.ef6663a56765ep-4,
+    0x1.9dbf8c6cd9dbcp-6,
+    0x1.e5dbf67d97947p-9,
+    0x1.6ceb16ca1118dp-12,
+    0x1.0dc5fc2f545ffp-16,
+};
+/// The Q of `erfc`.
+inline constexpr Table erfc_denominator{
+    .float32 = erfc_denominator_float32, .float64 = erfc_denominator_float64};
+
 }  // namespace tenfold::halide::coefficients
 // clang-format on

@@ -17,6 +17,8 @@ inline double angle_limit(const Lanes& x) { return by_width(x, 1e5, 1e9); }
 Lanes exp(const Lanes& x);
 Lanes tanh(const Lanes& x);
 Lanes erf(const Lanes& x);
+/// For every argument too, but within 5 ULP.
+Lanes erfc(const Lanes& x);
 
 /// For x <= exp_limit.
 Lanes expm1(const Lanes& x);

@@ -91,6 +91,7 @@ bool uses_fma(Op op, DType dtype) {
     case Op::Cos:
     case Op::Tanh:
     case Op::Erf:
+    case Op::Erfc:
     case Op::Pow:
     case Op::FloorDivide:
     case Op::Remainder: return is_inexact(dtype);

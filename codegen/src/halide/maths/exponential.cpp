@@ -41,15 +41,19 @@ Factors split_power_of_two(const Lanes& biased) {
   return {first, as_float(as_integer(half) + as_integer(half) - as_integer(first))};
 }
 
+/// 2^count e^r, for a count with twice the exponent's bias.
+Lanes scaled_exp(const Lanes& biased_count, const Lanes& r) {
+  const Lanes excess = fma(polynomial(r, coefficients::exp), r * r, r);
+  const auto [first, second] = split_power_of_two(biased_count);
+  return fma(excess, first, first) * second;
+}
+
 }  // namespace
 
 Lanes exp(const Lanes& x) {
   const double limit = by_width(x, 170, 1400);
   const Reduction reduction = reduce(at_most(at_least(x, -limit), limit), 2 * exponent_bias(x));
-  const Lanes r = reduction.remainder();
-  const Lanes excess = fma(polynomial(r, coefficients::exp), r * r, r);
-  const auto [first, second] = split_power_of_two(reduction.biased_count);
-  return fma(excess, first, first) * second;
+  return scaled_exp(reduction.biased_count, reduction.remainder());
 }
 
 Lanes exp(const DoubleWord& x) {
@@ -120,6 +124,21 @@ Lanes erf(const Lanes& x) {
   const Lanes root =
       polynomial(v, coefficients::root_erfc) / polynomial(v, coefficients::root_erfc_denominator);
   return select(has_sign_bit(v), near, fma(-root, root, 1)) | sign_bit(x);
+}
+
+Lanes erfc(const Lanes& x) {
+  // Below -6 the result is 2, and stopping there avoids slow subnormal arithmetic.
+  const Lanes magnitude = abs(at_most(at_least(x, -6), by_width(x, 10.5, 27.5)));
+  // The exponential would magnify the rounding error of the square, so that is carried along.
+  const DoubleWord exponent = exact_product(-magnitude, magnitude);
+  const Reduction reduction = reduce(exponent.high, 2 * exponent_bias(x));
+  const Lanes gaussian = scaled_exp(reduction.biased_count, reduction.remainder() + exponent.low);
+  // The rounding errors of the polynomials touch only a small correction.
+  const Lanes q = polynomial(magnitude, coefficients::erfc_denominator);
+  const Lanes correction = magnitude * polynomial(magnitude, coefficients::erfc);
+  const Lanes line = fma(magnitude, 1 / std::numbers::inv_sqrtpi, 1);
+  const Lanes tail = gaussian * (q / fma(line, q, -correction));
+  return select(x < 0, 2 - tail, tail);
 }
 
 }  // namespace tenfold::halide

@@ -78,6 +78,7 @@ FastPath float_primitive(Op op, const Lanes& a, const Lanes& b) {
     case Op::Sqrt: return {{sqrt(a)}};
     case Op::Rsqrt: return {{1 / sqrt(a)}};
     case Op::Erf: return {{erf(a)}};
+    case Op::Erfc: return {{erfc(a)}};
     case Op::Add: return {{a + b}};
     case Op::Subtract: return {{a - b}};
     case Op::Multiply: return {{a * b}};

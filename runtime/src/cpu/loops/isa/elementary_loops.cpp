@@ -70,6 +70,7 @@ MapLoop find_typed_elementary(Op op) {
     case Op::Cos: return map_vectors<T, sleef_cos<T>, 0>;
     case Op::Tanh: return map_vectors<T, sleef_tanh<T>, 0>;
     case Op::Erf: return map_vectors<T, sleef_erf<T>, 0>;
+    case Op::Erfc: return map_vectors<T, sleef_erfc<T>, 0>;
     case Op::Pow: return map_vectors<T, vector_pow<T>, 0, 1>;
     case Op::Sqrt: return map<sqrt<T>>;
     case Op::Rsqrt: return map<rsqrt<T>>;

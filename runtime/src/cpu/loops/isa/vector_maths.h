@@ -4,59 +4,60 @@
 
 #include "runtime/src/cpu/loops/isa/lanes.h"
 
-// SLEEF's functions with an error of 1 ULP, on this instruction set's vectors. The "cinz" and
-// "finz" versions are those in which no lane's result depends on the other lanes.
+// SLEEF's most accurate functions ("u10" is 1.0 ULP), on this instruction set's vectors. The "cinz"
+// and "finz" versions are those in which no lane's result depends on the other lanes.
 
 namespace tenfold::cpu_kernels::TENFOLD_ISA {
 
 #if defined(__AVX512F__)
-#define TENFOLD_SLEEF_FLOAT(name) Sleef_finz_##name##f16_u10avx512f
-#define TENFOLD_SLEEF_DOUBLE(name) Sleef_finz_##name##d8_u10avx512f
+#define TENFOLD_SLEEF_FLOAT(name, error) Sleef_finz_##name##f16_##error##avx512f
+#define TENFOLD_SLEEF_DOUBLE(name, error) Sleef_finz_##name##d8_##error##avx512f
 #elif defined(__AVX2__)
-#define TENFOLD_SLEEF_FLOAT(name) Sleef_finz_##name##f8_u10avx2
-#define TENFOLD_SLEEF_DOUBLE(name) Sleef_finz_##name##d4_u10avx2
+#define TENFOLD_SLEEF_FLOAT(name, error) Sleef_finz_##name##f8_##error##avx2
+#define TENFOLD_SLEEF_DOUBLE(name, error) Sleef_finz_##name##d4_##error##avx2
 #elif defined(__x86_64__)
-#define TENFOLD_SLEEF_FLOAT(name) Sleef_cinz_##name##f4_u10sse2
-#define TENFOLD_SLEEF_DOUBLE(name) Sleef_cinz_##name##d2_u10sse2
+#define TENFOLD_SLEEF_FLOAT(name, error) Sleef_cinz_##name##f4_##error##sse2
+#define TENFOLD_SLEEF_DOUBLE(name, error) Sleef_cinz_##name##d2_##error##sse2
 #endif
 
 #if defined(__x86_64__)
-#define TENFOLD_VECTOR_FUNCTION(name)                 \
-  template <FloatLane T, class... Rest>               \
-  Vector<T> sleef_##name(Vector<T> x, Rest... rest) { \
-    if constexpr (sizeof(T) == 4) {                   \
-      return TENFOLD_SLEEF_FLOAT(name)(x, rest...);   \
-    } else {                                          \
-      return TENFOLD_SLEEF_DOUBLE(name)(x, rest...);  \
-    }                                                 \
+#define TENFOLD_VECTOR_FUNCTION(name, error)                \
+  template <FloatLane T, class... Rest>                     \
+  Vector<T> sleef_##name(Vector<T> x, Rest... rest) {       \
+    if constexpr (sizeof(T) == 4) {                         \
+      return TENFOLD_SLEEF_FLOAT(name, error)(x, rest...);  \
+    } else {                                                \
+      return TENFOLD_SLEEF_DOUBLE(name, error)(x, rest...); \
+    }                                                       \
   }
 #else
-#define TENFOLD_VECTOR_FUNCTION(name)                 \
-  template <FloatLane T, class... Rest>               \
-  Vector<T> sleef_##name(Vector<T> x, Rest... rest) { \
-    for (std::int64_t i = 0; i < lanes<T>; ++i) {     \
-      if constexpr (sizeof(T) == 4) {                 \
-        x[i] = Sleef_##name##f_u10(x[i], rest[i]...); \
-      } else {                                        \
-        x[i] = Sleef_##name##_u10(x[i], rest[i]...);  \
-      }                                               \
-    }                                                 \
-    return x;                                         \
+#define TENFOLD_VECTOR_FUNCTION(name, error)              \
+  template <FloatLane T, class... Rest>                   \
+  Vector<T> sleef_##name(Vector<T> x, Rest... rest) {     \
+    for (std::int64_t i = 0; i < lanes<T>; ++i) {         \
+      if constexpr (sizeof(T) == 4) {                     \
+        x[i] = Sleef_##name##f_##error(x[i], rest[i]...); \
+      } else {                                            \
+        x[i] = Sleef_##name##_##error(x[i], rest[i]...);  \
+      }                                                   \
+    }                                                     \
+    return x;                                             \
   }
 #endif
 
-TENFOLD_VECTOR_FUNCTION(atan2)
-TENFOLD_VECTOR_FUNCTION(cos)
-TENFOLD_VECTOR_FUNCTION(cosh)
-TENFOLD_VECTOR_FUNCTION(erf)
-TENFOLD_VECTOR_FUNCTION(exp)
-TENFOLD_VECTOR_FUNCTION(expm1)
-TENFOLD_VECTOR_FUNCTION(log)
-TENFOLD_VECTOR_FUNCTION(log1p)
-TENFOLD_VECTOR_FUNCTION(pow)
-TENFOLD_VECTOR_FUNCTION(sin)
-TENFOLD_VECTOR_FUNCTION(sinh)
-TENFOLD_VECTOR_FUNCTION(tanh)
+TENFOLD_VECTOR_FUNCTION(atan2, u10)
+TENFOLD_VECTOR_FUNCTION(cos, u10)
+TENFOLD_VECTOR_FUNCTION(cosh, u10)
+TENFOLD_VECTOR_FUNCTION(erf, u10)
+TENFOLD_VECTOR_FUNCTION(erfc, u15)
+TENFOLD_VECTOR_FUNCTION(exp, u10)
+TENFOLD_VECTOR_FUNCTION(expm1, u10)
+TENFOLD_VECTOR_FUNCTION(log, u10)
+TENFOLD_VECTOR_FUNCTION(log1p, u10)
+TENFOLD_VECTOR_FUNCTION(pow, u10)
+TENFOLD_VECTOR_FUNCTION(sin, u10)
+TENFOLD_VECTOR_FUNCTION(sinh, u10)
+TENFOLD_VECTOR_FUNCTION(tanh, u10)
 
 #undef TENFOLD_VECTOR_FUNCTION
 #undef TENFOLD_SLEEF_FLOAT
