@@ -89,7 +89,7 @@ TEST(LogsumexpDerivatives, ImpossibleStatesAndHugeValuesAreRight) {
 TEST(NormDerivatives, ScaleAsTheInverseOfTheRow) {
   const auto root_mean = [](X x) { return rms_norm(x, {.epsilon = 0}); };
   const auto centred = [](X x) { return layer_norm(x, {.epsilon = 0})[0]; };
-  for (const double scale : {1e-300, 1e-150, 1.0, 1e150, 1e300}) {
+  for (const double scale : {0x1p-1000, 0x1p-500, 1.0, 0x1p500, 0x1p1000}) {
     const double unit = 0.004 / scale;
     EXPECT_TRUE(has_jacobian(root_mean, tensor({1.0, 7.0}) * scale,
                              {49 * unit, -7 * unit, -7 * unit, unit}, 1e-13));

@@ -1,4 +1,6 @@
 #include "autodiff/src/rules/elementwise.h"
+#include "runtime/src/primitives/composite.h"
+#include "runtime/src/primitives/shape_rules.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/operators.h"
 
@@ -39,7 +41,21 @@ Tensor other_factor(const Application& use, std::size_t operand) {
   return use.operands[1 - operand];
 }
 
-// The derivative of y = a / b is (da - y db) / b, in which no square of b can overflow.
+// The derivative of y = a / b is (da - y db) / b, in which no square of b can overflow. Its own
+// division has a name, and this same rule, since the derivative of 1 / b would bring the square
+// back.
+
+TensorType quotient_type(const CompositeAttributes& /*unused*/, const Refs<TensorType>& operands) {
+  return infer(Op::Divide, NoAttributes{}, operands);
+}
+
+Tensor times_reciprocal(const CompositeAttributes& /*unused*/, const Refs<Tensor>& operands) {
+  return chain_multiply(operands[0], reciprocal(operands[1]));
+}
+
+Tensor chain_divide(const Tensor& tangent, const Tensor& divisor) {
+  return bind(Op::Composite, CompositeAttributes{&chain_divide_definition}, {tangent, divisor});
+}
 
 Reads reads_divide(const Signature& /*signature*/, std::size_t operand) {
   return {.operands = 0b10, .result = operand == 1};
@@ -47,12 +63,14 @@ Reads reads_divide(const Signature& /*signature*/, std::size_t operand) {
 
 Tensor push_divide(const Application& use, const Refs<Tensor>& tangents) {
   const Tensor lost = tangents[1].defined() ? chain_multiply(tangents[1], use.result) : Tensor();
-  return chain_multiply(difference(tangents[0], lost), reciprocal(use.operands[1]));
+  return chain_divide(difference(tangents[0], lost), use.operands[1]);
 }
 
 void pull_divide(const Application& use, const Tensor& cotangent, const Mask& wanted,
                  std::span<Tensor> cotangents) {
-  const Tensor scaled = chain_conjugate(cotangent, reciprocal(use.operands[1]));
+  const Tensor& divisor = use.operands[1];
+  const Tensor scaled =
+      chain_divide(cotangent, is_complex(divisor.dtype()) ? conj(divisor) : divisor);
   if (wanted[0]) cotangents[0] = sum_to_shape(scaled, use.types[0].shape);
   if (wanted[1]) {
     cotangents[1] = -sum_to_shape(chain_conjugate(scaled, use.result), use.types[1].shape);
@@ -80,6 +98,8 @@ void pull_remainder(const Application& use, const Tensor& cotangent, const Mask&
 }
 
 }  // namespace
+
+constexpr Composite chain_divide_definition{"chain_divide", quotient_type, times_reciprocal};
 
 constexpr Rule negative_rule = linear_rule<negated>;
 constexpr Rule add_rule{always_reads<0>, push_add, pull_add};

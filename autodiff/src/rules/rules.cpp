@@ -53,7 +53,11 @@ const Rule* find_rule(const Signature& signature) {
     case Op::Gather: return &gather_rule;
     case Op::Scatter: return &scatter_rule;
     case Op::DotGeneral: return &dot_general_rule;
-    case Op::Composite: return &composite_rule;
+    case Op::Composite:
+      return std::get<CompositeAttributes>(signature.attributes).definition ==
+                     &chain_divide_definition
+                 ? &divide_rule
+                 : &composite_rule;
     case Op::Barrier: return &identity_rule;
     case Op::Full:
     case Op::Iota:
