@@ -36,7 +36,7 @@ tenfold_example_test(quick_start prints_its_loss_and_gradient 0
   "^5\\.76879\n5\\.76879 0\\.14344\n")
 tenfold_example_test(tour prints_what_its_comments_say 0 "^6\n9\n12\n4 6\n1\n")
 tenfold_example_test(derivatives prints_what_its_comments_say 0
-  "^6\n9\n6 8\n5 2\n-10\n4\n2\n1\n.100, 3.\n1\n3\n0\\.5 1\n6\n0\\.25\n6\n.*cos")
+  "^6\n9\n6 8\n5 2\n-10\n2\n4\n2\n1\n.100, 3.\n1\n3\n0\\.5 1\n6\n0\\.25\n6\n.*cos")
 tenfold_example_test(heat_adjoint matches_exact_results 0 "All is as expected")
 tenfold_example_test(heat_adjoint holds_logarithmic_memory 0 "All is as expected" --memory)
 tenfold_example_test(heat_adjoint refuses_an_unknown_option 1 "usage:" --steps)

@@ -35,6 +35,10 @@ void structs_and_auxiliary_outputs() {
       tn::value_and_grad(loss)(line, tn::tensor({1.0, 2.0}), tn::tensor({2.0, 4.0}));
   std::cout << result.value.item<double>() << ' ' << result.aux.item<double>() << '\n';  // 5 2
   std::cout << gradient.slope.item<double>() << '\n';                                    // -10
+
+  const auto descend = [](const tn::Tensor& p, const tn::Tensor& g) { return p - 0.1 * g; };
+  const Line better = tn::tree_map(descend, line, gradient);
+  std::cout << better.slope.item<double>() << '\n';  // 2
 }
 
 void products_and_jacobians() {

@@ -54,7 +54,9 @@ TEST_P(GradcheckOf, PassesRightRulesWhateverTheSeed) {
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
     const Tensor x = point(GetParam());
     EXPECT_EQ(complaint(with_slope(sin, cos), x, {.vmap = true, .seed = seed}), "");
-    EXPECT_EQ(complaint(with_adjoint(sin, conjugate_cos), x, {.forward = false, .seed = seed}), "");
+    EXPECT_EQ(
+        complaint(with_adjoint(sin, conjugate_cos), x, {.forward = seed % 2 == 0, .seed = seed}),
+        "");
     EXPECT_EQ(complaint(mixed, x, {.order = seed == 0 ? 3 : 2, .vmap = true, .seed = seed}), "");
   }
 }
@@ -81,6 +83,8 @@ TEST(Gradcheck, CatchesAMissingConjugate) {
   for (const DType dtype : {complex64, complex128}) {
     EXPECT_THAT(complaint(with_adjoint(sin, cos), point(dtype), {.forward = false}),
                 HasSubstr("<J^H u, v>"));
+    // Forward mode transposes the same rule.
+    EXPECT_THAT(complaint(with_adjoint(sin, cos), point(dtype)), HasSubstr("jvp, of order 1"));
   }
 }
 

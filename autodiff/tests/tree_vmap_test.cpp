@@ -22,6 +22,8 @@ TEST_F(Vmap, TakesOneAxisForAllArgumentsOrOneForEach) {
 TEST_F(Vmap, SharesNumbersHoweverTheyArePassed) {
   EXPECT_EQ(values(vmap(weighted_squares)(x, 2.0)), (Values{28, 154}));
   EXPECT_EQ(values(vmap([](const Tensor& row, int i) { return row[i]; })(x, 1)), (Values{2, 5}));
+  const auto total = [&](const Tensor& a) { return sum(vmap(weighted_squares)(x, a)); };
+  EXPECT_EQ(number(grad(total)(2.0)), 91);
 }
 
 TEST_F(Vmap, TakesAnAxisForEachPartOfTheResult) {

@@ -73,6 +73,15 @@ TEST(Tree, MappingChangesTheLeavesOfACopyAndNothingElse) {
   EXPECT_EQ(structure(doubled), structure(tree));
 }
 
+TEST(Tree, MappingPairsUpTreesOfOneStructure) {
+  const auto times = [](const Tensor& a, const Tensor& b) { return a * b; };
+  EXPECT_EQ(leaf_values(tree_map(times, nested_tree(), nested_tree())),
+            (std::vector<double>{1, 4, 9, 16, 25, 36, 49}));
+  const Tensor x = scalar(1.0);
+  EXPECT_THROW(tree_map(times, std::vector{x, x}, std::vector{x}), ArgumentError);
+  EXPECT_THROW(tree_map(times, Layer{x, x, 7}, Layer{x, x, 8}), ArgumentError);
+}
+
 TEST(Tree, UnflatteningNeedsOneTensorForEachLeaf) {
   const Layer layer = {scalar(1.0), scalar(2.0), 7};
   const std::vector<Tensor> leaves = {scalar(8.0), scalar(9.0), scalar(10.0)};

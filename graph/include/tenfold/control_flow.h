@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -16,7 +18,7 @@
 //
 // A carry is a tree whose structure, static values, dtypes and shapes never change. A number that
 // is the carry, or lies in tuples and pairs that are, becomes a weak tensor, and takes the dtype
-// that the body gives it.
+// that the body gives it. Such numbers become tensors in what a branch gives or a scan stacks too.
 
 namespace tenfold {
 namespace detail {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <complex>
+#include <concepts>
 #include <cstddef>
 #include <limits>
 #include <map>
@@ -222,10 +223,21 @@ std::vector<Tensor> tree_leaves(const Tree& tree) {
   return leaves;
 }
 
-/// `tree` with each tensor `x` replaced by `function(x)`.
-template <class Function, class Tree>
-Tree tree_map(Function&& function, Tree tree) {
-  detail::for_each_leaf(tree, [&](Tensor& x) { x = function(std::as_const(x)); });
+/// `tree` with each tensor `x` replaced by `function(x, others...)`, where the others are at the
+/// same place in the trees of `rest`. Throws ArgumentError if those differ in anything but their
+/// tensors.
+template <class Function, class Tree, std::same_as<Tree>... Rest>
+Tree tree_map(Function&& function, Tree tree, const Rest&... rest) {
+  (detail::check_same_structure({"tree_map", "a later tree", "the first"},
+                                detail::structure_of(rest), detail::structure_of(tree)),
+   ...);
+  [&](const auto&... leaves) {
+    std::size_t place = 0;
+    detail::for_each_leaf(tree, [&](Tensor& x) {
+      x = function(std::as_const(x), leaves[place]...);
+      ++place;
+    });
+  }(tenfold::tree_leaves(rest)...);
   return tree;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 
 #include "runtime/src/core/fail.h"
 #include "tenfold/tree.h"
@@ -20,7 +19,7 @@ struct Part {
   template <class T>
   T as() const {
     T value{};
-    std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 };
