@@ -2,15 +2,13 @@
 
 #include <utility>
 
-#include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/rebind.h"
+#include "tenfold/creation.h"
 #include "tenfold/manipulation.h"
 
 namespace tenfold {
 
-Tensor zeros_of(const TensorType& type) {
-  return broadcast_to(make_scalar(false, type.dtype), type.shape);
-}
+Tensor zeros_of(const TensorType& type) { return broadcast_to(zeros({}, type.dtype), type.shape); }
 
 Tensors instantiate(std::span<const Tensor> tangents, std::span<const TensorType> types) {
   Tensors all(tangents.begin(), tangents.end());

@@ -6,7 +6,6 @@
 #include "autodiff/src/modes/tangents.h"
 #include "autodiff/src/transforms/checks.h"
 #include "runtime/src/core/fail.h"
-#include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/rebind.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
@@ -101,7 +100,8 @@ Derivatives value_and_grad(std::string_view op, const DifferentiableFunction& fu
   auto [outputs, pullback] = linearise(op, function, primals, Sweeps::One);
   check_has_gradient(op, outputs.values, holomorphic);
   if (holomorphic) check_holomorphic(op, primals, outputs.values);
-  const Tensor seed = make_scalar(1, outputs.values[0].dtype());
+  // Made by an op, so that a trace folds it instead of freezing arrays that are computed from it.
+  const Tensor seed = ones({}, outputs.values[0].dtype());
   Tensors gradients = pullback({&seed, 1});
   if (holomorphic) std::ranges::transform(gradients, gradients.begin(), conj);
   return {std::move(outputs), std::move(gradients)};
