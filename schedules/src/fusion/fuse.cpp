@@ -68,6 +68,13 @@ class Fuser {
     }
   }
 
+  bool has_room(NodeId id, const Use& use, std::size_t count) {
+    const int piece = facts_[id].piece;
+    return (piece < 0 || graph_[id].is(OpClass::View) ||
+            piece == facts_[group(use).root()].piece) &&
+           group(use).has_room(graph_[id], count);
+  }
+
   bool unrolls(NodeId id, const Use& use) {
     const Node& node = graph_[id];
     return node.is(OpClass::Reduction) &&
@@ -104,7 +111,7 @@ class Fuser {
       const LoopSet loops = loops_of(use.position);
       int complexity = 0;
       for (const LoopIndex& index : use.position) complexity += index.complexity();
-      if (complexity > most_complex_index || !group(use).has_room(node, counts[use.group]) ||
+      if (complexity > most_complex_index || !has_room(id, use, counts[use.group]) ||
           (is_hoisted(id, use, scope) && !group(use).can_hoist(node, facts, loops))) {
         return false;
       }
@@ -157,7 +164,7 @@ class Fuser {
   }
 
   bool can_store(NodeId id, const Use& use) {
-    return group(use).root() < first_reader_[id] && group(use).has_room(graph_[id], 1) &&
+    return group(use).root() < first_reader_[id] && has_room(id, use, 1) &&
            group(use).can_store({id, use.position}, facts_[id]);
   }
 

@@ -4,24 +4,14 @@
 #include <bit>
 #include <utility>
 
+#include "schedules/src/fusion/pieces.h"
 #include "schedules/src/kernel/kernel.h"
 
 namespace tenfold {
 namespace {
 
-/// Halide's compile time grows faster than a kernel's length, which this keeps in check.
-constexpr int heaviest_group = 200;
-
 /// Values of this size stay in the first-level cache, so the order of loops hardly matters.
 constexpr std::int64_t small_size = 2048;
-
-constexpr std::int64_t longest_unrolled = 8;
-
-int weight_of(const Graph& graph, const Node& node) {
-  if (node.is(OpClass::View)) return 0;
-  if (node.is(OpClass::Reduction)) return reduced_count(graph, node) > longest_unrolled ? 12 : 4;
-  return 1 + cost_of(node.op, node.type.dtype) / 8;
-}
 
 }  // namespace
 

@@ -8,6 +8,9 @@
 
 namespace tenfold {
 
+/// A reduction of up to this many elements can be written out.
+inline constexpr std::int64_t longest_unrolled = 8;
+
 /// A node as a group computes it: at one position, given in terms of the group's loops.
 struct Instance {
   Access element;

@@ -4,6 +4,7 @@
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/connected_components.hpp>
 
+#include "schedules/src/fusion/pieces.h"
 #include "schedules/src/kernel/kernel.h"
 
 namespace tenfold {
@@ -95,6 +96,7 @@ std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>&
     measure(graph, id, readers, facts);
   }
   find_families(graph, facts);
+  cut_long_runs(graph, facts);
   return facts;
 }
 

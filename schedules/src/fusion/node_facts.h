@@ -23,6 +23,9 @@ struct NodeFacts {
   double source_bytes = 0;
   /// Equal for nodes that are linked through fusible nodes or what these read.
   int family = 0;
+  /// In a run that is cut, which piece it belongs to, and else -1. It may not join another's
+  /// kernel.
+  int piece = -1;
 };
 
 /// `precompiled` marks nodes to keep out of generated kernels, whatever their kind.
