@@ -1,7 +1,7 @@
 find_package(benchmark QUIET)
 tenfold_require(benchmark_FOUND "Google Benchmark" libbenchmark-dev)
 
-add_executable(tenfold_perf main.cpp cases.cpp machine_limits.cpp)
+add_executable(tenfold_perf main.cpp cases.cpp machine_limits.cpp overheads.cpp)
 tenfold_configure(tenfold_perf)
 target_link_libraries(tenfold_perf PRIVATE tenfold::tenfold benchmark::benchmark)
 # The peak rate is that of fused multiplications and additions, whatever the build type.

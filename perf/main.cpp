@@ -12,6 +12,7 @@
 
 #include "perf/cases.h"
 #include "perf/machine_limits.h"
+#include "perf/overheads.h"
 #include "tenfold/tenfold.h"
 
 namespace tenfold::perf {
@@ -82,6 +83,7 @@ int main(int argc, char** argv) {
     register_case(timed, "eager", timed.function);
     register_case(timed, "compiled", tenfold::jit(timed.function));
   }
+  register_overheads();
   describe_machine();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
