@@ -116,6 +116,18 @@ TEST(LoopInvariants, StayIfTheyCanFailAreRecomputedOrWouldBeLargeAndCheap) {
   for (const Op op : {Op::Multiply, Op::CheckIndex, Op::Exp}) EXPECT_EQ(count(body, op), 1);
 }
 
+TEST(LoopInvariants, AHugeValueMovesOnlyIfTheBodyWouldStoreItToo) {
+  for (const bool contracted : {false, true}) {
+    const Graph graph = optimise(traced({10000}, [&](const Tensor& x) {
+      return scanned({1, 1, 3}, {x, x}, [&](Arguments y) {
+        const Tensor pairs = exp(reshape(y[0], {10000, 1}) - y[0]);
+        return Tensors{contracted ? matmul(pairs, y[1]) : sum(pairs * y[1], 1)};
+      })[0];
+    }));
+    EXPECT_EQ(count(graph, Op::Exp), contracted ? 1 : 0);
+  }
+}
+
 TEST(SimplifyControlFlow, ConstantsGoIntoTheBody) {
   const Graph graph = optimise(traced({2}, [](const Tensor& x) {
     return scanned({1, 1, 9000}, {full({}, 2.0), x, ones({9000})},

@@ -8,6 +8,10 @@ namespace {
 /// A value this small costs nothing to keep, whatever it is made from.
 constexpr std::int64_t small_size = 256;
 
+/// A fused kernel can run through far more values than memory holds. Beyond this size, nothing is
+/// stored that is larger than what it is made from, however costly it is.
+constexpr std::int64_t largest_expansion = 1 << 22;
+
 /// Up to this cost, computing an element again is no slower than loading it.
 constexpr int cheap_cost = 12;
 
@@ -31,7 +35,20 @@ bool is_worth_storing(const Graph& graph, const Node& node, const Making& making
     return node.is(Op::Reshape) && graph[node.operands[0]].is(OpClass::View) && !expands;
   }
   const bool fuses = node.is(OpClass::Elementwise) || node.is(Op::Pad) || node.is(Op::Gather);
-  return !fuses || !expands || making.cost > cheap_cost;
+  return !fuses || !expands || (making.cost > cheap_cost && size_of(node) <= largest_expansion);
+}
+
+/// What a contraction or a call reads is stored anyway, so it is better stored once.
+void move_stored_operands(const Graph& graph, std::vector<Invariance>& kinds) {
+  std::vector<bool> stored(graph.nodes.size());
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    const Node& node = graph[id];
+    if (node.is(Op::DotGeneral) || node.is(Op::Call) || (stored[id] && node.is(OpClass::View))) {
+      for (const NodeId operand : node.operands) stored[operand] = true;
+    } else if (stored[id] && kinds[id] == Invariance::Stays && !node.operands.empty()) {
+      kinds[id] = Invariance::Moves;
+    }
+  }
 }
 
 }  // namespace
@@ -50,12 +67,13 @@ std::vector<Invariance> find_invariants(const Graph& graph, const std::vector<bo
     Making making{.cost = node.is_primitive() ? info(node.op).cost : 0};
     for (const NodeId operand : node.operands) {
       making.source_size = std::max(making.source_size, makings[operand].source_size);
-      making.cost += makings[operand].cost;
+      making.cost = std::min(making.cost + makings[operand].cost, cheap_cost + 1);
     }
     const bool moves = node.is(Op::Call) || is_worth_storing(graph, node, making);
     kinds[id] = moves ? Invariance::Moves : Invariance::Stays;
     makings[id] = moves || !node.is_primitive() ? Making{size_of(node)} : making;
   }
+  move_stored_operands(graph, kinds);
   return kinds;
 }
 
