@@ -6,6 +6,7 @@
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/scalar_memory.h"
 #include "runtime/src/cpu/kernels.h"
+#include "runtime/src/primitives/interpreter.h"
 
 namespace tenfold {
 namespace {
@@ -26,7 +27,9 @@ Tensor duplicate(const TensorImpl& from) {
 Tensor following(const Tensor& x, Tensor same) {
   if (!is_taped(x)) return same;
   const TensorImpl& from = TensorImpl::of(x);
-  return with_record(std::move(same), is_recording() ? from.record->for_results() : nullptr,
+  // A trace must see that it captures a taped tensor, whether or not the tape is recording.
+  const bool stays = is_recording() || active_interpreter() != nullptr;
+  return with_record(std::move(same), stays ? from.record->for_results() : nullptr,
                      from.traced.value);
 }
 
