@@ -87,6 +87,16 @@ def test_a_function_with_a_rule_may_read_its_argument():
     assert_allclose(tn.hessian(f)(1.0), -np.sin(1.0))
 
 
+def test_a_residual_does_not_go_on_borrowing():
+    memory = np.array([1.0, 2.0])
+    borrowed = tn.asarray(memory, copy=False)
+    f = tn.custom_vjp(lambda x, y: x * y)
+    f.defvjp(lambda x, y: (x * y, (y, borrowed)), lambda saved, g: (g * saved[0] * saved[1], None))
+    _, pullback = tn.vjp(lambda x: f(x, borrowed), X)
+    memory[:] = 0
+    assert pullback(np.ones(2))[0].tolist() == [1, 4]
+
+
 def test_a_method_may_have_a_rule():
     class Clip:
         limit = 0.5

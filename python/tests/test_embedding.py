@@ -121,6 +121,15 @@ def test_the_stub_types_a_users_program(tmp_path, monkeypatch):
         "    return tn.sum(2 * x[0] + np.ones(2), axis=(0,), dtype=tn.bool, keepdims=True)\n"
         "shape: tuple[int, ...] = f(tn.asarray([[1j]])).shape\n"
         "tn.sum(f(1.0), keepdims='yes')\n"
+        "value, gradient = tn.jit(tn.value_and_grad(f, (0,)))(1.0)\n"
+        "rows: tn.Tensor = tn.vmap(tn.checkpoint(static_argnums=1)(f), (0, None))(1.0)\n"
+        "total, _ = tn.scan(lambda c, x: (c + x, None), 0.0, rows)\n"
+        "with tn.no_grad():\n"
+        "    rows.requires_grad_().grad = None\n"
+        "custom = tn.custom_jvp(f)\n"
+        "@custom.defjvp\n"
+        "def rule(p: tuple[tn.Tensor], t: tuple[tn.Tensor]) -> tuple[tn.Tensor, tn.Tensor]:\n"
+        "    return custom(*p), t[0]\n"
     )
     monkeypatch.setenv("MYPYPATH", str(Path(tn.__file__).parents[1]))
     monkeypatch.chdir(tmp_path)

@@ -228,6 +228,7 @@ def test_a_taped_tensor_can_be_read_on_purpose():
     assert np.isfinite(y).all()
     assert np.allclose(y, 6)
     assert isinstance(np.sin(tn.ones(())), np.float64)
+    assert np.add(np.ma.array([1, 2], mask=[0, 1]), tn.ones(2)).tolist() == [2, None]
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])

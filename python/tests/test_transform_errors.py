@@ -87,6 +87,23 @@ def test_threads_run_their_own_transforms():
     assert list(results) == [6 * k for k in range(40)]
 
 
+def test_the_end_is_silent_with_daemon_threads_inside_transforms(run_program):
+    program = """
+        import threading
+        started = threading.Barrier(3)
+        def forever(*_):
+            started.wait()
+            while True:
+                pass
+        f = tn.custom_vjp(lambda x: x)
+        f.defvjp(lambda x: (x, None), forever)
+        threading.Thread(target=f(tn.ones(()).requires_grad_()).backward, daemon=True).start()
+        threading.Thread(target=tn.vmap(tn.grad(forever)), args=[tn.ones(2)], daemon=True).start()
+        started.wait()
+    """
+    assert run_program(program) == ""
+
+
 def test_an_exception_in_a_rule_leaves_the_tape_recording():
     f = tn.custom_vjp(lambda x: x)
     f.defvjp(lambda x: (x, None), lambda _, g: 1 / 0)
@@ -112,6 +129,8 @@ def test_an_exception_in_a_rule_leaves_the_tape_recording():
         ("grad(sin, -2)(1.0)", tn.ArgumentError, "argnums has -2"),
         ("grad(sin, 0.5)", tn.DTypeError, "integer"),
         ("grad(3)", tn.DTypeError, "expected a function"),
+        ("Transformed('grad', sin, ())", tn.ArgumentError, "call the transform itself"),
+        ("fori_loop(0, 2, lambda i, c: [1, 2][i], 0)", tn.ArgumentError, "asarray"),
         ("grad(float)(1.0)", tn.ArgumentError, "stop_gradient"),
         ("jvp(sin, X, X)", tn.DTypeError, r"write \(x,\)"),
         ("jvp(sin, (X,), (X, X))", tn.ArgumentError, r"\(\*, \*\).*\(\*,\)"),

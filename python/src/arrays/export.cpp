@@ -1,5 +1,6 @@
 #include <cstddef>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include "python/src/arrays/dlpack.h"
@@ -7,6 +8,7 @@
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "tenfold/creation.h"
+#include "tenfold/tape.h"
 
 namespace tenfold::python {
 namespace {
@@ -36,6 +38,36 @@ nb::object to_dlpack(const Tensor& x, nb::handle stream, nb::handle max_version,
   const bool shares = can_say_read_only && !copy_wanted.is(Py_True);
   const nb::object source = shares ? exported<nb::ro>(x) : exported(unlocked_if_large(copy)(x));
   return source.attr("__dlpack__")("max_version"_a = max_version, "dl_device"_a = device);
+}
+
+/// A leaf of its own, so that the copy of a model does not train the original.
+Tensor new_leaf(Tensor value, const Tensor& gradient) {
+  value.requires_grad_();
+  if (gradient.defined()) value.set_grad(gradient.detach());
+  return value;
+}
+
+Tensor deep_copy(const Tensor& x, nb::handle /*memo*/) {
+  return detail::is_tape_leaf(x) ? new_leaf(copy(x.detach()), x.grad()) : copy(x);
+}
+
+/// The elements and, for a leaf of the tape, its gradient or None.
+nb::tuple state_of(nb::handle self) {
+  const auto x = from_python<Tensor>(self);
+  if (!detail::is_tape_leaf(x)) {
+    check_no_gradient_is_lost("pickle", x);
+    return nb::make_tuple(to_numpy(x));
+  }
+  const nb::object gradient = self.attr("grad");
+  return nb::make_tuple(to_numpy(x),
+                        gradient.is_none() ? gradient : to_numpy(from_python<Tensor>(gradient)));
+}
+
+void restore(TensorObject& self, const nb::tuple& state) {
+  auto x = from_python<Tensor>(nb::handle(state)[0]);
+  if (state.size() > 1)
+    x = new_leaf(x, state[1].is_none() ? Tensor() : from_python<Tensor>(state[1]));
+  new (&self) TensorObject(std::move(x));
 }
 
 }  // namespace
@@ -71,15 +103,10 @@ void bind_export(nb::class_<TensorObject>& tensor) {
       .def(
           "tolist", [](const Tensor& x) { return to_numpy(x).attr("tolist")(); },
           nb::sig("def tolist(self) -> typing.Any"), "The elements as nested lists of numbers.")
-      .def(
-          "__getstate__", [](const Tensor& x) { return nb::make_tuple(to_numpy(x)); },
-          nb::sig("def __getstate__(self) -> object"))
-      .def(
-          "__setstate__",
-          [](TensorObject& self, const nb::tuple& state) {
-            new (&self) TensorObject(from_python<Tensor>(nb::handle(state)[0]));
-          },
-          nb::sig("def __setstate__(self, state: object, /) -> None"));
+      .def("__copy__", [](const Tensor& x) { return x; })
+      .def("__deepcopy__", unlocked(deep_copy))
+      .def("__getstate__", state_of, nb::sig("def __getstate__(self) -> object"))
+      .def("__setstate__", restore, nb::sig("def __setstate__(self, state: object, /) -> None"));
 }
 
 }  // namespace tenfold::python

@@ -45,14 +45,22 @@ void check_export_to_numpy(const Tensor& x) {
 
 nb::object check_numpy_result(const Tensor& x, nb::handle array, nb::handle context,
                               nb::handle return_scalar) {
+  // NumPy asks only one of the operands, which are the second item of the context.
+  const nb::tuple operands = context.is_none() ? nb::tuple() : nb::tuple(context[1]);
   const char code = *nb::str(array.attr("dtype").attr("kind")).c_str();
   if (code == 'f' || code == 'c') {
     check_no_gradient_is_lost("NumPy", x);
-    // NumPy asks only one of the operands, which are the second item of the context.
-    for (const nb::handle operand : context.is_none() ? nb::tuple() : nb::tuple(context[1])) {
+    for (const nb::handle operand : operands) {
       if (const TensorObject* const object = TensorObject::of(operand)) {
         check_no_gradient_is_lost("NumPy", object->value());
       }
+    }
+  }
+  // A subclass, such as a masked array, still has its turn.
+  const nb::object plain = numpy().attr("ndarray");
+  for (const nb::handle operand : operands) {
+    if (nb::isinstance(operand, plain) && !operand.type().is(plain)) {
+      return operand.attr("__array_wrap__")(array, context, return_scalar);
     }
   }
   return from_python<bool>(return_scalar) ? nb::object(array[nb::tuple()]) : nb::borrow(array);

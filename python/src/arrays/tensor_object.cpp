@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "python/src/conversions.h"
-#include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/manipulation.h"
 #include "tenfold/operators.h"
@@ -56,8 +55,10 @@ nb::int_ as_index(const Tensor& x) {
   }
   if (x.is_traced()) {
     throw ArgumentError(
-        "a size, an axis or the bound of a slice cannot be traced; name the argument that it comes "
-        "from in static_argnums, or use dynamic_slice()");
+        "a size, an axis, a list's index or the bound of a slice cannot be traced; name the "
+        "argument that it comes "
+        "from in static_argnums, or use dynamic_slice(); to index a list with it, make that a "
+        "tensor with asarray()");
   }
   return nb::int_(x.item().integer());
 }
@@ -147,10 +148,7 @@ void bind_tensor(nb::module_& module) {
   bind_tape_methods(tensor);
   tensor.def("astype", unlocked_if_large(astype), "dtype"_a, "The elements converted to `dtype`.")
       .def("conj", unlocked_if_large(conj), "The complex conjugate.")
-      .def("reshape", reshape_to, "The same elements in row-major order, in another shape.")
-      .def("__copy__", [](const Tensor& x) { return x; })
-      .def("__deepcopy__",
-           unlocked_if_large(+[](const Tensor& x, nb::handle /*memo*/) { return copy(x); }));
+      .def("reshape", reshape_to, "The same elements in row-major order, in another shape.");
 }
 
 }  // namespace tenfold::python

@@ -83,6 +83,10 @@ detail::JvpRule jvp_rule(const Context& context) {
 }
 
 detail::FlatPullback pullback(const Context& context, Flattener residuals, Span other_leaves) {
+  // A pullback outlives the call, so it may not borrow memory. Converting copies what does.
+  for (Tensor& x : residuals.leaves) {
+    if (!x.is_traced() && !x.is_weak()) x = astype(x, x.dtype());
+  }
   return callback([context, structure = kept(std::move(residuals.structure)),
                    saved = std::move(residuals.leaves),
                    others = joined({}, other_leaves)](Span cotangents) {

@@ -1,6 +1,7 @@
 #include "python/src/transforms/transformed.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <new>
 #include <string>
 
@@ -14,17 +15,18 @@ namespace {
 struct Transformed {
   std::string_view op;
   nb::object (*serve)(const Invocation& call);
+  std::size_t options;
 };
 
 constexpr Transformed transforms[] = {
-    {"grad", call_grad},
-    {"value_and_grad", call_value_and_grad},
-    {"jacfwd", call_jacfwd},
-    {"jacrev", call_jacrev},
-    {"hessian", call_hessian},
-    {"vmap", call_vmap},
-    {"checkpoint", call_checkpoint},
-    {"no_grad", call_without_tape},
+    {"grad", call_grad, 3},
+    {"value_and_grad", call_value_and_grad, 3},
+    {"jacfwd", call_jacfwd, 3},
+    {"jacrev", call_jacrev, 3},
+    {"hessian", call_hessian, 3},
+    {"vmap", call_vmap, 3},
+    {"checkpoint", call_checkpoint, 2},
+    {"no_grad", call_without_tape, 0},
 };
 
 using TransformedObject = nb::pointer_and_handle<Transformed>;
@@ -33,8 +35,9 @@ void construct(TransformedObject self, const nb::str& op, nb::handle function,
                const nb::tuple& options) {
   const auto* const found =
       std::ranges::find(transforms, std::string_view(op.c_str()), &Transformed::op);
-  if (found == std::end(transforms)) {
-    throw ArgumentError("there is no transform named " + std::string(op.c_str()));
+  if (found == std::end(transforms) || found->options != options.size()) {
+    throw ArgumentError("there is no transform named " + std::string(op.c_str()) +
+                        " that takes these options; call the transform itself");
   }
   wrap(found->op, self.h, function, nb::make_tuple(op, function, options));
   new (self.p) Transformed(*found);

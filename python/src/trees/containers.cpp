@@ -4,6 +4,7 @@
 
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
+#include "python/src/gil.h"
 
 namespace tenfold::python {
 namespace {
@@ -19,13 +20,19 @@ nb::handle known_dataclasses;
 nb::handle ordered_dict;
 nb::handle default_dict;
 
+/// For Python code that runs at every call of a transformed function, as a daemon thread's may.
+template <class... Arguments>
+nb::object call(const nb::object& function, const Arguments&... arguments) {
+  return checked(call_python(function.ptr(), nb::make_tuple(arguments...).ptr(), nullptr));
+}
+
 OpenContainer opened(TreeNode node, nb::tuple children) {
   node.children = children.size();
   return {std::move(node), std::move(children)};
 }
 
 nb::object field_names(nb::handle type) {
-  nb::object names = known_dataclasses.attr("get")(type);
+  nb::object names = call(known_dataclasses.attr("get"), type);
   if (!names.is_none()) return names;
   nb::list others;
   nb::list statics;
@@ -70,8 +77,8 @@ nb::object make_dict(const TreeNode& node, const nb::tuple& children) {
   return dict;
 }
 
-OpenContainer open_registered(nb::handle value, nb::handle flatten) {
-  const nb::object parts = flatten(value);
+OpenContainer open_registered(nb::handle value, const nb::object& flatten) {
+  const nb::object parts = call(flatten, value);
   if (!is_list_or_tuple(parts) || nb::len(parts) != 2) {
     throw DTypeError("the flatten function of " + class_name(value) +
                      " must return a pair (children, static data), not " + class_name(parts));
@@ -165,10 +172,10 @@ std::optional<OpenContainer> open_container(nb::handle value) {
 nb::object make_container(const TreeNode& node, const nb::tuple& children) {
   switch (node.kind) {
     case Kind::List: return nb::list(children);
-    case Kind::NamedTuple: return node.type.attr("_make")(children);
+    case Kind::NamedTuple: return call(node.type.attr("_make"), children);
     case Kind::Dict: return make_dict(node, children);
     case Kind::Dataclass: return make_dataclass(node, children);
-    case Kind::Registered: return registered_classes[node.type][1](node.data, children);
+    case Kind::Registered: return call(registered_classes[node.type][1], node.data, children);
     default: return children;
   }
 }
