@@ -59,7 +59,7 @@ def _plan(tally: Tally, ledger: Ledger, seed: int) -> list[Work]:
     plan: list[Callable[[random.Random], Work]] = [
         partial(_sweep_of_values, tally),
         partial(_searches, Search(tally.examine)),
-        partial(_searches, Search(tally.examine, transformable.control_program)),
+        partial(_searches, Search(tally.examine, transformable.wild_control_program)),
     ]
     for checks in filter(None, (eager, slow)):
         mapping = [check for check in checks if not check.differentiates]

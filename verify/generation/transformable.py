@@ -1,4 +1,4 @@
-"""Programs to be transformed. They are small, since each is run some hundreds of times."""
+"""Programs to be transformed. Most are small, since they are run some hundreds of times."""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -70,6 +70,18 @@ def control_program(choices: Choices) -> Program:
     builder = Builder(choices, REFERENCES, SMOOTH_DATA, moderate=True)
     dtypes = DTYPE_WEIGHTS if choices.chance(20) else INEXACT_WEIGHTS
     builder.input(_shape(choices), choices.weighted(dtypes))
+    return _with_control_flow(builder)
+
+
+def wild_control_program(choices: Choices) -> Program:
+    """Of any dtype, size and values, and so not fit to be differentiated."""
+    builder = Builder(choices, REFERENCES, WILD_DATA if choices.chance(20) else TAME_DATA)
+    builder.input(choices.weighted(shapes.SCALES)(choices), choices.weighted(DTYPE_WEIGHTS))
+    return _with_control_flow(builder)
+
+
+def _with_control_flow(builder: Builder) -> Program:
+    choices = builder.choices
     # One of these has no reverse mode and the other no forward mode, so they are kept apart.
     absent = choices.weighted(
         {"while_loop custom_vjp": 3, "while_loop": 1, "custom_vjp": 1}
