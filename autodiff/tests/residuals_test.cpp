@@ -1,6 +1,5 @@
 #include "autodiff/src/calls/residuals.h"
 
-#include <numeric>
 #include <set>
 
 #include "autodiff/src/calls/split_graph.h"
@@ -105,7 +104,8 @@ TEST(ScanResiduals, HoldNoInvariantAndNoSlice) {
     const auto step = [&](Span s) {
       return List{s[0] + sum(exp(outer(w, w)) * (s[1] + w) * s[1])};
     };
-    return detail::scan(step, List{scalar(0.0)}, List{outer(arange(5.0), w)}, {})[0];
+    // The square makes the gradient read the forward scan, which would else be dropped.
+    return square(detail::scan(step, List{scalar(0.0)}, List{outer(arange(5.0), w)}, {})[0]);
   };
   EXPECT_THAT(stacked_by(cost, {16}), IsEmpty());
 }
