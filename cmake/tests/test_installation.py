@@ -40,15 +40,23 @@ def check_self_contained(home, *command, **environment):
     assert {"Halide.txt", "OpenBLAS.txt"} <= {path.name for path in home.rglob("licences/*")}
 
 
-def test_a_moved_prefix_serves_find_package(tmp_path):
-    run("cmake", "--install", BUILD / "release", "--prefix", tmp_path / "first")
-    prefix = (tmp_path / "first").rename(tmp_path / "moved prefix").resolve()
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    home = tmp_path_factory.mktemp("installed")
+    run("cmake", "--install", BUILD / "release", "--prefix", home / "first")
+    return (home / "first").rename(home / "moved prefix").resolve()
+
+
+def build_against(prefix, source, folder):
+    run("cmake", "-G", "Ninja", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", folder)
+    return folder
+
+
+def test_a_moved_prefix_serves_find_package(prefix, tmp_path):
     for file in prefix.rglob("*.cmake"):
         assert str(ROOT) not in file.read_text()
-    consumer = tmp_path / "consumer"
-    source = Path(__file__).with_name("consumer")
-    run("cmake", "-G", "Ninja", "-S", source, "-B", consumer, f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("cmake", "--build", consumer)
+    consumer = build_against(prefix, Path(__file__).with_name("consumer"), tmp_path)
     check_self_contained(prefix, consumer / "consumer")
 
     # With weights of 1, every output of a row of x is a tenth of that row's sum.
@@ -58,6 +66,15 @@ def test_a_moved_prefix_serves_find_package(tmp_path):
     expected = [loss, loss, *(slope for slope in slopes for _ in range(4))]
     printed = [float(word) for word in run(consumer / "gradient").stdout.split()]
     assert printed == pytest.approx(expected, rel=1e-14, abs=0)
+
+
+def test_extension_ops_built_outside_the_tree_work_under_every_transform(prefix, tmp_path):
+    source = shutil.copytree(ROOT / "examples" / "extension", tmp_path / "source")
+    # The program holds each number to its closed form, and fails if one differs.
+    lines = run(build_against(prefix, source, tmp_path / "build") / "extension").stdout.splitlines()
+    printed = dict(line.split(": ") for line in lines)
+    assert {"eager", "jit", "scan", "jvp", "grad", "grad of grad", "vmap", "tape"} <= set(printed)
+    assert printed["plans made"] == "1"
 
 
 def test_pip_installs_a_module_that_stands_alone(tmp_path):

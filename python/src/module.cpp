@@ -45,4 +45,5 @@ NB_MODULE(tenfold, module) {
   bind_tree_functions(module);
   bind_jit(module);
   bind_transforms(module);
+  bind_extension(module);
 }

@@ -27,6 +27,7 @@ void bind_containers(nb::module_& module);
 void bind_tree_functions(nb::module_& module);
 void bind_jit(nb::module_& module);
 void bind_transforms(nb::module_& module);
+void bind_extension(nb::module_& module);
 
 /// NumPy, which is imported when it is first needed.
 nb::handle numpy();

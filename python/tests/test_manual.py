@@ -28,7 +28,7 @@ def test_python_snippets_run(code):
 
 @pytest.mark.parametrize("code", snippets("cpp"))
 def test_cpp_snippets_come_from_examples_that_the_tests_run(code):
-    assert any(code in path.read_text("utf-8") for path in ROOT.glob("examples/*.cpp"))
+    assert any(code in path.read_text("utf-8") for path in ROOT.glob("examples/**/*.cpp"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

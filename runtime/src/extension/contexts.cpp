@@ -21,8 +21,8 @@ std::size_t checked_position(std::string_view op, std::string_view what, int pos
   return static_cast<std::size_t>(position);
 }
 
-const ArrayRef& typed(std::string_view op, std::string_view what, int position,
-                      const ArrayRef& array, std::optional<DType> dtype) {
+ArrayRef typed(std::string_view op, std::string_view what, int position, const ArrayRef& array,
+               std::optional<DType> dtype) {
   if (dtype && *dtype != array.dtype) {
     fail<DTypeError>("{}: the kernel asked for {} {} as {}, but it holds {}", op, what, position,
                      *dtype, array.dtype);
@@ -82,13 +82,13 @@ BufferContext::BufferContext(const detail::ExtensionUse& use,
 int BufferContext::result_count() const { return static_cast<int>(use().result_types.size()); }
 
 ArrayLayout BufferContext::operand_layout(int position, std::optional<DType> dtype) const {
-  const ArrayRef& array =
+  const ArrayRef array =
       typed(op().name(), "operand", position, buffers_.operands[checked_operand(position)], dtype);
   return {array.data, array.dtype, array.shape, array.strides};
 }
 
 ArrayLayout BufferContext::result_layout(int position, std::optional<DType> dtype) const {
-  const ArrayRef& array =
+  const ArrayRef array =
       typed(op().name(), "result", position, buffers_.results[checked_result(position)], dtype);
   return {array.data, array.dtype, array.shape, array.strides};
 }
