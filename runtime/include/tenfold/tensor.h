@@ -77,7 +77,7 @@ class Tensor {
 
   // The tape, which tape.h describes. These are part of the library `tenfold::autodiff`.
 
-  /// Makes this handle a new leaf, unless it is one already; with `false`, takes it off the tape.
+  /// Makes this handle a new leaf, unless it is on the tape already; `false` takes it off.
   Tensor& requires_grad_(bool wanted = true) &;  // NOLINT(readability-identifier-naming)
   Tensor requires_grad_(bool wanted = true) &&;  // NOLINT(readability-identifier-naming)
   /// True of a leaf, and of what has been computed from one while the tape was recording.
