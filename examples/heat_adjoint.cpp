@@ -2,8 +2,7 @@
 //
 // The heat equation on a ring starts as sin 2πx and takes explicit Euler steps. J is the integral
 // of u²/2 at the end, as a function of the diffusivity ν. This program computes J, J' and J'', and
-// with
-// --memory it measures what the derivatives hold. It fails if anything is not as it should be.
+// given --memory it measures what the derivatives hold. It fails if anything is not as expected.
 
 #include <tenfold/tenfold.h>
 
