@@ -231,6 +231,16 @@ def test_a_taped_tensor_can_be_read_on_purpose():
     assert np.add(np.ma.array([1, 2], mask=[0, 1]), tn.ones(2)).tolist() == [2, None]
 
 
+@pytest.mark.parametrize(
+    "same",
+    [lambda w: w, lambda w: tn.astype(w, tn.float64), lambda w: tn.reshape(w, (1,)), lambda w: +w],
+)
+def test_jit_refuses_a_captured_leaf_even_under_no_grad(same):
+    w = leaf(1)
+    with tn.no_grad(), pytest.raises(tn.ArgumentError, match="pass it as an argument"):
+        tn.jit(lambda x: x * same(w))(1.0)
+
+
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
 def test_a_deep_copy_of_a_leaf_is_a_new_leaf(clone):
     x = leaf(3)

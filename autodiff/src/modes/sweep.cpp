@@ -19,23 +19,28 @@ std::unordered_map<TapeNode*, Tensor> sweep(std::span<const Edge> roots,
   // depend on addresses.
   std::multimap<std::uint64_t, Waiting> waiting;
   std::unordered_map<TapeNode*, Tensor> totals;
-  const auto send = [&](const Edge& edge, Tensor cotangent) {
+  // Only for an edge that is about to be sent something.
+  const auto total_at = [&](const Edge& edge) -> Tensor& {
     TapeNode* const node = edge.node.get();
-    if (node == nullptr || !cotangent.defined()) return;
-    if (node->edges().empty()) return accumulate(totals[node], std::move(cotangent));
+    if (node->edges().empty()) return totals[node];
     auto [place, end] = waiting.equal_range(node->order());
     while (place != end && place->second.node != node) ++place;
     if (place == end) {
       place = waiting.emplace_hint(end, node->order(),
                                    Waiting{node, Few<Tensor>(node->result_count())});
     }
-    accumulate(place->second.cotangents[edge.result], std::move(cotangent));
+    return place->second.cotangents[edge.result];
+  };
+  const auto send = [&](const Edge& edge, Tensor cotangent) {
+    if (edge.node == nullptr || !cotangent.defined()) return;
+    accumulate(total_at(edge), std::move(cotangent));
   };
 
   for (std::size_t i = 0; i < roots.size(); ++i) send(roots[i], cotangents[i]);
   while (!waiting.empty()) {
     auto [node, of_results] = std::move(waiting.extract(std::prev(waiting.end())).mapped());
     Few<Tensor> of_operands(node->edges().size());
+    if (node->adds_in_place()) of_operands[0] = std::exchange(total_at(node->edges()[0]), {});
     node->pull({of_results.data(), of_results.size()}, {of_operands.data(), of_operands.size()},
                options);
     of_results.clear();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "autodiff/src/calls/call_rules.h"
+#include "autodiff/src/rules/small_reads.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 
@@ -72,6 +73,7 @@ void TapeNode::throw_freed() {
 OpNode::OpNode(const Signature& signature, Few<Edge> edges, Saved saved)
     : TapeNode(std::move(edges)),
       op_(signature.op),
+      is_small_read_(is_small_read(signature)),
       saves_values_(saved.result.defined() ||
                     std::ranges::any_of(saved.operands, &Tensor::defined)),
       saved_(std::move(saved)) {
@@ -92,8 +94,12 @@ void OpNode::pull(std::span<const Tensor> of_results, std::span<Tensor> of_opera
   static const Attributes none;
   const Refs<TensorType> types = std::span(types_.data(), types_.size());
   const Refs<Tensor> operands = std::span(saved.operands.data(), saved.operands.size());
-  pull_back({{op_, attributes_ ? *attributes_ : none, types}, operands, saved.result},
-            of_results[0], wanted(), of_operands);
+  const Application use{{op_, attributes_ ? *attributes_ : none, types}, operands, saved.result};
+  if (of_operands[0].defined()) {
+    add_read_back(use, of_results[0], of_operands[0]);
+  } else {
+    pull_back(use, of_results[0], wanted(), of_operands);
+  }
   for (std::size_t i = 0; i < types.size(); ++i) {
     ensure(!of_operands[i].defined() || type_of(of_operands[i]) == types[i],
            "a cotangent has the type of its value");

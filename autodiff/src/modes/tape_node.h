@@ -52,6 +52,8 @@ class TapeNode : public GradientRecord {
   /// Writes a cotangent, or none if it is zero, for each edge that leads somewhere.
   virtual void pull(std::span<const Tensor> /*of_results*/, std::span<Tensor> /*of_operands*/,
                     const SweepOptions& /*options*/) {}
+  /// If so, `pull` is to be given the first operand's cotangent so far, and adds to that.
+  virtual bool adds_in_place() const { return false; }
 
   /// Makes any later sweep through it an error, even if it had nothing to free.
   void mark_freed();
@@ -95,9 +97,11 @@ class OpNode final : public TapeNode {
 
   void pull(std::span<const Tensor> of_results, std::span<Tensor> of_operands,
             const SweepOptions& options) override;
+  bool adds_in_place() const override { return is_small_read_; }
 
  private:
   Op op_;
+  bool is_small_read_;
   bool saves_values_;
   /// Null stands for NoAttributes.
   std::unique_ptr<const Attributes> attributes_;

@@ -49,11 +49,8 @@ Tensor push_gather(const Application& use, const Refs<Tensor>& tangents) {
 
 Tensor pull_gather(const Application& use, const Tensor& cotangent) {
   if (is_empty(cotangent.shape())) return {};
-  const auto& gather = std::get<GatherAttributes>(use.attributes);
-  const TensorType& array = use.types[0];
-  Tensor total = zeros(array.shape, array.dtype);
-  rebind(total, Op::Scatter, ScatterAttributes{as_scatter(gather.dimensions), ScatterMode::Add},
-         {total, clamped_starts(gather, array.shape, use.operands[1]), cotangent});
+  Tensor total = zeros(use.types[0].shape, use.types[0].dtype);
+  add_gathered_back(use, cotangent, total);
   return total;
 }
 
@@ -203,6 +200,12 @@ void pull_scatter(const Application& use, const Tensor& cotangent, const Mask& w
 }
 
 }  // namespace
+
+void add_gathered_back(const Application& use, const Tensor& cotangent, Tensor& total) {
+  const auto& gather = std::get<GatherAttributes>(use.attributes);
+  rebind(total, Op::Scatter, ScatterAttributes{as_scatter(gather.dimensions), ScatterMode::Add},
+         {total, clamped_starts(gather, use.types[0].shape, use.operands[1]), cotangent});
+}
 
 constexpr Rule gather_rule{always_reads<0b10>, push_gather, to_first<pull_gather>};
 constexpr Rule scatter_rule{reads_scatter, push_scatter, pull_scatter};

@@ -65,6 +65,8 @@ extern const Rule identity_rule, permute_rule, reshape_rule, broadcast_rule, sli
     diagonal_rule, pad_rule, concat_rule;
 // gather_scatter.cpp
 extern const Rule gather_rule, scatter_rule;
+/// Adds the adjoint of a Gather to `total`, in place if that can be done.
+void add_gathered_back(const Application& use, const Tensor& cotangent, Tensor& total);
 // contraction.cpp
 extern const Rule dot_general_rule;
 // composites.cpp
