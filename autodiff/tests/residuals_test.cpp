@@ -110,6 +110,21 @@ TEST(ScanResiduals, HoldNoInvariantAndNoSlice) {
   EXPECT_THAT(stacked_by(cost, {16}), IsEmpty());
 }
 
+TEST(ScanResiduals, HoldNothingThatABranchMakesFromInvariants) {
+  const auto cost = [](const Tensor& w) {
+    const auto step = [&](Span s) {
+      const auto same = [&](Span) { return List{s[0]}; };
+      const auto mix = [&](Span) { return List{tanh(matmul(exp(w), s[0]))}; };
+      const auto inner = [&](Span) { return detail::cond(s[0][1] > 0, mix, same, {}); };
+      return detail::cond(s[0][0] > 0, inner, mix, {});
+    };
+    return sum(square(detail::scan(step, List{w[0]}, {}, {.length = 5})[0]));
+  };
+  const std::vector<Shape> stacked = stacked_by(cost, {16, 16});
+  EXPECT_THAT(stacked, testing::Contains(Shape{5, 16}));
+  EXPECT_THAT(stacked, testing::Not(testing::Contains(Shape{5, 16, 16})));
+}
+
 TEST(ScanGradient, OfAFewElementsOfAnInvariantTouchesNoOthersInTheLoop) {
   constexpr int size = 1000;
   const auto cost = [](const Tensor& x) {

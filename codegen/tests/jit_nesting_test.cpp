@@ -112,5 +112,25 @@ TEST_F(JitNesting, TheGradientOfAnEinsumForAllOperandsCostsThreeTimesItsValue) {
   }
 }
 
+TEST(BorrowedText, OutlivesTheCallThatATraceOrRuleKeepsItFrom) {
+  std::string text = "steep";
+  const auto labelled = jit([](const Tensor& x, std::string_view view, const char* pointer) {
+    return std::tuple(x, view, pointer);
+  });
+  labelled(1.0, std::string_view(text), text.c_str());
+  const auto sloped = custom_jvp([](const Tensor& x, std::string_view) { return x; },
+                                 [](const Tensor& x, std::string_view kind, const Tensor& dx) {
+                                   return std::pair(x, (kind == "steep" ? 3 : 1) * dx);
+                                 });
+  const auto traced = jit([&](const Tensor& x) { return sloped(x, std::string_view(text)); });
+  traced(scalar(1.0));
+
+  text.replace(0, 5, "level");
+  const auto [x, view, pointer] = labelled(1.0, std::string_view("steep"), "steep");
+  EXPECT_EQ(view, "steep");
+  EXPECT_STREQ(pointer, "steep");
+  EXPECT_EQ(grad(traced)(scalar(1.0)).item<double>(), 3);
+}
+
 }  // namespace
 }  // namespace tenfold

@@ -177,6 +177,7 @@ def with_vjp(forward, backward):
         (with_jvp(lambda p, t: t[0]), r"pair \(value, tangent\)"),
         (with_jvp(lambda p, t: (p[0], t)), r"tangent .* \(\*,\), but the value has \*"),
         (with_jvp(lambda p, t: (p[0], t[0][1:])), r"shape \[1\]"),
+        (with_jvp(lambda p, t: (p[0], tn.cos(p[0]))), "ignores the tangents"),
         (tn.jit(with_jvp(lambda p, t: (p, t))), "make them return the same"),
         (with_vjp(lambda x: x, print), r"pair \(value, residuals\)"),
         (with_vjp(lambda x: (x, None), lambda _, g: g), "return a tuple"),
@@ -186,3 +187,11 @@ def with_vjp(forward, backward):
 def test_a_rule_that_does_not_fit_is_refused(f, message):
     with pytest.raises(tn.Error, match=message):
         tn.grad(lambda x: tn.sum(f(x)))(X)
+
+
+def test_a_rule_may_ignore_its_tangents_only_to_give_zero():
+    flat = with_jvp(lambda p, t: (p[0], tn.zeros_like(p[0])))
+    assert tn.grad(flat)(2.0) == 0
+    constant = with_vjp(lambda x: (x, x), lambda x, _: (tn.cos(x),))
+    with pytest.raises(tn.ArgumentError, match="ignores the tangents or cotangents"):
+        tn.jvp(constant, (2.0,), (1.0,))

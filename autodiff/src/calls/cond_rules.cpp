@@ -83,8 +83,10 @@ Graph trace_selection(const CondCall& call, const BatchRequest& request) {
 class SplitCond {
  public:
   SplitCond(const CondCall& call, const Mask& wanted)
-      : splits_{SplitGraph(op, call.branch(false), wanted),
-                SplitGraph(op, call.branch(true), wanted)},
+      : splits_{SplitGraph(op, call.branch(false), wanted,
+                           {.invariant_inputs = call.invariant_inputs()}),
+                SplitGraph(op, call.branch(true), wanted,
+                           {.invariant_inputs = call.invariant_inputs()})},
         inputs_(input_types(call.branch(false))),
         results_(call.result_types()) {
     for (const bool taken_if : {false, true}) assign_results(taken_if);

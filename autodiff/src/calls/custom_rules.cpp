@@ -55,9 +55,9 @@ Duals push_through_vjp(const CustomRule& rule, std::span<const Tensor> primals,
   const auto linear = [&](std::span<const Tensor> cotangents) {
     return instantiate(pulled.pullback(cotangents), types_of(primals));
   };
-  Tensors pushed =
-      transpose(rule.name, linear, types_of(pulled.results), Sweeps::One).pullback(tangents);
-  return {std::move(pulled.results), std::move(pushed)};
+  const Linearised adjoint = transpose(rule.name, linear, types_of(pulled.results), Sweeps::One);
+  check_constants_vanish(rule.name, adjoint.results);
+  return {std::move(pulled.results), adjoint.pullback(tangents)};
 }
 
 Linearised pull_through_jvp(const CustomRule& rule, std::span<const Tensor> primals,
@@ -78,6 +78,7 @@ Linearised pull_through_jvp(const CustomRule& rule, std::span<const Tensor> prim
         "results first, from the primals alone",
         rule.name);
   }
+  check_constants_vanish(rule.name, std::span(both).subspan(count));
   both.resize(count);
   return {std::move(both), Mask(active.begin() + count, active.end()),
           [pull = std::move(pull), count](std::span<const Tensor> cotangents) {

@@ -190,6 +190,7 @@ Linearised transposed_jvp(const ReverseRequest& request, Tensors results) {
     return all;
   };
   Linearised adjoint = transpose(request.self->name(), linear, types);
+  check_constants_vanish(request.self->name(), adjoint.results);
 
   Mask active = Mask::filled(results.size(), false);
   for (std::size_t i = 0; i < moved.size(); ++i) active[moved[i]] = adjoint.active[i];

@@ -1,7 +1,9 @@
 #include "autodiff/src/calls/split_graph.h"
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -9,6 +11,7 @@
 #include "autodiff/src/calls/masks.h"
 #include "autodiff/src/calls/residuals.h"
 #include "autodiff/src/modes/tangents.h"
+#include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/calls/subgraph.h"
 #include "runtime/src/core/fail.h"
 
@@ -46,6 +49,34 @@ bool is_carry(NodeId input, const SplitOptions& options) {
   return input >= options.invariants && input < options.invariants + options.carries;
 }
 
+bool is_invariant(NodeId input, const SplitOptions& options) {
+  return input < options.invariants ||
+         (!options.invariant_inputs.empty() && options.invariant_inputs[input]);
+}
+
+/// `graph` with each cond told which of its inputs are invariant, if any are. What a branch makes
+/// from those is then repeated instead of stacked. To move it out of the scan would let a branch
+/// that is never taken put a NaN in the gradient.
+std::optional<Graph> with_informed_branches(const Graph& graph, const SplitOptions& options) {
+  std::optional<Graph> informed;
+  if (options.recompute || (options.invariants == 0 && options.invariant_inputs.empty())) return {};
+  std::vector<bool> invariant(graph.nodes.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    const auto flag = [&](NodeId operand) -> bool { return invariant[operand]; };
+    invariant[id] = id < graph.input_count ? is_invariant(id, options)
+                                           : std::ranges::all_of(node.operands, flag);
+    if (!node.is(Op::Call) || node.call()->kind() != Call::Kind::Cond) continue;
+    std::vector<bool> inputs(node.operands.size() - 1);
+    std::transform(node.operands.begin() + 1, node.operands.end(), inputs.begin(), flag);
+    const CallRef cond =
+        std::make_shared<CondCall>(graph_call_of(node)->graphs(), std::move(inputs));
+    if (!informed) informed = graph;
+    informed->nodes[id] = Node::primitive(Op::Call, CallAttributes{cond}, node.operands, node.type);
+  }
+  return informed;
+}
+
 std::vector<Holding> holding_of(const Graph& graph, const SplitOptions& options) {
   std::vector<Holding> holding(graph.nodes.size(), Holding::Stored);
   for (const NodeId output : std::span(graph.outputs).subspan(options.carries)) {
@@ -53,7 +84,7 @@ std::vector<Holding> holding_of(const Graph& graph, const SplitOptions& options)
   }
   for (NodeId id = 0; id < graph.input_count; ++id) {
     if (!is_carry(id, options)) {
-      holding[id] = id < options.invariants ? Holding::Invariant : Holding::Free;
+      holding[id] = is_invariant(id, options) ? Holding::Invariant : Holding::Free;
     }
   }
   return holding;
@@ -64,9 +95,10 @@ std::vector<Holding> holding_of(const Graph& graph, const SplitOptions& options)
 SplitGraph::SplitGraph(std::string_view op, const Graph& graph, const Mask& wanted,
                        const SplitOptions& options)
     : op_(op) {
+  const std::optional<Graph> informed = with_informed_branches(graph, options);
   traced_ = trace_closed(op, input_types(graph), [&](std::span<const Tensor> x) {
     trace_ = active_interpreter()->number();
-    Linearised linearised = run_reverse(replaying(graph), x, wanted);
+    Linearised linearised = run_reverse(replaying(informed ? *informed : graph), x, wanted);
     pullback_ = std::move(linearised.pullback);
     active_ = std::move(linearised.active);
     return std::move(linearised.results);

@@ -14,6 +14,8 @@ struct SplitOptions {
   int carries = 0;
   /// Whether the backward pass is given nothing but inputs.
   bool recompute = false;
+  /// For a branch within a scan's body, as `CondCall::invariant_inputs`.
+  std::vector<bool> invariant_inputs = {};
 };
 
 struct BackwardGraph {

@@ -10,6 +10,9 @@
 #include "autodiff/src/modes/wrapping_interpreter.h"
 #include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
+#include "tenfold/elementwise.h"
+#include "tenfold/operators.h"
+#include "tenfold/reductions.h"
 
 namespace tenfold {
 namespace {
@@ -149,6 +152,19 @@ Linearised transpose(std::string_view op, const TraceFunction& linear,
     arguments.push_back(is_inexact(type.dtype) ? interpreter.add_input(type, {}) : zeros_of(type));
   }
   return interpreter.linearise(linear, arguments);
+}
+
+void check_constants_vanish(std::string_view op, std::span<const Tensor> results) {
+  const InterpreterScope eager(nullptr);
+  for (const Tensor& y : results) {
+    if (!y.defined() || y.is_traced() || !is_inexact(y.dtype())) continue;
+    // A NaN may be a zero tangent times an infinite slope.
+    if (!any(abs(detached(y)) > 0).item<bool>()) continue;
+    fail<ArgumentError>(
+        "{}: its derivative rule gives a value that is not zero and ignores the tangents or "
+        "cotangents; multiply the slope by them, as in cos(x) * dx",
+        op);
+  }
 }
 
 }  // namespace tenfold

@@ -38,4 +38,8 @@ Linearised run_reverse(const TraceFunction& function, std::span<const Tensor> pr
 Linearised transpose(std::string_view op, const TraceFunction& linear,
                      std::span<const TensorType> types, Sweeps sweeps = Sweeps::Many);
 
+/// Takes results of `transpose` that should all be linear, of which only the inactive ones are
+/// `defined`. Throws ArgumentError if one of those can be read and is not zero.
+void check_constants_vanish(std::string_view op, std::span<const Tensor> results);
+
 }  // namespace tenfold

@@ -66,7 +66,8 @@ void TapeNode::mark_freed() {
 
 void TapeNode::throw_freed() {
   fail<ArgumentError>(
-      "backward: an earlier backward has freed this part of the tape; pass retain_graph to that "
+      "backward: an earlier backward, even one that failed, has freed this part of the tape; pass "
+      "retain_graph to that "
       "one, or compute the tensor again");
 }
 

@@ -99,8 +99,9 @@ Tensors run(const ScanCall& call, Tensors operands) {
 
 }  // namespace
 
-CondCall::CondCall(std::vector<Graph> branches)
-    : GraphCall(Kind::Cond, output_types(branches[0]), std::move(branches)) {
+CondCall::CondCall(std::vector<Graph> branches, std::vector<bool> invariant_inputs)
+    : GraphCall(Kind::Cond, output_types(branches[0]), std::move(branches)),
+      invariant_inputs_(std::move(invariant_inputs)) {
   ensure(input_types(branch(false)) == input_types(branch(true)) &&
              output_types(branch(true)) == result_types(),
          "the branches of a cond take and give the same types");

@@ -15,13 +15,19 @@ namespace tenfold {
 class CondCall final : public GraphCall {
  public:
   /// The graphs are the branch for false, and then that for true.
-  explicit CondCall(std::vector<Graph> branches);
+  explicit CondCall(std::vector<Graph> branches, std::vector<bool> invariant_inputs = {});
 
   const Graph& branch(bool taken_if) const { return graphs()[taken_if ? 1 : 0]; }
+  /// Which inputs are the same at each step of a scan around it, or empty. It only guides what
+  /// reverse mode stores, and calls that are made from this one do not keep it.
+  const std::vector<bool>& invariant_inputs() const { return invariant_inputs_; }
 
   std::string_view name() const override { return "cond"; }
   CallRef with_graphs(std::vector<Graph> graphs) const override;
   Tensors evaluate(std::span<const Tensor> operands) const override;
+
+ private:
+  std::vector<bool> invariant_inputs_;
 };
 
 /// The operands are the invariants and then the carries, and both graphs take them all. The

@@ -135,6 +135,9 @@ class ExtensionContext {
   T attribute(std::string_view name, T fallback) const {
     return attributes().contains(name) ? attribute<T>(name) : std::move(fallback);
   }
+  std::string attribute(std::string_view name, const char* fallback) const {
+    return attribute(name, Attribute(fallback).as<std::string>());
+  }
 
   int operand_count() const;
   /// Under vmap, that of one item.

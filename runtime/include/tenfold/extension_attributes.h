@@ -35,13 +35,14 @@ class Attribute {
   Attribute(DType dtype) : value_(dtype) {}
   /// Throws ArgumentError if an item is itself a list.
   Attribute(std::vector<Attribute> items);
+  Attribute(std::initializer_list<Attribute> items) : Attribute(std::vector<Attribute>(items)) {}
   template <class T>
   Attribute(const std::vector<T>& items) : Attribute(list_of(items)) {}
 
   Kind kind() const { return static_cast<Kind>(value_.index()); }
 
-  /// `T` is bool, an integer type, double, std::complex<double>, std::string, DType, Attribute, or
-  /// a std::vector of one of those. Another kind, or an integer that does not fit, is an
+  /// `T` is bool, an integer, float or complex type, std::string, DType, Attribute, or a
+  /// std::vector of one of those. Another kind, or an integer that does not fit, is an
   /// ArgumentError, in which `op` and `name` say whose attribute this is.
   template <class T>
   T as(std::string_view name = {}, std::string_view op = {}) const {
@@ -53,6 +54,10 @@ class Attribute {
         throw_out_of_range(std::numeric_limits<T>::min(), std::numeric_limits<T>::max(), name, op);
       }
       return static_cast<T>(number);
+    } else if constexpr (std::floating_point<T>) {
+      return static_cast<T>(held<double>(Kind::Float, name, op));
+    } else if constexpr (std::same_as<T, std::complex<float>>) {
+      return T(held<std::complex<double>>(Kind::Complex, name, op));
     } else if constexpr (requires(T list) { list.push_back(list[0]); } &&
                          !std::same_as<T, std::string>) {
       T list;
@@ -61,6 +66,9 @@ class Attribute {
       }
       return list;
     } else {
+      static_assert(std::same_as<T, bool> || std::same_as<T, std::complex<double>> ||
+                        std::same_as<T, std::string> || std::same_as<T, DType>,
+                    "An attribute is read as a number, std::string, DType or std::vector of those");
       return held<T>(Attribute(T()).kind(), name, op);
     }
   }
@@ -93,7 +101,7 @@ class Attribute {
       value_;
 };
 
-/// The named settings of one use of an extension op, as in `{{"axis", 1}, {"mode", "wrap"}}`.
+/// The named settings of one use of an extension op, as in `{{"axes", {0, 1}}, {"mode", "wrap"}}`.
 /// The order in which they are given does not count.
 class ExtensionAttributes {
  public:
@@ -116,6 +124,9 @@ class ExtensionAttributes {
   template <class T>
   T get(std::string_view name, T fallback) const {
     return contains(name) ? get<T>(name) : std::move(fallback);
+  }
+  std::string get(std::string_view name, const char* fallback) const {
+    return get(name, Attribute(fallback)).as<std::string>(name);
   }
 
   /// A copy in which `name` has this value.

@@ -23,6 +23,10 @@
 //   std::nullopt;
 // - a std::vector, array, tuple, pair, map or optional of trees;
 // - a copyable struct of trees, whose members `tree_members` lists.
+//
+// A trace or a rule may outlive the text that a std::string_view or const char* points to, so the
+// transforms keep one copy of each such text until the program ends. A std::string costs no copy
+// that lasts.
 
 namespace tenfold {
 
@@ -62,10 +66,13 @@ concept PlainNumber =
     std::is_arithmetic_v<T> || is_instance<T, std::complex> || std::is_same_v<T, Scalar>;
 
 template <class T>
-concept StaticValue = PlainNumber<T> || std::is_enum_v<T> || std::is_same_v<T, Dim> ||
-                      std::is_same_v<T, Device> || is_instance<T, InlineVector> ||
-                      std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view> ||
-                      std::is_same_v<T, const char*> || std::is_same_v<T, std::nullopt_t>;
+concept BorrowedText = std::is_same_v<T, std::string_view> || std::is_same_v<T, const char*>;
+
+template <class T>
+concept StaticValue =
+    PlainNumber<T> || std::is_enum_v<T> || std::is_same_v<T, Dim> || std::is_same_v<T, Device> ||
+    is_instance<T, InlineVector> || std::is_same_v<T, std::string> || BorrowedText<T> ||
+    std::is_same_v<T, std::nullopt_t>;
 
 /// How errors should read the bytes of what is not a tensor.
 enum class StaticKind : char { Length, Presence, Signed, Unsigned, Float, Text, Other };
@@ -88,6 +95,15 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), is_padded ? 10 : sizeof(T)};
 }
 
+/// The same text in memory that is never freed. Equal texts share it.
+std::string_view lasting_text(std::string_view text);
+const char* lasting_text(const char* text);
+
+/// As the `part` of `walk_tree`, points all borrowed text at `lasting_text`.
+struct KeepText {
+  void operator()(StaticKind /*kind*/, std::string_view /*bytes*/) const {}
+};
+
 /// Calls `leaf` with each tensor of `tree`, in order, and `part` with the kind and bytes of all
 /// else.
 template <class Tree, class Leaf, class Part>
@@ -96,6 +112,10 @@ void walk_tree(Tree& tree, const Leaf& leaf, const Part& part) {
   const auto walk = [&](auto&&... children) { (detail::walk_tree(children, leaf, part), ...); };
   if constexpr (std::is_same_v<T, Tensor>) {
     leaf(tree);
+  } else if constexpr (BorrowedText<T> && std::is_same_v<Part, KeepText>) {
+    static_assert(!std::is_const_v<Tree>,
+                  "A map key or const member in a tree must own its text: use std::string");
+    tree = lasting_text(tree);
   } else if constexpr (std::is_floating_point_v<T>) {
     part(StaticKind::Float, detail::bytes_of(tree));
   } else if constexpr (std::is_integral_v<T>) {
@@ -149,10 +169,11 @@ void append_leaves(const Tree& tree, std::vector<Tensor>& leaves) {
   detail::for_each_leaf(tree, [&](const Tensor& x) { leaves.push_back(x); });
 }
 
-/// Leaves `tree` with no tensor that is `defined`.
+/// Leaves `tree` with no tensor that is `defined` and no pointer to the caller's text, so that it
+/// may be kept after the call that it belongs to.
 template <class Tree>
 void move_leaves(Tree& tree, std::vector<Tensor>& leaves) {
-  detail::for_each_leaf(tree, [&](Tensor& x) { leaves.push_back(std::move(x)); });
+  detail::walk_tree(tree, [&](Tensor& x) { leaves.push_back(std::move(x)); }, KeepText());
 }
 
 template <class Tree>

@@ -107,6 +107,9 @@ auto pass_arguments(const Given&... given) {
   static_assert(TraceableWith<Function, Given...>,
                 "The function cannot be called with these arguments. It must take each by value or "
                 "by const reference");
+  static_assert((std::is_copy_constructible_v<std::decay_t<const Given&>> && ...),
+                "A transformed function copies its arguments. Capture one that cannot be copied by "
+                "reference, in a lambda");
   return detail::pass_each(static_cast<ArgumentsFor<Function, Given...>*>(nullptr), given...);
 }
 

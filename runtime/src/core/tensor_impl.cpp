@@ -52,7 +52,8 @@ std::string_view advice_on_reading(Stands stands) {
 
 void TensorImpl::throw_undefined() {
   fail<ArgumentError>(
-      "this tensor holds nothing: it was default-constructed or moved from; assign to it first");
+      "this tensor holds nothing: it was default-constructed, moved from, or is the grad() of a "
+      "tensor that no backward has reached. Assign to it first, or test it with defined()");
 }
 
 // The next two are on the path of every op. They fill the TensorImpl member by member, because an

@@ -56,6 +56,17 @@ TEST(ExtensionAttributes, AreReadAsTheirOwnTypes) {
   EXPECT_EQ(all.with("new", 2).entries().size(), all.entries().size() + 1);
 }
 
+TEST(ExtensionAttributes, TakeBracedListsAndNarrowerTypes) {
+  const ExtensionAttributes given = {
+      {"axes", {0, 1}}, {"one", {2}}, {"names", {"a", "b"}}, {"step", 0.5}};
+  EXPECT_EQ(given.get<std::vector<int>>("axes"), (std::vector{0, 1}));
+  EXPECT_EQ(given.get<std::vector<int>>("one"), std::vector{2});
+  EXPECT_EQ(given.get<std::vector<std::string>>("names"), (std::vector{"a"s, "b"s}));
+  EXPECT_EQ(given.get<float>("step"), 0.5F);
+  EXPECT_EQ(given.get("mode", "wrap"), "wrap");
+  EXPECT_EQ(given.with("mode", "clip").get("mode", "wrap"), "clip");
+}
+
 TEST(ExtensionAttributes, SayWhatIsWrongWithARead) {
   const ExtensionAttributes given = {{"n", 300}, {"mode", "wrap"}, {"axes", std::vector{0.5}}};
   EXPECT_REFUSED(ArgumentError, R"('m' is missing from {axes=[0.5], mode="wrap", n=300})",
