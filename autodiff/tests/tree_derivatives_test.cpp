@@ -94,7 +94,7 @@ TEST(Grad, StopsAtAWholeTree) {
 }
 
 TEST(Grad, OfANonScalarOrAnIntegerSaysWhatToDo) {
-  EXPECT_THAT([] { grad(cube)(ones({2})); }, refuses<ShapeError>("sum() the result"));
+  EXPECT_THAT([] { grad(cube)(ones({2})); }, refuses<ShapeError>("return its sum"));
   EXPECT_THAT([] { grad(cube)(2); }, refuses<DTypeError>("write 2.0 for 2"));
   EXPECT_THAT([] { grad([](const Tensor& x) { return argmax(x); })(ones({2})); },
               refuses<DTypeError>("return a float"));

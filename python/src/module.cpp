@@ -3,6 +3,8 @@
 #include <limits>
 #include <numbers>
 
+#include "python/src/signals.h"
+
 namespace tenfold::python {
 
 nb::handle numpy() {
@@ -29,6 +31,7 @@ NB_MODULE(tenfold, module) {
   module.attr("nan") = std::numeric_limits<double>::quiet_NaN();
   module.attr("newaxis") = nb::none();
 
+  let_signals_interrupt_loops();
   bind_errors(module);
   bind_settings(module);
   bind_dtypes(module);

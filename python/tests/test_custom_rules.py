@@ -81,6 +81,15 @@ def test_trees_match_by_key_and_none_is_a_zero_cotangent():
         assert tn.grad(wrap(lambda p: f(p, "x")["sum"]))({"a": 1.0, "b": 2.0}) == {"a": 7, "b": 0}
 
 
+def test_a_bwd_that_forgets_to_return_is_refused():
+    f = tn.custom_vjp(lambda x: 2 * x)
+    f.defvjp(lambda x: (2 * x, ()), lambda *_: None)
+    with pytest.raises(tn.ArgumentError, match="bwd returned None"):
+        tn.grad(f)(1.0)
+    f.defvjp(lambda x: (2 * x, ()), lambda *_: (None,))
+    assert tn.grad(f)(1.0) == 0
+
+
 def test_a_function_with_a_rule_may_read_its_argument():
     f = tn.custom_jvp(lambda x: np.sin(np.asarray(x)))
     f.defjvp(lambda p, t: (f(*p), tn.cos(p[0]) * t[0]))

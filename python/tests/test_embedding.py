@@ -33,6 +33,31 @@ def test_other_threads_run_during_a_computation(compute):
         thread.join()
 
 
+@pytest.mark.parametrize("wrap", ["", "tn.jit"])
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "tn.while_loop(lambda y: y > 0, lambda y: y + 1, x)",
+        "tn.fori_loop(0, 2**60, lambda _, y: y + 1, x)",
+        "tn.fori_loop(0, 2**60, lambda _, y: tn.fori_loop(0, 3, lambda _, z: z + y, y), x)",
+    ],
+)
+def test_a_signal_ends_an_endless_loop(run_program, wrap, loop):
+    program = f"""
+        import signal
+
+        f = {wrap}(lambda x: tn.cond(x > 0, lambda x: {loop}, lambda x: x, x))
+        f(-1.0)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        try:
+            f(1.0)
+        except KeyboardInterrupt:
+            print(f(-2.0).item())
+    """
+    assert run_program(program) == "-2.0\n"
+
+
 def test_updates_from_several_threads_all_count_and_readers_see_whole_values():
     x = tn.zeros(100_000)
 

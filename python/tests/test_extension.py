@@ -172,6 +172,7 @@ def test_an_exception_passes_through_a_compiled_loop_as_it_is():
         ({"version": 0}, tn.ArgumentError, "version is 0"),
         ({}, tn.UnsupportedError, "test.op: this op has no jvp rule"),
         ({"linear": [[0]]}, tn.UnsupportedError, "test.op: this op has no transpose rule"),
+        ({"jvp": lambda _: None}, tn.ArgumentError, r"jvp rule returned None.*\[None\]"),
         ({"jvp": lambda c: c.tangents * 2}, tn.ArgumentError, "but gave 2"),
     ],
 )

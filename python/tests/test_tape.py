@@ -59,6 +59,50 @@ def test_create_graph_gives_higher_orders():
     assert (first.tolist(), x.grad.tolist()) == ([32], [48])
 
 
+def cube_with_slope(slope):
+    cube = tn.custom_vjp(lambda x: x * x * x)
+    cube.defvjp(lambda x: (cube(x), x), lambda x, g: (slope(x) * g,))
+    return cube
+
+
+@pytest.mark.parametrize("slope", [lambda x: 3 * x * x, tn.jit(lambda x: 3 * x * x)])
+def test_create_graph_differentiates_a_rule(slope):
+    x = leaf(2)
+    tn.sum(cube_with_slope(slope)(x) ** 2).backward(create_graph=True)
+    first, x.grad = x.grad, None
+    tn.sum(first).backward()
+    assert (first.tolist(), x.grad.tolist()) == ([6 * 2**5], [30 * 2**4])
+
+
+def test_create_graph_refuses_a_rule_that_reads_its_operand():
+    cube = cube_with_slope(lambda x: tn.asarray(3 * np.asarray(x) ** 2))
+    x = leaf(2)
+    y = tn.sum(cube(x))
+    with pytest.raises(tn.ArgumentError, match="carries a derivative"):
+        y.backward(create_graph=True)
+    y.backward()
+    assert x.grad.tolist() == [12]
+
+
+def test_requires_grad_can_be_assigned_and_is_printed():
+    x = tn.ones(1)
+    x.requires_grad = True
+    tn.sum(3 * x).backward()
+    assert x.grad.tolist() == [3]
+    assert repr(x).endswith(", requires_grad=True)")
+    x.requires_grad = False
+    assert repr(x) == repr(tn.ones(1))
+
+
+def test_numpy_leaves_a_call_to_another_library_that_claims_it():
+    class Claiming:
+        def __array_function__(self, *_):
+            return "claimed"
+
+    assert np.concatenate([tn.ones(1), Claiming()]) == "claimed"
+    assert np.concatenate([tn.ones(1), np.zeros(1)]).tolist() == [1, 0]
+
+
 @pytest.mark.parametrize("detach", [tn.detach, tn.Tensor.detach, tn.no_grad(lambda x: x * 1)])
 def test_a_detached_value_is_a_constant(detach):
     x = leaf(3)
@@ -82,6 +126,29 @@ def test_no_grad_nests_and_survives_exceptions():
     with pytest.raises(KeyError):
         fail()
     assert tn.is_grad_enabled()
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        tn.jit,
+        tn.grad,
+        tn.vmap,
+        tn.checkpoint,
+        lambda f: lambda x: tn.fori_loop(0, 2, lambda _, c: f(c), x),
+    ],
+)
+def test_no_grad_inside_a_transform_is_refused_not_ignored(transform):
+    def frozen(x):
+        with tn.no_grad():
+            return tn.sum(x * x)
+
+    for f in (frozen, tn.no_grad(tn.sum)):
+        with pytest.raises(tn.ArgumentError, match=r"no_grad.*stop_gradient"):
+            transform(f)(leaf(1, 2))
+    assert tn.is_grad_enabled()
+    with pytest.raises(tn.ArgumentError, match="did not enter"):
+        tn.no_grad().__exit__(None, None, None)
 
 
 def test_no_grad_belongs_to_one_thread():
@@ -209,6 +276,11 @@ def test_conversions_keep_the_derivative(program, expected):
         lambda c: pickle.dumps(2 * c),
         np.sin,
         np.sum,
+        np.linalg.norm,
+        lambda c: np.dot(c, 2.0),
+        lambda c: np.stack([np.ones(()), c]),
+        lambda c: np.linalg.slogdet(tn.eye(2) * c),
+        lambda c: np.where(True, c, 0.0),
         lambda c: np.add(tn.ones(()), c),
     ],
 )
@@ -227,6 +299,8 @@ def test_a_taped_tensor_can_be_read_on_purpose():
     assert y.item() == float(y) == y.tolist()[0] == np.asarray(y)[0] == np.from_dlpack(y)[0] == 6
     assert np.isfinite(y).all()
     assert np.allclose(y, 6)
+    assert (np.shape(y), np.argmax(y), np.zeros_like(y).tolist()) == ((1,), 0, [0])
+    assert np.linalg.norm(y.detach()) == 6
     assert isinstance(np.sin(tn.ones(())), np.float64)
     assert np.add(np.ma.array([1, 2], mask=[0, 1]), tn.ones(2)).tolist() == [2, None]
 

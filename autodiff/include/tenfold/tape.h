@@ -24,7 +24,9 @@ struct BackwardOptions {
 /// Whether the tape records this thread's ops.
 bool is_grad_enabled();
 
-/// Stops this thread's tape from recording for as long as it lives. Transforms are not affected.
+/// Stops this thread's tape from recording for as long as it lives. A transform that is called
+/// meanwhile still differentiates. Inside one, where it could hold nothing constant, making a
+/// NoGrad throws ArgumentError.
 class [[nodiscard]] NoGrad {
  public:
   NoGrad();
@@ -42,8 +44,9 @@ inline NoGrad no_grad() { return {}; }
 /// For language bindings. It is not a stable interface.
 namespace detail {
 
-/// Gives the setting that it replaces.
-bool set_grad_enabled(bool enabled);
+/// The two halves of a NoGrad. The first gives the setting that the second puts back.
+bool pause_tape();
+void resume_tape(bool was_enabled);
 
 bool is_tape_leaf(const Tensor& x);
 

@@ -102,7 +102,8 @@ Linearised transform(const WhileCall& call, const ReverseRequest& request) {
     fail<UnsupportedError>(
         "while_loop: reverse mode cannot go through a loop whose number of steps is not known "
         "beforehand (as in a fori_loop with traced bounds); use scan, or fori_loop with static "
-        "bounds; or apply stop_gradient to its results; or give it a rule with custom_vjp");
+        "bounds (see static_argnums); or apply stop_gradient to its results; or give it a rule "
+        "with custom_vjp");
   };
   return {bind_call(request.self, request.operands), active, refuse};
 }

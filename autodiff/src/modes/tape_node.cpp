@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "autodiff/src/calls/call_rules.h"
+#include "autodiff/src/modes/guarded_reads.h"
 #include "autodiff/src/rules/small_reads.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
@@ -19,6 +20,21 @@ std::uint64_t next_order(const Few<Edge>& edges) {
     if (edge.node != nullptr) order = std::max(order, edge.node->order());
   }
   return latest_order = order + 1;
+}
+
+/// Runs a call and its pullback again, on the tape.
+Tensors pull_recording(const CallRef& call, std::span<const Tensor> operands, const Mask& wanted,
+                       std::span<const Tensor> cotangents) {
+  const auto pull = [&](std::span<const Tensor> both) {
+    return transform_call(ReverseRequest{call, both.first(operands.size()), wanted})
+        .pullback(both.subspan(operands.size()));
+  };
+  Tensors both(operands.begin(), operands.end());
+  both.insert(both.end(), cotangents.begin(), cotangents.end());
+  // A value that a user's rule read would be a constant, and the next derivative silently wrong.
+  const bool runs_users_rule =
+      call->kind() == Call::Kind::Custom || call->kind() == Call::Kind::Extension;
+  return runs_users_rule ? run_guarding_reads(pull, both) : pull(both);
 }
 
 }  // namespace
@@ -67,8 +83,7 @@ void TapeNode::mark_freed() {
 void TapeNode::throw_freed() {
   fail<ArgumentError>(
       "backward: an earlier backward, even one that failed, has freed this part of the tape; pass "
-      "retain_graph to that "
-      "one, or compute the tensor again");
+      "retain_graph to that one, or compute the tensor again");
 }
 
 OpNode::OpNode(const Signature& signature, Few<Edge> edges, Saved saved)
@@ -115,8 +130,7 @@ void CallNode::pull(std::span<const Tensor> of_results, std::span<Tensor> of_ope
                     const SweepOptions& options) {
   const std::shared_ptr<const Saved> saved = take(saved_, !options.retain);
   Tensors cotangents = options.differentiable
-                           ? transform_call(ReverseRequest{saved->call, saved->operands, wanted()})
-                                 .pullback(of_results)
+                           ? pull_recording(saved->call, saved->operands, wanted(), of_results)
                            : saved->pullback(of_results);
   ensure(cotangents.size() == of_operands.size(), "a pullback gives one cotangent an operand");
   std::ranges::move(cotangents, of_operands.begin());

@@ -137,10 +137,20 @@ void Tensor::clear_grad() const {
 
 bool is_grad_enabled() { return is_recording(); }
 
-NoGrad::NoGrad() : was_enabled_(set_recording(false)) {}
-NoGrad::~NoGrad() { set_recording(was_enabled_); }
+NoGrad::NoGrad() : was_enabled_(detail::pause_tape()) {}
+NoGrad::~NoGrad() { detail::resume_tape(was_enabled_); }
 
-bool detail::set_grad_enabled(bool enabled) { return set_recording(enabled); }
+bool detail::pause_tape() {
+  if (active_interpreter() != nullptr) {
+    fail<ArgumentError>(
+        "no_grad: it pauses the tape, which does not reach inside jit, grad, vmap or a loop; use "
+        "stop_gradient() or detach() to hold a value constant here, or put no_grad around the "
+        "whole transformed function");
+  }
+  return set_recording(false);
+}
+
+void detail::resume_tape(bool was_enabled) { set_recording(was_enabled); }
 
 bool detail::is_tape_leaf(const Tensor& x) { return is_leaf(x); }
 

@@ -76,7 +76,7 @@ void check_has_gradient(std::string_view op, std::span<const Tensor> values, boo
   const Tensor& value = values[0];
   if (value.ndim() != 0) {
     fail<ShapeError>(
-        "{}: the function gives shape {}, not a scalar; sum() the result, or use jacrev, vjp or "
+        "{}: the function gives shape {}, not a scalar; return its sum, or use jacrev, vjp or "
         "vmap(grad(f))",
         op, value.shape());
   }

@@ -12,6 +12,7 @@
 #include "runtime/src/cpu/kernels.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 namespace {
@@ -59,7 +60,9 @@ Tensors run(const WhileCall& call, Tensors state) {
   EagerReplay body(call.body());
   const auto carried = std::span(state).subspan(call.invariants());
   Tensors arguments = state;
+  InterruptPoll poll;
   while (condition.run(arguments)[0].item<bool>()) {
+    poll();
     arguments = state;
     std::ranges::fill(carried, Tensor());
     std::ranges::move(body.run(arguments), carried.begin());
@@ -81,7 +84,9 @@ Tensors run(const ScanCall& call, Tensors operands) {
   Tensors arguments(operands.size());
   const auto carried = std::span(arguments).subspan(form.invariants, carries);
   std::ranges::move(std::span(operands).subspan(form.invariants, carries), carried.begin());
+  InterruptPoll poll;
   for (std::int64_t done = 0; done < length; ++done) {
+    poll();
     const std::int64_t step = form.reverse ? length - 1 - done : done;
     std::copy_n(operands.begin(), form.invariants, arguments.begin());
     for (std::size_t i = form.invariants + carries; i < operands.size(); ++i) {

@@ -91,8 +91,8 @@ Dim find_length(std::span<const Tensor> sequences, std::optional<Dim> stated) {
   for (std::size_t i = 0; i < sequences.size(); ++i) {
     if (sequences[i].ndim() == 0) {
       fail<ShapeError>(
-          "scan: sequence {} has rank 0, so it has no axis to scan along; let the body capture it "
-          "instead",
+          "scan: sequence {} has rank 0, so it has no axis to scan along; let the body capture it, "
+          "or make one tensor of a list of numbers",
           i);
     }
     const Dim extent = sequences[i].shape()[0];

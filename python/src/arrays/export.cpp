@@ -89,6 +89,10 @@ void bind_export(nb::class_<TensorObject>& tensor) {
            nb::sig("def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool "
                    "= False) -> Any"),
            "Refuses the result of a NumPy ufunc that has lost a gradient.")
+      .def("__array_function__", call_numpy_function, "func"_a, "types"_a, "args"_a, "kwargs"_a,
+           nb::sig("def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> "
+                   "Any"),
+           "Calls a function of NumPy's, and refuses a result that has lost a gradient.")
       .def(
           "__dlpack__", to_dlpack, nb::kw_only(), "stream"_a = nb::none(),
           "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none(),

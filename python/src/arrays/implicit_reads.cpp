@@ -1,10 +1,13 @@
 #include "python/src/arrays/implicit_reads.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <string>
 #include <utility>
 
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
+#include "python/src/gil.h"
 #include "tenfold/tape.h"
 
 namespace tenfold::python {
@@ -24,14 +27,38 @@ class ReadingScope {
   const char* outer_;
 };
 
+/// How many times NumPy has read, on this thread, a tensor that the tape was following.
+thread_local std::uint64_t followed_reads = 0;
+
+bool is_followed(const Tensor& x) { return x.requires_grad() && is_grad_enabled(); }
+
+[[noreturn]] void refuse(std::string_view reader) {
+  throw ArgumentError(std::string(reader) +
+                      " would read a tensor that is on the tape, and lose its gradient; pass it "
+                      "to Tenfold's ops as an operand, or use its detach()");
+}
+
+/// For an array or a scalar of NumPy's.
+bool has_inexact_dtype(nb::handle array) {
+  const char code = *nb::str(array.attr("dtype").attr("kind")).c_str();
+  return code == 'f' || code == 'c';
+}
+
+bool holds_floats(nb::handle result) {
+  if (is_list_or_tuple(result)) {
+    return std::ranges::any_of(nb::tuple(result), holds_floats);
+  }
+  if (nb::isinstance(result, numpy().attr("ndarray")) ||
+      nb::isinstance(result, numpy().attr("generic"))) {
+    return has_inexact_dtype(result);
+  }
+  return PyFloat_Check(result.ptr()) || PyComplex_Check(result.ptr());
+}
+
 }  // namespace
 
 void check_no_gradient_is_lost(std::string_view reader, const Tensor& x) {
-  if (x.requires_grad() && is_grad_enabled()) {
-    throw ArgumentError(std::string(reader) +
-                        " would read a tensor that is on the tape, and lose its gradient; pass it "
-                        "to Tenfold's ops as an operand, or use its detach()");
-  }
+  if (is_followed(x)) refuse(reader);
 }
 
 nb::object read_with_numpy(const char* op, nb::handle source) {
@@ -40,15 +67,16 @@ nb::object read_with_numpy(const char* op, nb::handle source) {
 }
 
 void check_export_to_numpy(const Tensor& x) {
-  if (reading_op != nullptr) check_no_gradient_is_lost(reading_op, x);
+  if (!is_followed(x)) return;
+  if (reading_op != nullptr) refuse(reading_op);
+  ++followed_reads;
 }
 
 nb::object check_numpy_result(const Tensor& x, nb::handle array, nb::handle context,
                               nb::handle return_scalar) {
   // NumPy asks only one of the operands, which are the second item of the context.
   const nb::tuple operands = context.is_none() ? nb::tuple() : nb::tuple(context[1]);
-  const char code = *nb::str(array.attr("dtype").attr("kind")).c_str();
-  if (code == 'f' || code == 'c') {
+  if (has_inexact_dtype(array)) {
     check_no_gradient_is_lost("NumPy", x);
     for (const nb::handle operand : operands) {
       if (const TensorObject* const object = TensorObject::of(operand)) {
@@ -64,6 +92,27 @@ nb::object check_numpy_result(const Tensor& x, nb::handle array, nb::handle cont
     }
   }
   return from_python<bool>(return_scalar) ? nb::object(array[nb::tuple()]) : nb::borrow(array);
+}
+
+nb::object call_numpy_function(nb::handle self, nb::handle function, nb::handle types,
+                               const nb::tuple& positional, const nb::dict& keywords) {
+  const nb::object default_hook = numpy().attr("ndarray").attr("__array_function__");
+  for (const nb::handle type : types) {
+    if (!type.is(self.type()) && !type.attr("__array_function__").is(default_hook)) {
+      return nb::borrow(Py_NotImplemented);
+    }
+  }
+  const std::uint64_t reads_before = followed_reads;
+  const nb::object plain = nb::getattr(function, "_implementation", function);
+  nb::object result = checked(call_python(plain.ptr(), positional.ptr(), keywords.ptr()));
+  if (followed_reads != reads_before && holds_floats(result)) {
+    const std::string name = nb::str(function.attr("__name__")).c_str();
+    // These take only the shape and dtype.
+    if (name != "zeros_like" && name != "ones_like" && name != "empty_like") {
+      refuse("NumPy's " + name);
+    }
+  }
+  return result;
 }
 
 }  // namespace tenfold::python

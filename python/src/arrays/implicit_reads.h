@@ -22,4 +22,8 @@ void check_export_to_numpy(const Tensor& x);
 nb::object check_numpy_result(const Tensor& x, nb::handle array, nb::handle context,
                               nb::handle return_scalar);
 
+/// `__array_function__`: NumPy's own function, unless it makes floats of a tensor on the tape.
+nb::object call_numpy_function(nb::handle self, nb::handle function, nb::handle types,
+                               const nb::tuple& positional, const nb::dict& keywords);
+
 }  // namespace tenfold::python

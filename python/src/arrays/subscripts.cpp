@@ -77,7 +77,8 @@ void set_item(nb::pointer_and_handle<TensorObject> self, nb::handle key, const H
   if (is_temporary(self.h)) {
     throw ArgumentError(
         "assignment to an index of a temporary tensor would be lost, since a view does not write "
-        "through; write x[i, j] = v in place of x[i][j] = v");
+        "through; write x[i, j] = v in place of x[i][j] = v, and p.grad = "
+        "p.grad.at[i].set(v) in place of p.grad[i] = v");
   }
   const std::vector<Index> index = to_index(key);
   const Operand value = held.operand(is_inexact(self.p->value().dtype()));

@@ -81,12 +81,17 @@ std::function<std::vector<Tensor>(const Context&)> rule_from(const std::string& 
                                                              const char* role,
                                                              nb::handle function) {
   if (function.is_none()) return {};
-  return [rule = keep_callable(op, role, function)](const Context& context) {
+  return [rule = keep_callable(op, role, function), role](const Context& context) {
     const Locked gil;
     const TraceScope scope;
+    const nb::object returned = call_with(*rule, nb::make_tuple(to_python(context)));
+    if (returned.is_none()) {
+      throw ArgumentError(context.op().name() + ": its " + role +
+                          " returned None, as it would with no `return`; return its tensors, or "
+                          "[None] for one derivative that is zero");
+    }
     std::vector<Tensor> tensors;
-    for (const nb::handle item :
-         items_returned(call_with(*rule, nb::make_tuple(to_python(context))))) {
+    for (const nb::handle item : items_returned(returned)) {
       tensors.push_back(item.is_none() ? Tensor() : from_python<Tensor>(item));
     }
     return tensors;
@@ -173,7 +178,7 @@ void bind_extension(nb::module_& module) {
            "`cpu(*arrays, **attributes)`, from read-only NumPy arrays, an array for each.\n"
            "`linear` lists the sets of operands in which the op is linear. Each rule takes a\n"
            "context and gives tensors, or None for a derivative that is zero. All of them\n"
-           "return a list or tuple, or else its only item.")
+           "return a list or tuple, or else its only item unless that is None.")
       .def("__call__", apply,
            nb::sig("def __call__(self, /, *operands: numpy.typing.ArrayLike, "
                    "**attributes: object) -> tuple[tenfold.Tensor, ...]"),

@@ -27,8 +27,8 @@ class Carry {
 
   std::vector<Tensor> next(nb::handle returned) const {
     return pattern_.match(returned, {op_, "the carry that the body returns", "the initial carry",
-                                     "a carry cannot change, so start with one like the result, "
-                                     "and pad what would grow"});
+                                     "a carry keeps its structure, shape and dtype, so start with "
+                                     "one like the result, padded if it would grow"});
   }
 
  private:

@@ -92,10 +92,16 @@ detail::FlatPullback pullback(const Context& context, Flattener residuals, Span 
                    others = joined({}, other_leaves)](Span cotangents) {
     const nb::tuple own =
         nb::make_tuple(structure->rebuild(saved), context->result->structure().rebuild(cotangents));
+    const nb::object returned =
+        call_with(context->rules[1], nb::tuple(context->others.rebuild(others) + own));
+    if (returned.is_none()) {
+      throw ArgumentError(context->name +
+                          ": bwd returned None, as it would with no `return`; return a tuple with "
+                          "a cotangent for each differentiable argument, or None in it for a zero");
+    }
     std::vector<Tensor> leaves = context->primals.match(
-        call_with(context->rules[1], nb::tuple(context->others.rebuild(others) + own)),
-        {context->name, "the result of bwd", "the tuple of differentiable arguments",
-         "return a tuple with None or a cotangent like each of them", true});
+        returned, {context->name, "the result of bwd", "the tuple of differentiable arguments",
+                   "return a tuple with None or a cotangent like each of them", true});
     leaves.resize(leaves.size() + others.size());
     return leaves;
   });

@@ -18,16 +18,13 @@ struct PausedTape {};
 /// The setting outside each `with no_grad()` that this thread is in.
 thread_local std::vector<bool> outer_settings;
 
-void enter(const PausedTape& /*self*/) {
-  outer_settings.push_back(is_grad_enabled());
-  detail::set_grad_enabled(false);
-}
+void enter(const PausedTape& /*self*/) { outer_settings.push_back(detail::pause_tape()); }
 
 void leave(const PausedTape& /*self*/, const nb::args& /*exception*/) {
   if (outer_settings.empty()) {
     throw ArgumentError("no_grad: this thread is leaving a block that it did not enter");
   }
-  detail::set_grad_enabled(outer_settings.back());
+  detail::resume_tape(outer_settings.back());
   outer_settings.pop_back();
 }
 
@@ -89,9 +86,14 @@ void bind_tape_methods(nb::class_<TensorObject>& tensor) {
       .def("requires_grad_", set_requires_grad, "flag"_a = true,
            nb::sig("def requires_grad_(self, flag: bool = True) -> tenfold.Tensor"),
            "Makes this object a leaf of the tape, or takes it off the tape, and returns it.")
-      .def_prop_ro(
+      .def_prop_rw(
           "requires_grad", [](const TensorObject& self) { return self.value().requires_grad(); },
-          "True of a leaf, and of what the tape has seen computed from one.")
+          [](nb::pointer_and_handle<TensorObject> self, nb::handle flag) {
+            set_requires_grad(self, flag);
+          },
+          nb::for_setter(nb::sig("def requires_grad(self, flag: bool, /) -> None")),
+          "True of a leaf, and of what the tape has seen computed from one. Assigning to it\n"
+          "calls `requires_grad_`.")
       .def("backward", backward, "seed"_a = nb::none(), "retain_graph"_a = nb::none(),
            "create_graph"_a = false, nb::kw_only(), "gradient"_a = nb::none(),
            nb::sig("def backward(self, seed: numpy.typing.ArrayLike | None = None, retain_graph: "
@@ -126,7 +128,8 @@ void bind_tape(nb::module_& module) {
   module.def("no_grad", pause_tape, "fun"_a = nb::none(),
              nb::sig("def no_grad(fun: None = None) -> tenfold.NoGrad"),
              "Stops this thread's tape from recording, as a context manager or a decorator.\n\n"
-             "Leaves may then be updated in place. Transforms are not affected.");
+             "Leaves may then be updated in place. A transform that is called meanwhile still\n"
+             "differentiates. Inside a transform it is an error: use `stop_gradient` there.");
   module.def("no_grad", pause_tape, "fun"_a,
              nb::sig("def no_grad(fun: Callable[..., _Result]) -> tenfold.Transformed[_Result]"),
              "The decorator, without its parentheses.");

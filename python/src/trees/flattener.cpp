@@ -90,7 +90,8 @@ void Flattener::add(nb::handle value, Leaves which, int depth) {
         ", which is not an array, a number, a string, None, or a list, tuple, dict or dataclass of "
         "them; " +
         std::string(reading_.advice) +
-        "give its class to register_pytree_node, or its field the metadata {'static': True}");
+        "convert it with asarray, give its class to register_pytree_node, or give its field the "
+        "metadata {'static': True}");
   }
 }
 

@@ -128,11 +128,14 @@ std::string to_string(const Tensor& x) {
   }
   if (x.is_traced())
     return fmt::format("{}traced, shape={}, dtype={})", opening, x.shape(), x.dtype());
-  if (x.size() == 0) return fmt::format("{}[], shape={}, dtype={})", opening, x.shape(), x.dtype());
+  const std::string_view tape_note = is_taped(x) ? ", requires_grad=True" : "";
+  if (x.size() == 0) {
+    return fmt::format("{}[], shape={}, dtype={}{})", opening, x.shape(), x.dtype(), tape_note);
+  }
   const std::vector<ShownAxis> axes = choose_shown(x);
   std::string text = bracketed(array_of(x, "to_string"), axes);
   if (std::ranges::any_of(axes, &ShownAxis::has_gap)) text += fmt::format(", shape={}", x.shape());
-  return text + fmt::format(", dtype={})", x.dtype());
+  return text + fmt::format(", dtype={}{})", x.dtype(), tape_note);
 }
 
 std::ostream& operator<<(std::ostream& stream, const Tensor& x) { return stream << to_string(x); }

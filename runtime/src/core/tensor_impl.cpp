@@ -36,8 +36,8 @@ Tensor following(const Tensor& x, Tensor same) {
 std::string_view advice_on_reading(Stands stands) {
   switch (stands) {
     case Stands::Differentiated:
-      return "carries a derivative, which reading it would lose; read stop_gradient(x) if that is "
-             "meant, or return it as an auxiliary output";
+      return "carries a derivative, which reading it would lose; compute with Tenfold's ops, "
+             "return it as an auxiliary output, or read stop_gradient(x) if a constant is meant";
     case Stands::Batched:
       return "is mapped by vmap, so it has a value for each item; use where() or cond() to branch "
              "on it, or return it to read it";

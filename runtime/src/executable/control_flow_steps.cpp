@@ -7,6 +7,7 @@
 
 #include "runtime/src/executable/copier.h"
 #include "runtime/src/executable/routine.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 namespace {
@@ -156,9 +157,11 @@ class Scan final : public Instruction {
     const Routine& body = body_.routine();
     body_.enter(frame);
     carries_.start(frame, length_);
+    InterruptPoll poll;
     for (std::int64_t left = length_; left > 0;) {
       body.run(frame);
       if (--left == 0) break;
+      poll();
       carries_.turn(slots);
       body_.advance(slots);
     }
@@ -195,12 +198,14 @@ class While final : public Instruction {
     std::byte answer{};
     slots[answer_] = &answer;
     std::int64_t turns = 0;
+    InterruptPoll poll;
     for (;; ++turns) {
       for (const auto& [tested, carried] : tested_) slots[tested] = slots[carried];
       condition_.routine().run(frame);
       if (answer == std::byte{0}) break;
       body_.routine().run(frame);
       carries_.turn(slots);
+      poll();
     }
     slots[answer_] = nullptr;
     carries_.finish(frame, turns);
