@@ -42,7 +42,8 @@ def main() -> None:
     package = Path(sys.argv[1])
     sys.path.insert(0, str(package.parent))
     module = importlib.import_module(package.name)
-    generator = StubGen(module)
+    # nanobind takes a name that ends in an underscore, such as requires_grad_, for a private one.
+    generator = StubGen(module, include_private=True)
     generator.put(module)
     stub = ast.parse(generator.get())
     qualify_builtins(stub, set(vars(module)) & set(vars(builtins)))
