@@ -68,12 +68,13 @@ Tensor push_divide(const Application& use, const Refs<Tensor>& tangents) {
 
 void pull_divide(const Application& use, const Tensor& cotangent, const Mask& wanted,
                  std::span<Tensor> cotangents) {
-  const Tensor& divisor = use.operands[1];
-  const Tensor scaled =
-      chain_divide(cotangent, is_complex(divisor.dtype()) ? conj(divisor) : divisor);
-  if (wanted[0]) cotangents[0] = sum_to_shape(scaled, use.types[0].shape);
+  const Tensor& b = use.operands[1];
+  const Tensor divisor = is_complex(b.dtype()) ? conj(b) : b;
+  if (wanted[0]) cotangents[0] = sum_to_shape(chain_divide(cotangent, divisor), use.types[0].shape);
   if (wanted[1]) {
-    cotangents[1] = -sum_to_shape(chain_conjugate(scaled, use.result), use.types[1].shape);
+    // A cotangent times its own value has the scale of the function's result, so that comes first.
+    const Tensor weight = sum_to_shape(chain_conjugate(cotangent, use.result), use.types[1].shape);
+    cotangents[1] = -chain_divide(weight, divisor);
   }
 }
 
