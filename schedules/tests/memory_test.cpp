@@ -47,6 +47,21 @@ TEST(Arena, AnOperandThatIsReadElsewhereIsNotOverwritten) {
             128 * 128 * 8);
 }
 
+TEST(Arena, ASumOfProductsHoldsAFewOfThemHoweverManyThereAre) {
+  for (const int terms : {12, 120}) {
+    const std::int64_t bytes = arena_bytes({{100, 100}}, [&](Arguments x) {
+      Tensor power = x[0];
+      Tensor total = x[0];
+      for (int i = 0; i < terms; ++i) {
+        power = matmul(power, x[0]);
+        total = total + 0.5 * matrix_transpose(power);
+      }
+      return Tensors{total};
+    });
+    EXPECT_LE(bytes, 7 * matrix_bytes) << terms;
+  }
+}
+
 TEST(Order, LargeValuesAreUsedUpBeforeOthersAreMade) {
   // As written, all ten products would be alive at once.
   const std::int64_t bytes = arena_bytes(std::vector<Shape>(11, {100, 100}), [](Arguments x) {

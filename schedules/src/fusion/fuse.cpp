@@ -46,6 +46,7 @@ class Fuser {
           update >= 0 && !uses.empty() && group(uses.begin()->first).root() > update) {
         read_from_memory(id, update);
       }
+      if (facts_[id].stored_at_once && !uses.empty()) read_from_memory(id, id + 1);
       const bool stored = first_reader_[id] != unread();
       if (!stored && uses.empty() && !node.can_fail()) continue;
       if ((!stored || placements_[id].base != id) && can_inline(id, uses)) {

@@ -5,6 +5,7 @@
 #include <boost/graph/connected_components.hpp>
 
 #include "schedules/src/fusion/pieces.h"
+#include "schedules/src/fusion/running_totals.h"
 #include "schedules/src/kernel/kernel.h"
 
 namespace tenfold {
@@ -97,6 +98,7 @@ std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>&
   }
   find_families(graph, facts);
   cut_long_runs(graph, facts);
+  mark_running_totals(graph, readers, facts);
   return facts;
 }
 

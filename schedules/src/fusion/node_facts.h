@@ -26,6 +26,8 @@ struct NodeFacts {
   /// In a run that is cut, which piece it belongs to, and else -1. It may not join another's
   /// kernel.
   int piece = -1;
+  /// It is stored where it stands in the graph's order, so that its operands can be freed.
+  bool stored_at_once = false;
 };
 
 /// `precompiled` marks nodes to keep out of generated kernels, whatever their kind.
