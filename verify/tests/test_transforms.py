@@ -66,7 +66,7 @@ def test_random_programs_are_transformed_rightly_with_jit():
 
 def test_control_flow_keeps_to_the_reference_in_every_mode():
     tally = Tally(tenfold, MODES)
-    search(tally.examine, transformable.wild_control_program, range(200, 210))
+    search(tally.examine, transformable.wild_control_program, range(200, 230))
     assert {op for op, _, _ in tally.coverage} >= set(CONTROL)
     assert tally.skipped_share < 0.1
 

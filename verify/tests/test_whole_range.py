@@ -32,10 +32,10 @@ def test_ops_are_accurate_over_the_whole_range(dtype, names):
         inputs.append(operand("y", dtype, ["ordinary"] * 6 + KINDS + KINDS[::-1], 100))
     what = call(*(each.value for each in inputs))
     steps = [
-        Step(name, dtype, what, (Value(f"{name}_result", evaluate(REFERENCES[name], what)),))
+        Step(name, dtype, what, Value(f"{name}_result", evaluate(REFERENCES[name], what)))
         for name in names
         if dtype in ENTRIES[name].dtypes
     ]
     program = Program(tuple(inputs), tuple(steps), tuple(step.results[0] for step in steps))
     if failure := find_failure(program, MODES, tenfold):
-        raise prune(failure, tenfold)
+        raise prune(failure)
