@@ -11,7 +11,7 @@ namespace {
 using testing::ElementsAre;
 
 /// An op that computes `function` out of sight of the transforms, and counts how often it does.
-ExtensionDefinition opaque(std::function<List(const List&)> function, int* runs = nullptr) {
+ExtensionDefinition opaque(const std::function<List(const List&)>& function, int* runs = nullptr) {
   const auto shape = [function](const ShapeContext& context) {
     List samples;
     for (int i = 0; i < context.operand_count(); ++i) {

@@ -291,6 +291,7 @@ TEST(ExplainLoops, ListsABodyOnceAndCountsEveryIteration) {
   };
   const Explanation explanation = explained(1000);
   std::vector<std::string> names;
+  names.reserve(explanation.kernels.size());
   for (const KernelReport& kernel : explanation.kernels) names.push_back(kernel.name);
   EXPECT_THAT(names,
               ElementsAre("scan_0", "scan_0.body.scan_0", "scan_0.body.scan_0.body.fusion_0"));

@@ -84,6 +84,7 @@ TEST(CompiledExtension, OutlivesItsHandlesAndServesManyThreads) {
   const auto f = jit([&](const Tensor& x) { return Extension(scaling(2, runs))({x})[0]; });
   f(ones({2}));
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([&, i] { EXPECT_EQ(f(full({2}, 1.0 * i)).item<double>({0}), 2 * i); });
   }

@@ -97,6 +97,7 @@ TEST_F(JitNesting, TheGradientOfAnEinsumForAllOperandsCostsThreeTimesItsValue) {
   // operand at a time would cost as many times the value as there are operands.
   for (const std::int64_t count : {8, 40}) {
     std::vector<EinsumEquation::Labels> ring;
+    ring.reserve(count);
     for (std::int64_t i = 0; i < count; ++i) ring.push_back({i, (i + 1) % count});
     const auto trace_of_product = [&](const std::vector<Tensor>& matrices) {
       return einsum(EinsumEquation::from_labels(ring, {}), matrices);

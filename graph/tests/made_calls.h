@@ -57,7 +57,7 @@ inline CallRef shared_nest(int depth, const Shape& shape) {
   CallRef call;
   for (int level = 0; level < depth; ++level) {
     const auto step = [&](Arguments x) {
-      if (!call) return Tensors{x[1] + x[0] / x[0]};
+      if (!call) return Tensors{x[1] + divide(x[0], x[0])};
       const auto below = [&](double factor) {
         return [&call, factor](Arguments y) {
           return bind_call(call, Tensors{y[0] * factor + 1, y[1]});

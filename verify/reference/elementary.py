@@ -35,7 +35,8 @@ sqrt = _function(np.sqrt, complex_functions.SQRT, arithmetic.at_corners)
 
 
 def erf(x: Bounds) -> Bounds:
-    return real_functions.monotonic(error_function.erf, *promote_inexact(x))
+    (x,) = promote_inexact(x)
+    return real_functions.monotonic(error_function.erf, x)
 
 
 def erfc(x: Bounds) -> Bounds:

@@ -125,6 +125,7 @@ class SplitCond {
     const std::array<BackwardGraph, 2> pulled{derive(false), derive(true)};
     const Mask reached = either(pulled[0].reached, pulled[1].reached);
     std::vector<TensorType> types;
+    types.reserve(places_.size());
     for (const std::size_t place : places_) {
       types.push_back(place < inputs_.size() ? inputs_[place] : results_[place - inputs_.size()]);
     }

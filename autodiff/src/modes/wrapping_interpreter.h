@@ -19,6 +19,7 @@ class WrappingInterpreter : public Interpreter {
   /// Calls `function` with this interpreter active, and checks that no result has escaped.
   Tensors run(const TraceFunction& function, std::span<const Tensor> arguments);
 
+  const Tensor& unwrap(Tensor&& x) const = delete;
   const Tensor& unwrap(const Tensor& x) const { return owns(x) ? TensorImpl::of(x).inner : x; }
   Tensors unwrap(std::span<const Tensor> tensors) const;
   Mask owned_among(const Refs<Tensor>& tensors) const;

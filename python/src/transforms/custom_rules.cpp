@@ -44,7 +44,7 @@ CustomFunction construct(const char* op, nb::handle self, nb::handle function, n
 /// The rules see only positional arguments, so keywords and defaults become those.
 nb::tuple by_position(const CustomFunction& custom, nb::handle function, const nb::args& positional,
                       const nb::kwargs& keywords) {
-  if (keywords.size() == 0 && positional.size() >= custom.parameters) return positional;
+  if (keywords.empty() && positional.size() >= custom.parameters) return positional;
   const nb::object bound = nb::module_::import_("inspect").attr("signature")(function).attr("bind")(
       *positional, **keywords);
   bound.attr("apply_defaults")();

@@ -50,8 +50,8 @@ nb::object set_requires_grad(nb::pointer_and_handle<TensorObject> self, nb::hand
   return nb::borrow(self.h);
 }
 
-void backward(const Tensor& x, std::optional<Tensor> seed, std::optional<bool> retain_graph,
-              nb::handle create_graph, std::optional<Tensor> gradient) {
+void backward(const Tensor& x, const std::optional<Tensor>& seed, std::optional<bool> retain_graph,
+              nb::handle create_graph, const std::optional<Tensor>& gradient) {
   if (seed && gradient) {
     throw ArgumentError("backward: `gradient` is another name for `seed`; give only one");
   }

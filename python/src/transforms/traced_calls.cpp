@@ -49,6 +49,7 @@ class TracedCall {
 
   std::vector<std::string> leaf_names() const {
     std::vector<std::string> names;
+    names.reserve(arguments_.leaves.size());
     for (std::size_t leaf = 0; leaf < arguments_.leaves.size(); ++leaf) {
       names.push_back(arguments_.structure.path_to_leaf("", leaf));
     }

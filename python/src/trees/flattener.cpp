@@ -26,7 +26,7 @@ bool can_stand_for(const TreeNode& prefix, const TreeNode& node) {
 void Flattener::begin_arguments(std::size_t positional, const nb::dict& keywords) {
   add_node({.kind = Kind::Arguments,
             .children = positional + keywords.size(),
-            .labels = keywords.size() == 0 ? nb::object() : nb::tuple(keywords)});
+            .labels = keywords.empty() ? nb::object() : nb::tuple(keywords)});
 }
 
 void Flattener::add_constant(nb::handle value) {

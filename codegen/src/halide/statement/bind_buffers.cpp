@@ -7,8 +7,8 @@ namespace tenfold::halide {
 namespace {
 
 using namespace Halide::Internal;
-using Halide::Internal::Call;
 using Halide::Expr;
+using Halide::Internal::Call;
 using Part = BufferRole::Part;
 
 /// `scale * index + offset`, still a ramp if `index` is one, since only a ramp is a vector access.

@@ -10,8 +10,8 @@ namespace tenfold::halide {
 namespace {
 
 using namespace Halide::Internal;
-using Halide::Internal::Call;
 using Halide::Expr;
+using Halide::Internal::Call;
 
 /// The caller's thread may have a small stack.
 constexpr std::int64_t most_stack_bytes = 64 << 10;

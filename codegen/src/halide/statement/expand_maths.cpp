@@ -11,8 +11,8 @@ namespace tenfold::halide {
 namespace {
 
 using namespace Halide::Internal;
-using Halide::Internal::Call;
 using Halide::Expr;
+using Halide::Internal::Call;
 
 /// Reads straight-line code, made of lets and stores, as one graph of values. Lets are substituted,
 /// which costs nothing in a graph, and calls are expanded.

@@ -50,6 +50,7 @@ class Extractor {
     pass_inputs(signature_.first_sequence(), body().input_count, false);
 
     std::vector<Graph> graphs;
+    graphs.reserve(parts_.size());
     for (const Part& part : parts_) {
       graphs.push_back(
           rebuild(part, graphs.size() < signature_.first_body ? std::vector{0} : kept_));
