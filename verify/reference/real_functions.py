@@ -50,6 +50,8 @@ def hypot(a: Bounds, b: Bounds) -> Bounds:
 def _power(base: Array, exponent: Array) -> Array:
     # glibc's powl on x86 gives inf for (-inf) ** -(2 ** 63). These results are exact in any dtype.
     special = np.power(base.astype(np.float64), exponent.astype(np.float64))
+    # NumPy takes a square root for a broadcast 0.5, which C99's pow does not at -inf.
+    special = np.where(exponent == 0.5, np.inf, special)
     return np.where(np.isinf(base), special, np.power(base, exponent))
 
 

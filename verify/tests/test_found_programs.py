@@ -1,5 +1,6 @@
 """Programs on which the search has found a fault, kept so that each is always tried."""
 
+import numpy as np
 import pytest
 
 import tenfold
@@ -10,6 +11,7 @@ from verify.generation.builder import TAME_DATA, Builder
 from verify.generation.choices import Choices
 from verify.modes import MODES
 from verify.program import call
+from verify.transforms import differences
 
 
 def ordinary(builder, dtype, shape):
@@ -49,6 +51,10 @@ def neighbouring_lanes_do_not_affect_each_other(b):
     b.apply("pad", x, [(1, 0, 1)], constant_values=b.given("np.array(np.nan)"))
 
 
+def a_power_of_one_half_is_no_square_root_at_minus_infinity(b):
+    b.apply("pow", b.given("np.array([-np.inf, -0.0, 4.0, np.inf])"), 0.5)
+
+
 @pytest.mark.parametrize(
     "build",
     [
@@ -59,6 +65,7 @@ def neighbouring_lanes_do_not_affect_each_other(b):
         long_rows_on_several_threads_each_have_scratch,
         a_divisor_may_be_a_zero_that_the_compiler_knows,
         neighbouring_lanes_do_not_affect_each_other,
+        a_power_of_one_half_is_no_square_root_at_minus_infinity,
     ],
 )
 def test_that(build):
@@ -66,3 +73,13 @@ def test_that(build):
     build(builder)
     if failure := find_failure(builder.finish(builder.unread()), MODES, tenfold):
         raise failure
+
+
+@pytest.mark.parametrize("op", ["floor_divide", "remainder"])
+def test_a_staircase_with_a_step_for_each_sample_has_no_known_slope(op):
+    builder = Builder(Choices(lambda _: 0), REFERENCES, TAME_DATA)
+    x = builder.given(f"np.array([100.5, 100.5]) * {differences.STEP}")
+    program = builder.finish([builder.apply(op, x, differences.STEP)])
+    (slope,) = differences.derivatives(program, {x: np.array([1, 0.01])}).first
+    assert np.isinf(slope.error[0])
+    assert abs(slope.value[1] - (0.01 if op == "remainder" else 0)) <= slope.error[1] < 1e-9

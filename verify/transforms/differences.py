@@ -38,6 +38,9 @@ KINKED = frozenset(
 )
 PROBE = 2.0**-30
 
+# These jump where their quotient does. Equal steps between the samples would pass for a slope.
+STEPPED = frozenset({"floor_divide", "remainder"})
+
 # To a derivative, the results of these are constants.
 STOPPING = frozenset({"stop_gradient", "detach"})
 
@@ -123,17 +126,17 @@ class _Lines(Replay):
     def apply(self, step: Step, arguments: Sequence[Any], options: dict[str, Any]) -> list[Line]:
         operands = [arguments, list(options.values())]
 
-        def evaluate(convert: Any, is_wide: bool) -> list[Bounds]:
+        def evaluate(convert: Any, is_wide: bool, op: str = step.op) -> list[Bounds]:
             def one(item: Any) -> Any:
                 if is_wide and isinstance(item, np.dtype):
                     return _wide(np.zeros((), item)).dtype
                 return convert(item) if isinstance(item, Line) else item
 
             given, named = map_leaves(one, operands)
-            return leaves(REFERENCES[step.op](*given, **dict(zip(options, named, strict=True))))
+            return leaves(REFERENCES[op](*given, **dict(zip(options, named, strict=True))))
 
-        def sampled(sample: Any) -> list[Array]:
-            return [_middle(y) for y in evaluate(lambda x: point(sample(x)), True)]
+        def sampled(sample: Any, op: str = step.op) -> list[Array]:
+            return [_middle(y) for y in evaluate(lambda x: point(sample(x)), True, op)]
 
         varies = any(isinstance(x, Line) and len(x.samples) > 1 for x in leaves(operands))
         positions = range(len(OFFSETS)) if varies and step.op not in STOPPING else [CENTRE]
@@ -142,6 +145,9 @@ class _Lines(Replay):
             Line(*pair) for pair in zip(evaluate(lambda x: x.bounds, False), columns, strict=True)
         ]
         is_kinked = self._is_kinked(sampled) if varies and step.op in KINKED else False
+        if varies and step.op in STEPPED:
+            first, last = (sampled(lambda x, k=k: x.at(k), "floor_divide")[0] for k in (0, -1))
+            is_kinked = is_kinked | (first != last)
         return [self._judged(line, is_kinked) for line in lines]
 
     def _is_kinked(self, sampled: Any) -> Array:

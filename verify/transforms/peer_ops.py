@@ -111,6 +111,20 @@ def _power(base: Any, exponent: Any) -> Any:
     )
 
 
+def _with_slope(function: Callable[[Any], Any], slope: Callable[[Any], Any]) -> Any:
+    """For a function whose slope JAX takes from its result, which cancels in a tail."""
+    wrapped = jax.custom_jvp(lambda x: function(x))
+    wrapped.defjvp(lambda x, dx: (wrapped(*x), slope(*x) * dx[0]))
+    return wrapped
+
+
+def _tanh_slope(x: Any) -> Any:
+    decay = jnp.exp(-2 * jnp.where(jnp.real(x) < 0, -x, x))
+    return 4 * decay / (1 + decay) ** 2
+
+
+_sigmoid = _with_slope(jax.nn.sigmoid, lambda x: _tanh_slope(x / 2) / 4)
+
 _OWN: dict[str, Callable[..., Any]] = {
     "at.add": partial(_at, "add"),
     "at.set": partial(_at, "set"),
@@ -128,6 +142,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "embed_diagonal": lambda x, k: jnp.vectorize(partial(jnp.diag, k=k), signature="(n)->(m,m)")(x),
     "erf": jax.lax.erf,
     "erfc": jax.lax.erfc,
+    "expm1": _with_slope(jnp.expm1, jnp.exp),
     "gather": _gather,
     "gelu": partial(jax.nn.gelu, approximate=False),
     "gelu_tanh": jax.nn.gelu,
@@ -147,7 +162,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "rms_norm": partial(_normalise, False),
     "rsqrt": jax.lax.rsqrt,
     "scatter": _scatter,
-    "sigmoid": jax.nn.sigmoid,
+    "sigmoid": _sigmoid,
     # JAX gives the sign of a complex number no derivative.
     "sign": lambda x: x / jnp.abs(x) if jnp.iscomplexobj(x) else jnp.sign(x),
     "silu": jax.nn.silu,
@@ -157,6 +172,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "stop_gradient": jax.lax.stop_gradient,
     "sum": lambda x, dtype=None, **options: jnp.sum(x, **options),
     "sum_squares": lambda x, **options: jnp.sum(jnp.real(x * jnp.conj(x)), **options),
+    "tanh": _with_slope(jnp.tanh, _tanh_slope),
     "x += y": jnp.add,
     "x[i] = y": partial(_at, "set"),
     "x[slices]": lambda x, index: x[tuple(index)],
