@@ -56,7 +56,7 @@ class CallDrafter {
   const TensorType& type(BufferId buffer) const { return draft_.block.buffers[buffer].type; }
 
   BufferView whole(BufferId buffer) const {
-    return {buffer, type(buffer).shape, {0, dense_strides(type(buffer).shape)}};
+    return {buffer, type(buffer).shape, DimLayout::dense(type(buffer).shape)};
   }
 
   double bytes(const BufferView& view) const {
@@ -81,7 +81,7 @@ class CallDrafter {
   Binding pass(const BufferView& view, Boundary& boundary) const {
     const auto inner = static_cast<BufferId>(boundary.inputs.size());
     const Layout& layout =
-        boundary.inputs.emplace_back(inner_layout(view.shape, view.layout.strides));
+        boundary.inputs.emplace_back(inner_layout(view.shape, view.layout.fixed().strides));
     return {inner, view.buffer,
             Dim(view.layout.offset - layout.offset) * itemsize(type(view.buffer).dtype)};
   }
@@ -89,10 +89,11 @@ class CallDrafter {
   /// The same for one slice at a time.
   Binding pass_slices(BufferView view, bool reverse, Boundary& boundary) const {
     const std::int64_t last = view.shape[0].value() - 1;
-    const std::int64_t stride = last > 0 && !view.shape.contains(0) ? view.layout.strides[0] : 0;
+    const std::int64_t stride =
+        last > 0 && !view.shape.contains(0) ? view.layout.strides[0].value() : 0;
     view.shape.erase(view.shape.begin());
     view.layout.strides.erase(view.layout.strides.begin());
-    if (reverse) view.layout.offset += last * stride;
+    if (reverse) view.layout.offset = view.layout.offset + last * stride;
     Binding binding = pass(view, boundary);
     binding.stride = Dim(reverse ? -stride : stride) * itemsize(type(view.buffer).dtype);
     return binding;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "graph/src/ir/graph.h"
-#include "runtime/src/executable/executable.h"
+#include "runtime/src/executable/program.h"
 #include "schedules/src/cpu/cpu_kernel.h"
 #include "schedules/src/gpu/gpu_kernel.h"
 
@@ -41,9 +41,17 @@ struct Plan {
 
 using AnyTarget = std::variant<CpuTarget, gpu::Target>;
 
-/// Plans an optimised graph of static shapes. `input_strides` are those of dense arrays; if there
-/// are none, the inputs are contiguous.
-Plan schedule(const Graph& graph, const AnyTarget& target,
-              std::span<const Strides> input_strides = {});
+struct ScheduleOptions {
+  /// Those of dense arrays, for each input. If there are none, the inputs are contiguous.
+  std::vector<Shape> input_strides = {};
+  /// The inputs whose memory a result may take; see `Program::overwrites`.
+  std::vector<int> donated = {};
+  /// If false, every step is precompiled, so the program can run with nothing compiled.
+  bool generates_kernels = true;
+};
+
+/// Plans an optimised graph. If it has symbols, the plan is right at every size that meets its
+/// constraints, and is made for its hints.
+Plan schedule(const Graph& graph, const AnyTarget& target, const ScheduleOptions& options = {});
 
 }  // namespace tenfold

@@ -21,7 +21,7 @@ void Draft::add(Step step, BufferUse use, StepSummary summary) {
 }
 
 bool Draft::is_whole(const BufferView& view) const {
-  return view.layout.offset == 0 && is_contiguous(view.shape, view.layout.strides) &&
+  return view.layout.offset == 0 && is_contiguous(view.shape, view.layout) &&
          element_count(view.shape) == element_count(block.buffers[view.buffer].type.shape);
 }
 
@@ -29,6 +29,7 @@ Plan Planner::plan_outermost(const Graph& graph, const Boundary& boundary) && {
   Draft draft;
   plan_block(graph, boundary, draft);
   static_cast<StepBlock&>(plan_.program) = std::move(draft.block);
+  plan_.program.is_for_gpu = is_for_gpu();
   plan_.summaries = std::move(draft.summaries);
   return std::move(plan_);
 }

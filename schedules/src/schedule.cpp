@@ -119,9 +119,10 @@ Overwrites Planner::plan_block(const Graph& graph, const Boundary& boundary, Dra
   return {draft.uses, draft.block.buffers, arena.host};
 }
 
-Plan schedule(const Graph& graph, const AnyTarget& target, std::span<const Strides> input_strides) {
+Plan schedule(const Graph& graph, const AnyTarget& target, const ScheduleOptions& options) {
   Boundary boundary;
-  for (const Strides& strides : input_strides) boundary.inputs.push_back({0, strides});
+  for (const Shape& strides : options.input_strides)
+    boundary.inputs.push_back(DimLayout{0, strides}.fixed());
   return Planner(target).plan_outermost(graph, boundary);
 }
 

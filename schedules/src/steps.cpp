@@ -1,6 +1,7 @@
 #include "schedules/src/steps.h"
 
 #include <algorithm>
+#include <deque>
 #include <ranges>
 #include <unordered_map>
 #include <utility>
@@ -142,9 +143,8 @@ class Drafter {
       } else if (block().buffers[held].home == Buffer::Home::Arena) {
         block().buffers[held].home = Buffer::Home::Result;
       } else {
-        BufferView own{draft_.new_buffer({Buffer::Home::Result, graph_[output].type}),
-                       result.shape,
-                       {0, dense_strides(result.shape)}};
+        BufferView own{draft_.new_buffer({Buffer::Home::Result, graph_[output].type}), result.shape,
+                       DimLayout::dense(result.shape)};
         result_copies_.emplace_back(output, CopyStep{std::exchange(result, own), own});
       }
       block().results.push_back(std::move(result));
@@ -187,25 +187,28 @@ class Drafter {
   }
 
   BufferView view(NodeId id) {
-    return {buffer(placements_[id].base), graph_[id].type.shape, placements_[id].layout};
+    return {buffer(placements_[id].base), graph_[id].type.shape,
+            DimLayout::of(placements_[id].layout)};
   }
 
   CopyStep copy_step(NodeId id, BufferView source) {
     const Node& node = graph_[id];
     if (!node.is(Op::Reshape)) {
-      source.layout =
-          *view_layout(node.op, node.attributes(), source.shape, source.layout, node.type.shape);
+      source.layout = DimLayout::of(*view_layout(node.op, node.attributes(), source.shape,
+                                                 source.layout.fixed(), node.type.shape));
       source.shape = node.type.shape;
     }
-    BufferView destination{buffer(id), source.shape, {0, dense_strides(source.shape)}};
+    BufferView destination{buffer(id), source.shape, DimLayout::dense(source.shape)};
     return {std::move(source), std::move(destination)};
   }
 
   LibraryStep library_step(NodeId id, std::vector<BufferView> operands, BufferUse& use) {
     LibraryStep step{graph_[id].op, graph_[id].attributes(), std::move(operands), view(id)};
     if (planner_.is_for_gpu()) return step;
+    std::deque<Strides> strides;
     const auto outline = [&](const BufferView& v) {
-      return ArrayRef{nullptr, block().buffers[v.buffer].type.dtype, v.shape, v.layout.strides};
+      return ArrayRef{nullptr, block().buffers[v.buffer].type.dtype, v.shape,
+                      strides.emplace_back(v.layout.fixed().strides)};
     };
     std::vector<ArrayRef> arrays;
     arrays.reserve(step.operands.size());

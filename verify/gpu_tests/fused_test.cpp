@@ -8,6 +8,7 @@
 #include "codegen/src/cuda/fused/fused.h"
 #include "graph/src/passes/passes.h"
 #include "graph/tests/traced.h"
+#include "runtime/src/executable/loaded_program.h"
 #include "schedules/src/plan.h"
 #include "verify/gpu_tests/gpu_test.h"
 
@@ -47,7 +48,8 @@ class FusedKernel : public GpuTest {
       moved.push_back(reshape(padded[Slice{.start = skew}], x.shape()));
     }
     const std::vector<Device> devices(plan.program.results.size(), cpu());
-    return execute(Executable(std::move(plan.program), std::move(works), cuda(), devices), moved);
+    return execute(LoadedProgram(std::move(plan.program), std::move(works), cuda(), devices),
+                   moved);
   }
 
   void expect_agrees(const TraceFunction& function, const Tensors& arguments, int multiprocessors,

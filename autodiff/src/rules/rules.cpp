@@ -62,6 +62,8 @@ const Rule* find_rule(const Signature& signature) {
     case Op::Barrier: return &identity_rule;
     case Op::Full:
     case Op::Iota:
+    case Op::Size:
+    case Op::ReadSize:
     case Op::IsNan:
     case Op::IsFinite:
     case Op::LogicalNot:

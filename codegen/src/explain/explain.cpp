@@ -62,7 +62,7 @@ Explanation explain(std::span<const Tensor> arguments, const FlatFunction& funct
   const Device runs_on = device.value_or(device_of(call.graph));
   const AnyTarget target = target_for(runs_on);
   const Graph graph = optimise(erase_devices(call.graph, runs_on));
-  const Plan plan = schedule(graph, target, strides_to_compile_for(arguments));
+  const Plan plan = schedule(graph, target, options_for(strides_to_compile_for(arguments)));
   const Listings listings = list_plan(plan, target);
 
   StepReports reports = report_steps(graph, plan, listings);

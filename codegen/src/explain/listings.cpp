@@ -1,6 +1,7 @@
 #include "codegen/src/explain/listings.h"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 #include <sstream>
 #include <variant>
@@ -45,26 +46,30 @@ std::string source_of(const gpu::Work& work) {
   return bodies.empty() ? "" : "\n" + gpu::prelude_for(bodies) + bodies;
 }
 
-ArrayRef outline(const StepBlock& block, const BufferView& view) {
-  return {nullptr, block.buffers[view.buffer].type.dtype, view.shape, view.layout.strides};
+ArrayRef outline(const StepBlock& block, const BufferView& view, std::deque<Strides>& strides) {
+  return {nullptr, block.buffers[view.buffer].type.dtype, view.shape,
+          strides.emplace_back(view.layout.fixed().strides)};
 }
 
 gpu::Work work_of(const StepBlock& block, const LibraryStep& step, const gpu::Target& target) {
+  std::deque<Strides> strides;
   std::vector<ArrayRef> operands;
   operands.reserve(step.operands.size());
-  for (const BufferView& operand : step.operands) operands.push_back(outline(block, operand));
-  return gpu::plan_primitive({step.op, step.attributes, operands, outline(block, step.result)},
-                             target);
+  for (const BufferView& operand : step.operands)
+    operands.push_back(outline(block, operand, strides));
+  return gpu::plan_primitive(
+      {step.op, step.attributes, operands, outline(block, step.result, strides)}, target);
 }
 
 void list_library(const StepBlock& block, const gpu::Target& target, Listings& listings) {
   for (const Step& step : block.steps) {
+    std::deque<Strides> strides;
     gpu::Work work;
     if (const auto* const library = std::get_if<LibraryStep>(&step)) {
       work = work_of(block, *library, target);
     } else if (const auto* const copy = std::get_if<CopyStep>(&step)) {
-      work =
-          gpu::plan_copy(outline(block, copy->source), outline(block, copy->destination), target);
+      work = gpu::plan_copy(outline(block, copy->source, strides),
+                            outline(block, copy->destination, strides), target);
     }
     std::string commands;
     for (const gpu::Command& command : work.commands) {

@@ -72,4 +72,11 @@ std::vector<Strides> strides_to_compile_for(std::span<const Tensor> arguments) {
   return all;
 }
 
+ScheduleOptions options_for(std::span<const Strides> strides) {
+  ScheduleOptions options;
+  for (const Strides& each : strides)
+    options.input_strides.push_back(DimLayout::of({0, each}).strides);
+  return options;
+}
+
 }  // namespace tenfold

@@ -8,6 +8,7 @@
 
 #include "graph/src/ir/graph.h"
 #include "graph/src/tracing/trace.h"
+#include "schedules/src/plan.h"
 #include "tenfold/trace_cache.h"
 
 // What a trace and an executable each depend on in the arguments of a call.
@@ -28,5 +29,7 @@ TracedCall trace_call(std::span<const TraceInput> inputs, const detail::FlatFunc
 /// order of its axes, as a transposed or column-major one is, is read where it lies. Any other is
 /// given row-major strides here, and must be copied.
 std::vector<Strides> strides_to_compile_for(std::span<const Tensor> arguments);
+
+ScheduleOptions options_for(std::span<const Strides> strides);
 
 }  // namespace tenfold

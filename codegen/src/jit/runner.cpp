@@ -13,6 +13,7 @@
 #include "graph/src/passes/passes.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/executable/loaded_program.h"
 #include "runtime/src/gpu/gpu.h"
 #include "schedules/src/plan.h"
 
@@ -23,8 +24,9 @@ namespace {
 /// copied to row-major order.
 constexpr std::size_t most_variants = 8;
 
-Executable compile_for_gpu(const Graph& graph, std::span<const Strides> strides, Device device) {
-  Plan plan = schedule(optimise(erase_devices(graph, device)), gpu::target_of(device), strides);
+LoadedProgram compile_for_gpu(const Graph& graph, std::span<const Strides> strides, Device device) {
+  Plan plan = schedule(optimise(erase_devices(graph, device)), gpu::target_of(device),
+                       options_for(strides));
   std::vector<gpu::Work> kernels(plan.gpu_kernels.size());
   std::ranges::transform(plan.gpu_kernels, kernels.begin(), gpu::fused_work);
   std::vector<Device> result_devices;
@@ -33,12 +35,12 @@ Executable compile_for_gpu(const Graph& graph, std::span<const Strides> strides,
   return {std::move(plan.program), std::move(kernels), device, std::move(result_devices)};
 }
 
-Executable compile(const Graph& graph, std::span<const Strides> strides) {
+LoadedProgram compile(const Graph& graph, std::span<const Strides> strides) {
   const DefaultFloatMode mode;
   if (const Device device = device_of(graph); !device.is_cpu()) {
     return compile_for_gpu(graph, strides, device);
   }
-  Plan plan = schedule(optimise(graph), host_cpu(), strides);
+  Plan plan = schedule(optimise(graph), host_cpu(), options_for(strides));
   return {std::move(plan.program), load_kernels(plan.kernels)};
 }
 
@@ -64,7 +66,7 @@ class Variants {
  private:
   struct Variant {
     std::vector<Strides> strides;
-    Executable executable;
+    LoadedProgram executable;
   };
 
   /// Compiles under the lock, so that threads which make the same first call share the work.
@@ -76,7 +78,7 @@ class Variants {
       found = std::ranges::find(variants_, strides, &Variant::strides);
     }
     if (found != variants_.end()) return *found;
-    Executable executable = compile(graph_, strides);
+    LoadedProgram executable = compile(graph_, strides);
     return variants_.emplace_back(Variant{std::move(strides), std::move(executable)});
   }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime/src/executable/executable.h"
+#include "runtime/src/executable/loaded_kernel.h"
 #include "schedules/src/cpu/cpu_kernel.h"
 
 namespace tenfold {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/src/executable/executable.h"
+#include "runtime/src/executable/loaded_kernel.h"
 #include "schedules/src/cpu/cpu_kernel.h"
 
 namespace tenfold {

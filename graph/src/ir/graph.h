@@ -52,6 +52,9 @@ struct Node {
 
   /// The number of elements, for a static shape.
   std::int64_t size() const { return element_count(type.shape).value(); }
+  /// The same for any shape, and what it is likely to be.
+  Dim count() const { return element_count(type.shape); }
+  std::int64_t likely_size() const { return estimate(count()); }
 };
 
 /// A program with no side effects. The inputs are the first nodes, and every node comes after its
@@ -62,6 +65,8 @@ struct Graph {
   std::vector<NodeId> outputs;
   /// What must hold of the symbols. They belong to no node, so no pass can drop one.
   std::vector<Constraint> constraints;
+  /// Likely values of its symbols, for a HintScope.
+  Substitution hints = {};
 
   NodeId size() const { return static_cast<NodeId>(nodes.size()); }
   const Node& operator[](NodeId id) const { return nodes[id]; }

@@ -9,12 +9,14 @@ namespace tenfold {
 
 /// Where a tensor's elements live. It is only a name, so it can be made with no GPU present.
 struct Device {
-  enum class Kind : std::uint8_t { Cpu, Cuda };
+  /// A Custom device is one that a user's Backend drives; see backend.h.
+  enum class Kind : std::uint8_t { Cpu, Cuda, Custom };
 
   Kind kind = Kind::Cpu;
   std::uint8_t index = 0;
 
   constexpr bool is_cpu() const { return kind == Kind::Cpu; }
+  constexpr bool is_cuda() const { return kind == Kind::Cuda; }
 
   friend constexpr bool operator==(Device a, Device b) = default;
 };

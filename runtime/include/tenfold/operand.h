@@ -7,13 +7,27 @@
 
 namespace tenfold {
 
-/// A parameter that takes a tensor or a plain number. It refers to the tensor without holding it,
-/// so it must not outlive the call that it is made for.
+/// A size as a value: a weak int64 of rank 0, which promotes as a plain integer does. A symbolic
+/// size has a value only in traced code.
+Tensor size_value(Dim size);
+
+/// A parameter that takes a tensor, a plain number or a size. It refers to the tensor without
+/// holding it, so it must not outlive the call that it is made for.
 class Operand {
  public:
   Operand(const Tensor& tensor) : tensor_(&tensor) {}
   template <std::convertible_to<Scalar> Number>
   Operand(const Number& number) : scalar_(number) {}
+  /// A size, as in `sum(x) / x.shape()[0]`. `room` holds the value of a symbolic one for the call.
+  template <std::same_as<Dim> Size>
+  Operand(Size size, Tensor&& room = Tensor()) {
+    if (size.is_static()) {
+      scalar_ = size.value();
+    } else {
+      room = size_value(size);
+      tensor_ = &room;
+    }
+  }
 
   bool is_tensor() const { return tensor_ != nullptr; }
   /// The tensor, given `is_tensor()`.

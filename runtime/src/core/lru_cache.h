@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/src/threads/mutex.h"
 #include "tenfold/settings.h"
 
 namespace tenfold {
@@ -89,7 +90,7 @@ class LruCache {
     }
   }
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   Entries entries_;
   std::unordered_map<std::string_view, typename Entries::iterator> index_;
   CacheStatistics statistics_;

@@ -21,6 +21,7 @@ void run(Op op, const Attributes& attributes, const Refs<ArrayRef>& operands,
   switch (op) {
     case Op::Full: return full(std::get<FullAttributes>(attributes).value, result);
     case Op::Iota: return iota(std::get<IotaAttributes>(attributes).axis, result);
+    case Op::Size: return full(std::get<SizeAttributes>(attributes).size.value(), result);
     case Op::Pad: return pad(std::get<PadAttributes>(attributes), operands[0], operands[1], result);
     case Op::Concat: return concat(std::get<AxesAttributes>(attributes).axes[0], operands, result);
     case Op::Gather:

@@ -54,7 +54,7 @@ Tensor as_viewed(Tensor whole, const BufferView& view) {
   const TensorImpl& impl = TensorImpl::of(whole);
   const bool is_borrowed = impl.storage.is_borrowed();
   if (impl.weak || impl.type.shape != view.shape || !whole.is_contiguous()) {
-    whole = make_view(whole, view.shape, view.layout);
+    whole = make_view(whole, view.shape, view.layout.fixed());
   }
   return is_borrowed ? copy_of(whole) : std::move(whole);
 }

@@ -5,13 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/src/executable/executable.h"
+#include "runtime/src/executable/loaded_program.h"
 #include "runtime/src/executable/routine.h"
 
 namespace tenfold {
 
-/// What an Executable holds. It never moves, as its routines refer to it.
-class Executable::Prepared {
+/// What a LoadedProgram holds. It never moves, as its routines refer to it.
+class LoadedProgram::Prepared {
  public:
   class ForCpu;
   class ForGpu;

@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
-#include "runtime/src/core/layout.h"
+#include "runtime/src/core/dim_layout.h"
+#include "runtime/src/core/sizes.h"
 #include "runtime/src/core/tensor_type.h"
 #include "runtime/src/primitives/attributes.h"
 #include "runtime/src/primitives/call.h"
@@ -23,13 +26,14 @@ using BlockId = std::int32_t;
 /// Memory that steps read or write.
 struct Buffer {
   /// InResult is for an intermediate or a carry that a later step overwrites in place with a
-  /// result.
-  enum class Home : std::uint8_t { Argument, Constant, Result, InResult, Arena };
+  /// result, and InArena for one that is overwritten with another intermediate.
+  enum class Home : std::uint8_t { Argument, Constant, Result, InResult, Arena, InArena };
 
   Home home = Home::Arena;
   TensorType type = {};
-  /// The number of the argument or constant; for InResult, the result's buffer; or the offset in
-  /// the block's arena in bytes.
+  /// The number of the argument or constant; for InResult and InArena, the other buffer; or, once
+  /// the memory is laid out, the offset in the block's arena in bytes. After that no buffer is
+  /// InArena.
   Dim place = 0;
 };
 
@@ -37,7 +41,7 @@ struct Buffer {
 struct BufferView {
   BufferId buffer = 0;
   Shape shape = {};
-  Layout layout = {};
+  DimLayout layout = {};
 };
 
 /// Runs a generated kernel.
@@ -45,7 +49,12 @@ struct KernelStep {
   int kernel = 0;
   /// In the kernel's order: those that it reads, then those that it writes.
   std::vector<BufferId> buffers = {};
+  /// The value of each of the kernel's own symbols.
+  std::vector<Dim> sizes = {};
 };
+
+/// What a kernel calls entry `number` of its step's sizes.
+inline Dim step_symbol(std::size_t number) { return symbol("s" + std::to_string(number)); }
 
 /// Runs the precompiled kernel of a primitive.
 struct LibraryStep {
@@ -131,10 +140,20 @@ struct StepBlock {
 };
 
 /// A compiled function as plain data: its outermost block, and what the whole nest shares.
+/// One that holds symbols runs only once `specialise` has given them values.
 struct Program : StepBlock {
   std::vector<Tensor> constants;
   /// Each comes after those that it runs. Several steps may run the same one.
   std::vector<StepBlock> blocks;
+  /// Then its library steps take their workspace from beyond the arena.
+  bool is_for_gpu = false;
+  /// The numbers of a donated argument and of a result that may lie in its memory.
+  std::vector<std::pair<int, int>> overwrites;
+  /// The sizes at which its generated kernels are right: nothing that they touch is empty, and
+  /// their indexes are wide enough.
+  std::vector<Constraint> guards;
+  /// The same function with no generated kernels, and so no guards. Null if this has none either.
+  std::shared_ptr<const Program> fallback;
 };
 
 }  // namespace tenfold

@@ -79,8 +79,9 @@ Routine::Routine(const StepBlock& block, Linkage& linkage)
 
 SlotArray Routine::array(const BufferView& view) const {
   const DType dtype = block_.buffers[view.buffer].type.dtype;
-  return {{slot(view.buffer), view.layout.offset * static_cast<std::int64_t>(itemsize(dtype))},
-          {nullptr, dtype, view.shape, view.layout.strides}};
+  Layout layout = view.layout.fixed();
+  return {{slot(view.buffer), layout.offset * static_cast<std::int64_t>(itemsize(dtype))},
+          {nullptr, dtype, view.shape, strides_.emplace_back(std::move(layout.strides))}};
 }
 
 }  // namespace tenfold

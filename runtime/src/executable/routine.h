@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/src/core/layout.h"
-#include "runtime/src/executable/executable.h"
+#include "runtime/src/executable/loaded_program.h"
 
 // The form in which a Program runs. It refers to the program, and never changes once it is made.
 
@@ -97,6 +97,8 @@ class Routine {
   /// Holds the arena for which the intermediates were last placed.
   Slot arena_slot_;
   std::vector<Address> in_arena_;
+  /// What the outlines of its arrays refer to.
+  mutable std::deque<Strides> strides_;
   std::vector<InstructionRef> instructions_;
 };
 

@@ -8,7 +8,7 @@
 namespace tenfold {
 
 /// Changes whenever anything in this file does, so that old machine code is never run.
-inline constexpr int kernel_convention_version = 1;
+inline constexpr int kernel_convention_version = 2;
 
 struct KernelContext {
   /// Aligned memory for temporaries that are too large for the stack.
@@ -19,8 +19,17 @@ struct KernelContext {
   std::int32_t workers = 1;
 };
 
+/// The memory that a generated kernel needs beside its buffers.
+struct ScratchNeed {
+  std::int64_t bytes = 0;
+  bool for_each_worker = false;
+
+  std::int64_t total(int workers) const { return for_each_worker ? bytes * workers : bytes; }
+};
+
 /// `buffers` points to the first element of each buffer, and `sizes` to the value of each symbol.
-/// The result is the error word, which is 0 on success.
+/// The result is the error word, which is 0 on success. With a null `context`, a kernel that has
+/// symbols only writes its ScratchNeed for these sizes to `buffers[0]`.
 using KernelFunction = std::int32_t (*)(const KernelContext* context, void* const* buffers,
                                         const std::int64_t* sizes);
 

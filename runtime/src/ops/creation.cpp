@@ -156,4 +156,8 @@ Tensor contiguous(const Tensor& x) {
   return x.is_traced() || x.is_contiguous() ? with_weakness(x, false) : copy_of(x);
 }
 
+Tensor size_value(Dim size) {
+  return with_weakness(bind(Op::Size, SizeAttributes{size}, {}), true);
+}
+
 }  // namespace tenfold

@@ -44,6 +44,8 @@ std::string describe(const IotaAttributes& iota) {
   return fmt::format("type={}, axis={}", to_string(iota.type), iota.axis);
 }
 
+std::string describe(const SizeAttributes& size) { return fmt::format("size={}", size.size); }
+
 std::string describe(const ConvertAttributes& convert) {
   return fmt::format("dtype={}", convert.dtype);
 }
@@ -118,7 +120,7 @@ std::string describe(const ResultAttributes& result) {
 }  // namespace
 
 bool can_fail(Op op, const Attributes& attributes) {
-  return op == Op::CheckIndex ||
+  return op == Op::CheckIndex || op == Op::ReadSize ||
          (op == Op::Call && std::get<CallAttributes>(attributes).call->can_fail());
 }
 

@@ -32,6 +32,13 @@ struct IotaAttributes {
   int axis = 0;
 };
 
+/// - Size: the result is `size`, as an int64 of rank 0 on the CPU.
+/// - ReadSize: from here on, the symbol `size` has the value of the operand, whose rank is 0. The
+///   result has the shape [size, 0].
+struct SizeAttributes {
+  Dim size;
+};
+
 struct ConvertAttributes {
   DType dtype;
 };
@@ -121,10 +128,11 @@ struct ResultAttributes {
 };
 
 using Attributes =
-    std::variant<NoAttributes, FullAttributes, IotaAttributes, ConvertAttributes, AxesAttributes,
-                 ShapeAttributes, BroadcastAttributes, SliceAttributes, PadAttributes,
-                 GatherAttributes, ScatterAttributes, DotAttributes, CheckIndexAttributes,
-                 TransferAttributes, CompositeAttributes, CallAttributes, ResultAttributes>;
+    std::variant<NoAttributes, FullAttributes, IotaAttributes, SizeAttributes, ConvertAttributes,
+                 AxesAttributes, ShapeAttributes, BroadcastAttributes, SliceAttributes,
+                 PadAttributes, GatherAttributes, ScatterAttributes, DotAttributes,
+                 CheckIndexAttributes, TransferAttributes, CompositeAttributes, CallAttributes,
+                 ResultAttributes>;
 
 /// True if `attributes` holds the type that the op table gives for `op`.
 bool suits(Op op, const Attributes& attributes);

@@ -27,6 +27,8 @@ Call::Call(Kind kind, std::vector<TensorType> result_types)
 
 std::string Call::identity() const { return fmt::format("#{}", number_); }
 
+CallRef Call::with_sizes(const Substitution& /*sizes*/) const { return nullptr; }
+
 BufferCall::BufferCall(std::vector<TensorType> result_types)
     : Call(Kind::Extension, std::move(result_types)) {}
 

@@ -10,6 +10,7 @@
 
 #include "runtime/src/core/layout.h"
 #include "runtime/src/core/refs.h"
+#include "runtime/src/core/sizes.h"
 #include "runtime/src/core/tensor_type.h"
 #include "tenfold/tensor.h"
 
@@ -39,6 +40,9 @@ class Call {
 
   /// True if it can fail on some values, so that it runs even if nothing reads its results.
   virtual bool can_fail() const = 0;
+
+  /// The same call with these in place of its symbols, or null if that would change nothing.
+  virtual std::shared_ptr<const Call> with_sizes(const Substitution& sizes) const;
 
   /// Computes it now. No interpreter is active, and the operands are concrete and off the tape.
   virtual Tensors evaluate(std::span<const Tensor> operands) const = 0;

@@ -19,6 +19,7 @@ namespace {
 }
 
 DType source_dtype(Op op, const Attributes& attributes) {
+  if (op == Op::Size) return int64;
   if (op == Op::Iota) return std::get<IotaAttributes>(attributes).type.dtype;
   const auto& full = std::get<FullAttributes>(attributes);
   check_convertible(info(op).name, full.value.dtype(), full.type.dtype);

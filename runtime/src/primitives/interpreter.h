@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "runtime/src/core/refs.h"
+#include "runtime/src/core/sizes.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/core/tensor_type.h"
 #include "runtime/src/primitives/attributes.h"
@@ -14,18 +15,6 @@
 #include "tenfold/tensor.h"
 
 namespace tenfold {
-
-/// A relation between sizes that an op needs, and that could not be decided from their symbols.
-struct Constraint {
-  enum class Relation : std::uint8_t { Equal, LessEqual };
-
-  Relation relation;
-  Dim left;
-  Dim right;
-  std::string op;
-
-  bool operator==(const Constraint& other) const = default;
-};
 
 /// Gives primitives another meaning, such as recording or differentiating them. Interpreters nest:
 /// each takes apart the tensors that carry its number, and leaves the rest to the one outside it.

@@ -60,6 +60,7 @@ enum class Yields : std::uint8_t { Same, Bool, RealPart, Complex, Stated };
 #define TENFOLD_OPS(X)                                                                             \
   X(Full,          "full",           Source,        0, Any,     Stated,   FullAttributes,       0) \
   X(Iota,          "iota",           Source,        0, Real,    Stated,   IotaAttributes,       1) \
+  X(Size,          "size",           Source,        0, Integer, Stated,   SizeAttributes,       0) \
   X(Convert,       "astype",         Elementwise,   1, Any,     Stated,   ConvertAttributes,    1) \
   X(Negative,      "negative",       Elementwise,   1, Number,  Same,     NoAttributes,         1) \
   X(Abs,           "abs",            Elementwise,   1, Any,     RealPart, NoAttributes,         1) \
@@ -116,6 +117,7 @@ enum class Yields : std::uint8_t { Same, Bool, RealPart, Complex, Stated };
   X(Scatter,       "scatter",        GatherScatter, 3, Any,     Same,     ScatterAttributes,    6) \
   X(DotGeneral,    "dot_general",    Contraction,   2, Number,  Same,     DotAttributes,        2) \
   X(CheckIndex,    "check_index",    LibraryCall,   1, Integer, Same,     CheckIndexAttributes, 2) \
+  X(ReadSize,      "read_size",      LibraryCall,   1, Integer, Bool,     SizeAttributes,       1) \
   X(Transfer,      "to",             LibraryCall,   1, Any,     Same,     TransferAttributes,   1) \
   X(Composite,     "composite",      Composite,    -1, Any,     Stated,   CompositeAttributes,  0) \
   X(StopGradient,  "stop_gradient",  Identity,      1, Any,     Same,     NoAttributes,         0) \

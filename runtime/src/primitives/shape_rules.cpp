@@ -28,6 +28,10 @@ void check_signature(Op op, const Attributes& attributes, std::size_t count) {
 
 const TensorType& source_type(Op op, const Attributes& attributes) {
   if (op == Op::Full) return std::get<FullAttributes>(attributes).type;
+  if (op == Op::Size) {
+    static const TensorType size{int64};
+    return size;
+  }
   const auto& iota = std::get<IotaAttributes>(attributes);
   check_axes("iota", "axes", {iota.axis}, iota.type.rank());
   return iota.type;
@@ -111,6 +115,7 @@ Shape infer_shape(Op op, const Attributes& attributes, const Refs<TensorType>& o
                                operands[1]);
     case OpClass::LibraryCall:
       if (op == Op::Transfer) return operands[0].shape;
+      if (op == Op::ReadSize) return {std::get<SizeAttributes>(attributes).size, 0};
       return check_index_shape(std::get<CheckIndexAttributes>(attributes), operands[0]);
     case OpClass::Identity: return operands[0].shape;
     case OpClass::Composite:

@@ -3,7 +3,7 @@
 #include <Halide.h>
 
 #include "codegen/src/halide/pipeline/tile_pipeline.h"
-#include "runtime/src/executable/executable.h"
+#include "runtime/src/executable/loaded_kernel.h"
 
 // The passes that turn the lowered statement of a tile into the body of a KernelFunction.
 

@@ -53,7 +53,7 @@ std::vector<Tensor> constants_on(Device device, std::vector<Tensor> constants) {
 
 }  // namespace
 
-class Executable::Prepared::ForGpu final : public Prepared {
+class LoadedProgram::Prepared::ForGpu final : public Prepared {
  public:
   ForGpu(Program program, std::vector<gpu::Work> kernels, Device device,
          std::vector<Device> result_devices)
@@ -145,7 +145,7 @@ class Executable::Prepared::ForGpu final : public Prepared {
   mutable gpu::Replays replays_;
 };
 
-Executable::Executable(Program program, std::vector<gpu::Work> kernels, Device device,
+LoadedProgram::LoadedProgram(Program program, std::vector<gpu::Work> kernels, Device device,
                        std::vector<Device> result_devices) {
   const DefaultFloatMode mode;
   prepared_ = std::make_shared<const Prepared::ForGpu>(std::move(program), std::move(kernels),

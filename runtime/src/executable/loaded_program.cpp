@@ -1,4 +1,4 @@
-#include "runtime/src/executable/executable.h"
+#include "runtime/src/executable/loaded_program.h"
 
 #include <algorithm>
 #include <array>
@@ -18,7 +18,7 @@ constexpr std::size_t small_table = 128;
 
 }  // namespace
 
-class Executable::Prepared::ForCpu final : public Prepared {
+class LoadedProgram::Prepared::ForCpu final : public Prepared {
  public:
   ForCpu(Program program, LoadedKernels kernels)
       : Prepared(std::move(program)),
@@ -64,12 +64,12 @@ class Executable::Prepared::ForCpu final : public Prepared {
   ScratchNeed shared_scratch_;
 };
 
-Executable::Executable(Program program, LoadedKernels kernels)
+LoadedProgram::LoadedProgram(Program program, LoadedKernels kernels)
     : prepared_(std::make_shared<const Prepared::ForCpu>(std::move(program), std::move(kernels))) {}
 
-const Program& Executable::program() const { return prepared_->program(); }
+const Program& LoadedProgram::program() const { return prepared_->program(); }
 
-std::vector<Tensor> execute(const Executable& executable, std::span<const Tensor> arguments) {
+std::vector<Tensor> execute(const LoadedProgram& executable, std::span<const Tensor> arguments) {
   return executable.prepared_->run(arguments);
 }
 
