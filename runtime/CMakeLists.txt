@@ -15,6 +15,8 @@ set_source_files_properties(
   src/cpu/loops/isa/map_loops.cpp src/cpu/loops/isa/elementary_loops.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 tenfold_use_cuda_headers(${cuda_sources} src/gpu/devices.cpp)
+set_source_files_properties(src/files/checksum.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${TENFOLD_XXHASH_INCLUDE_DIR})
 
 # Builds the inner loops into the namespace `isa`, with the compiler options that follow.
 function(tenfold_loops isa)

@@ -1,0 +1,118 @@
+#include "runtime/src/files/disk.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include "runtime/src/core/fail.h"
+
+namespace tenfold {
+namespace {
+
+[[noreturn]] void fail_to(std::string_view verb, const std::string& path, int error) {
+  fail<FileError>("cannot {} '{}': {}", verb, path, std::generic_category().message(error));
+}
+
+/// The system would take a zero for the end of the path, and so open another file.
+const char* checked(const std::string& path) {
+  if (path.find('\0') != std::string::npos) {
+    fail<FileError>("the path that starts '{}' holds a zero byte", path.c_str());
+  }
+  return path.c_str();
+}
+
+/// Writing beyond this limit would end the process with SIGXFSZ.
+bool exceeds_size_limit(std::size_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+         bytes > limit.rlim_cur;
+}
+
+/// Processes on other hosts, or in other containers, may have this one's number.
+int create_unfinished(const std::string& path, mode_t permissions, std::string& name) {
+  static std::atomic<std::uint64_t> made = 0;
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  for (;;) {
+    name = fmt::format("{}{}{}-{}", folder, unfinished_prefix, getpid(), made++);
+    const int number = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
+    if (number >= 0) return number;
+    if (errno != EEXIST && errno != EINTR) fail_to("write", path, errno);
+  }
+}
+
+/// Some file systems report a failed write only when a descriptor is closed.
+bool flushes(const Descriptor& file, bool is_durable) {
+  if (is_durable) return fsync(file.number()) == 0 || errno == EINVAL;
+  const int copy = fcntl(file.number(), F_DUPFD_CLOEXEC, 0);
+  return copy >= 0 && close(copy) == 0;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+bool Descriptor::write_all(std::string_view bytes) const {
+  if (exceeds_size_limit(bytes.size())) {
+    errno = EFBIG;
+    return false;
+  }
+  while (!bytes.empty()) {
+    const ssize_t written = write(number_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+InputFile::InputFile(std::string path)
+    : path_(std::move(path)), descriptor_(open(checked(path_), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status{};
+  if (descriptor_.number() < 0 || fstat(descriptor_.number(), &status) != 0) {
+    fail_to("read", path_, errno);
+  }
+  if (!S_ISREG(status.st_mode)) fail<FileError>("cannot read '{}': it is no regular file", path_);
+  size_ = status.st_size;
+}
+
+std::string InputFile::read(std::uint64_t offset, std::uint64_t count) const {
+  std::string bytes(std::min(count, size_ - std::min(offset, size_)), '\0');
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t got = pread(descriptor_.number(), bytes.data() + done, bytes.size() - done,
+                              static_cast<off_t>(offset + done));
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) fail_to("read", path_, errno);
+    if (got > 0) done += got;
+  }
+  bytes.resize(done);
+  return bytes;
+}
+
+void write_atomically(const std::string& path, std::string_view bytes,
+                      const WriteOptions& options) {
+  // Renaming would put a plain file in the place of a device or a pipe.
+  if (struct stat old{}; stat(checked(path), &old) == 0 && !S_ISREG(old.st_mode)) {
+    fail<FileError>("cannot write '{}': it exists, and is no regular file", path);
+  }
+  std::string unfinished;
+  const Descriptor file(create_unfinished(path, options.permissions, unfinished));
+  if (file.write_all(bytes) && flushes(file, options.is_durable) &&
+      std::rename(unfinished.c_str(), path.c_str()) == 0) {
+    return;
+  }
+  const int error = errno;
+  unlink(unfinished.c_str());
+  fail_to("write", path, error);
+}
+
+}  // namespace tenfold
