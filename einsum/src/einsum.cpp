@@ -14,9 +14,8 @@ namespace contraction {
 namespace {
 
 LruCache<const Program>& program_cache() {
-  constexpr std::size_t default_limit = std::size_t{64} << 20U;
   // Never destroyed, because other threads may use it while the process exits.
-  static auto* const cache = new LruCache<const Program>(default_limit);
+  static auto* const cache = new LruCache<const Program>(Cache::EinsumPlans);
   return *cache;
 }
 
@@ -94,10 +93,10 @@ Tensor einsum(const EinsumEquation& equation, std::span<const Tensor> operands,
   return run(*program, operands);
 }
 
-CacheStatistics einsum_cache_statistics() { return contraction::program_cache().statistics(); }
+CacheStatistics einsum_cache_statistics() { return cache_statistics(Cache::EinsumPlans); }
 
-void set_einsum_cache_limit(std::size_t bytes) { contraction::program_cache().set_limit(bytes); }
+void set_einsum_cache_limit(std::size_t bytes) { set_cache_limit(Cache::EinsumPlans, bytes); }
 
-void clear_einsum_cache() { contraction::program_cache().clear(); }
+void clear_einsum_cache() { clear_cache(Cache::EinsumPlans); }
 
 }  // namespace tenfold

@@ -98,6 +98,8 @@ class SplitCond {
 
   Mask active() const { return either(split(false).active(), split(true).active()); }
 
+  std::size_t bytes() const { return held_bytes(split(false)) + held_bytes(split(true)); }
+
   /// The predicate is the first residual.
   std::vector<int> places() const {
     std::vector<int> places{0};
@@ -217,7 +219,8 @@ Linearised transform(const CondCall& call, const ReverseRequest& request) {
   return follow_plan(call, request, [&] {
     const auto split = std::make_shared<const SplitCond>(call, part(request.wanted, 1));
     return ReversePlan{split->forward(), split->active(), split->places(),
-                       [split](const Mask& given) { return split->backward(given); }};
+                       [split](const Mask& given) { return split->backward(given); },
+                       split->bytes()};
   });
 }
 

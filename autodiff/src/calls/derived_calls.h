@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "autodiff/src/calls/call_rules.h"
+#include "graph/src/ir/footprint.h"
 
 // Forward mode and vmap turn a call into another of its kind, on transformed graphs. In forward
 // mode each tangent that is present stands right after its value, so that invariants, carries and
@@ -46,6 +47,8 @@ struct DerivedCall {
   /// Which of the original's operands and results have a tangent in it, or are batched.
   Mask operands;
   Mask results;
+
+  friend std::size_t held_bytes(const DerivedCall& derived) { return held_bytes(derived.call); }
 };
 
 Duals apply_derived(const DerivedCall& derived, const ForwardRequest& request);

@@ -41,7 +41,8 @@ ReversePlan plan_of(const std::shared_ptr<const SplitGraph>& split, CallRef forw
           [split, make_call = std::move(make_call)](const Mask& given) {
             auto [graph, reached] = split->backward(given);
             return backward_by(make_call(std::move(graph)), std::move(reached));
-          }};
+          },
+          held_bytes(*split)};
 }
 
 }  // namespace

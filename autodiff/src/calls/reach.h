@@ -19,6 +19,10 @@ struct Reach {
   /// Those given, and the carries of a loop that it gets to after any number of steps.
   Mask operands;
   Mask results;
+
+  friend std::size_t held_bytes(const Reach& reach) {
+    return reach.operands.size() + reach.results.size();
+  }
 };
 
 /// The same for a call, which keeps the answer.

@@ -22,18 +22,18 @@ class KeptPlan {
     std::string key(given.begin(), given.end());
     if (auto found = backwards_->find(key)) return found;
     auto made = std::make_shared<const Backward>(plan_.derive_backward(given));
-    backwards_->insert(std::move(key), made, bytes_of_backward);
+    backwards_->insert(std::move(key), made, made->bytes);
     return made;
   }
 
- private:
-  /// Each is about as large as the call, so the limit is a count.
-  static constexpr std::size_t bytes_of_backward = std::size_t{1} << 24;
-  static constexpr std::size_t most_backwards = 64;
+  friend std::size_t held_bytes(const KeptPlan& kept) {
+    return held_bytes(kept.plan_.forward) + held_bytes(kept.plan_.places) + kept.plan_.bytes;
+  }
 
+ private:
   ReversePlan plan_;
   std::unique_ptr<LruCache<const Backward>> backwards_ =
-      std::make_unique<LruCache<const Backward>>(most_backwards * bytes_of_backward);
+      std::make_unique<LruCache<const Backward>>(Cache::Derivatives);
 };
 
 }  // namespace
@@ -55,17 +55,19 @@ Linearised follow_plan(const GraphCall& call, const ReverseRequest& request,
           [kept, operands, residuals = std::move(residuals)](std::span<const Tensor> cotangents) {
             const Mask given = both(present(cotangents), kept->plan().active);
             if (!given.contains(true)) return Tensors(operands);
-            return (*kept->backward(given))(residuals, picked(cotangents, given));
+            return kept->backward(given)->run(residuals, picked(cotangents, given));
           }};
 }
 
 Backward backward_by(CallRef call, Mask reached) {
-  return [call = std::move(call), reached = std::move(reached)](Tensors operands,
-                                                                std::span<const Tensor> given) {
+  const std::size_t bytes = held_bytes(call);
+  auto run = [call = std::move(call), reached = std::move(reached)](Tensors operands,
+                                                                    std::span<const Tensor> given) {
     if (!reached.contains(true)) return Tensors(reached.size());
     append(operands, given);
     return spread(bind_call(call, operands), reached);
   };
+  return {std::move(run), bytes};
 }
 
 }  // namespace tenfold

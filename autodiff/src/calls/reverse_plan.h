@@ -9,8 +9,12 @@
 
 namespace tenfold {
 
-/// From the residuals and the cotangents that are given, to a cotangent for each operand.
-using Backward = std::function<Tensors(Tensors residuals, std::span<const Tensor> given)>;
+struct Backward {
+  /// From the residuals and the cotangents that are given, to a cotangent for each operand.
+  std::function<Tensors(Tensors residuals, std::span<const Tensor> given)> run;
+  /// The memory that `run` holds.
+  std::size_t bytes = 0;
+};
 
 /// Reverse mode on a call, for one set of wanted operands.
 struct ReversePlan {
@@ -21,6 +25,8 @@ struct ReversePlan {
   std::vector<int> places;
   /// Is asked once for each set of active results that are given cotangents.
   std::function<Backward(const Mask& given)> derive_backward;
+  /// The memory that `derive_backward` holds.
+  std::size_t bytes = 0;
 };
 
 /// The reverse rule of a call that has graphs. `make_plan` runs only if the call keeps no plan for

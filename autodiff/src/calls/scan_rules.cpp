@@ -57,6 +57,8 @@ class BackwardScan {
     call_ = std::make_shared<ScanCall>(trace_body(split, step), reversed);
   }
 
+  std::size_t bytes() const { return held_bytes(call_); }
+
   Tensors operator()(const Tensors& residuals, std::span<const Tensor> given) const {
     const Tensors cotangents = spread(given, given_);
     Tensors carries = picked(cotangents, carried_);
@@ -140,7 +142,12 @@ ReversePlan plan_reverse(const ScanCall& call, const Mask& wanted) {
       op, call.body(), varying, SplitOptions{form.invariants, form.carries, form.recompute});
   return {std::make_shared<ScanCall>(split->forward(), form),
           joined(carries_in(varying, form), part(split->active(), form.carries)), split->places(),
-          [split, form](const Mask& given) { return BackwardScan(*split, form, given); }};
+          [split, form](const Mask& given) {
+            BackwardScan scan(*split, form, given);
+            const std::size_t bytes = scan.bytes();
+            return Backward{std::move(scan), bytes};
+          },
+          held_bytes(*split)};
 }
 
 }  // namespace

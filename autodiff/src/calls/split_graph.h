@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "autodiff/src/modes/reverse.h"
+#include "graph/src/ir/footprint.h"
 
 namespace tenfold {
 
@@ -41,6 +42,11 @@ class SplitGraph {
 
   /// For cotangents of the outputs that are `given`, all of which are active.
   BackwardGraph backward(const Mask& given) const;
+
+  /// The pullback's tape is taken to be as large as the graph that it was made with.
+  friend std::size_t held_bytes(const SplitGraph& split) {
+    return 2 * held_bytes(split.traced_) + held_bytes(split.forward_);
+  }
 
  private:
   /// A backward graph that takes cotangents alone, and captures values of `traced_`.

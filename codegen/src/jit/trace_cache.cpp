@@ -48,7 +48,7 @@ FlatResult run(const Entry& entry, std::span<const Tensor> operands) {
 }  // namespace
 
 struct TraceCache::State {
-  LruCache<const Entry> entries{std::size_t{1} << 30};
+  LruCache<const Entry> entries{Cache::Traces, std::size_t{1} << 30};
 };
 
 TraceCache::TraceCache() : state_(std::make_unique<State>()) {}

@@ -42,7 +42,7 @@ LoadedKernel compile(const CpuKernel& kernel) {
 
 LruCache<const void>& kernel_store() {
   // Never destroyed, since other threads may be running kernels while the process exits.
-  static auto* const instance = new LruCache<const void>(64 << 20);
+  static auto* const instance = new LruCache<const void>(Cache::Kernels);
   return *instance;
 }
 
@@ -64,9 +64,9 @@ std::vector<std::shared_ptr<const LoadedKernel>> load_kernels(std::span<const Cp
   return loaded;
 }
 
-CacheStatistics kernel_cache_statistics() { return kernel_store().statistics(); }
+CacheStatistics kernel_cache_statistics() { return cache_statistics(Cache::Kernels); }
 
-void set_kernel_cache_limit(std::size_t bytes) { kernel_store().set_limit(bytes); }
+void set_kernel_cache_limit(std::size_t bytes) { set_cache_limit(Cache::Kernels, bytes); }
 
 void clear_kernel_cache() {
   kernel_store().clear();

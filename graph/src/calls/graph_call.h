@@ -6,8 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "graph/src/ir/footprint.h"
 #include "graph/src/ir/graph.h"
-#include "runtime/src/core/lru_cache.h"
+#include "runtime/src/caches/cache_section.h"
 #include "runtime/src/primitives/call.h"
 
 namespace tenfold {
@@ -25,13 +26,14 @@ class GraphCall : public Call {
 
   /// What `make()` gives, kept under `key`, whose first byte stands for its type. Transforms keep
   /// the calls that they derive here, so that each is traced and compiled once, however often it is
-  /// run and however deeply it is nested. The value must not hold this call.
+  /// run and however deeply it is nested. The value must not hold this call, and its type
+  /// needs a `held_bytes`.
   template <class Make>
   auto derived(std::string key, const Make& make) const {
     using Value = decltype(make());
     if (auto found = derived_.find(key)) return std::static_pointer_cast<const Value>(found);
     auto made = std::make_shared<const Value>(make());
-    derived_.insert(std::move(key), made, bytes_of_derived);
+    derived_.insert(std::move(key), made, sizeof(Value) + held_bytes(*made));
     return made;
   }
 
@@ -39,13 +41,9 @@ class GraphCall : public Call {
   GraphCall(Kind kind, std::vector<TensorType> result_types, std::vector<Graph>&& graphs);
 
  private:
-  /// What is derived from a call is about as large as the call, so the limit is a count.
-  static constexpr std::size_t bytes_of_derived = std::size_t{1} << 24;
-  static constexpr std::size_t most_derived = 64;
-
   std::vector<Graph> graphs_;
   bool can_fail_;
-  mutable LruCache<const void> derived_{most_derived * bytes_of_derived};
+  mutable CacheSection derived_{Cache::Derivatives};
 };
 
 /// Null for a node that is no call, or whose call has no graphs.

@@ -56,6 +56,15 @@ struct KernelStep {
 /// What a kernel calls entry `number` of its step's sizes.
 inline Dim step_symbol(std::size_t number) { return symbol("s" + std::to_string(number)); }
 
+/// What the profiler says of a generated kernel. Its symbols are the kernel's own.
+struct KernelLabel {
+  /// As in "max+exp+sum".
+  std::string ops = {};
+  Dim flops = 0;
+  /// For each buffer that it reads, how many elements it loads.
+  std::vector<Dim> loads = {};
+};
+
 /// Runs the precompiled kernel of a primitive.
 struct LibraryStep {
   Op op = {};
@@ -145,6 +154,8 @@ struct Program : StepBlock {
   std::vector<Tensor> constants;
   /// Each comes after those that it runs. Several steps may run the same one.
   std::vector<StepBlock> blocks;
+  /// One for each kernel. `specialise` keeps them as they are.
+  std::vector<KernelLabel> kernel_labels;
   /// Then its library steps take their workspace from beyond the arena.
   bool is_for_gpu = false;
   /// The numbers of a donated argument and of a result that may lie in its memory.

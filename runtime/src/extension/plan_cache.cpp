@@ -12,7 +12,7 @@ struct ErasedPlanCache::Entries : LruCache<const void> {
 };
 
 ErasedPlanCache::ErasedPlanCache(std::size_t limit_bytes)
-    : entries_(std::make_shared<Entries>(limit_bytes)) {}
+    : entries_(std::make_shared<Entries>(Cache::ExtensionPlans, limit_bytes)) {}
 
 std::shared_ptr<const void> ErasedPlanCache::get(const ExtensionAttributes& key,
                                                  const std::function<Made()>& make) const {

@@ -86,6 +86,10 @@ Backend& backend(Device device);
 /// Null unless the GPU has been opened by this very process, and not by one that it was forked
 /// from.
 Backend* opened_backend(Device device) noexcept;
+std::vector<Backend*> opened_backends();
+
+/// Limits the pool of each GPU, whether it is open or is opened later.
+void set_every_pool_limit(std::size_t bytes);
 
 /// The stream of this thread's innermost scope for `device`, or null.
 const Stream* scoped_stream(Device device);

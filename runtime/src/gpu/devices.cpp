@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <mutex>
+#include <optional>
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/gpu/backend.h"
@@ -18,6 +19,8 @@ constexpr int most_gpus = 256;
 // Never destroyed, since tensors may be freed while the process exits.
 std::array<std::atomic<Backend*>, most_gpus> backends = {};
 std::mutex opening;
+/// Guarded by `opening`.
+std::optional<std::size_t> pool_limit;
 std::atomic<bool> forked = false;
 
 int count_gpus() {
@@ -49,7 +52,10 @@ int count_gpus() {
   const std::scoped_lock lock(opening);
   std::atomic<Backend*>& slot = backends[device.index];
 #if TENFOLD_HAS_CUDA
-  if (slot == nullptr) slot = open_cuda_device(device).release();
+  if (slot == nullptr) {
+    slot = open_cuda_device(device).release();
+    if (pool_limit) slot.load()->set_pool_limit(*pool_limit);
+  }
 #endif
   return *slot;
 }
@@ -59,6 +65,21 @@ int count_gpus() {
 Backend* opened_backend(Device device) noexcept {
   if (device.is_cpu() || forked.load(std::memory_order_relaxed)) return nullptr;
   return backends[device.index].load(std::memory_order_acquire);
+}
+
+std::vector<Backend*> opened_backends() {
+  std::vector<Backend*> found;
+  for (int index = 0; index < most_gpus; ++index) {
+    if (Backend* const opened = opened_backend(cuda(index))) found.push_back(opened);
+  }
+  return found;
+}
+
+void set_every_pool_limit(std::size_t bytes) {
+  if (forked) return;
+  const std::scoped_lock lock(opening);
+  pool_limit = bytes;
+  for (Backend* const opened : opened_backends()) opened->set_pool_limit(bytes);
 }
 
 Backend& backend(Device device) {

@@ -134,7 +134,7 @@ __device__ __forceinline__ void store(T* array, const Packing& packing, Index of
 
 LruCache<const Code>& codes() {
   // Never destroyed, since a thread may still be planning when the process exits.
-  static auto& cache = *new LruCache<const Code>(std::size_t{16} << 20);
+  static auto& cache = *new LruCache<const Code>(Cache::KernelSources);
   return cache;
 }
 
