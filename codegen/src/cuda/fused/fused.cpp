@@ -241,4 +241,17 @@ Work fused_work(const GpuKernel& scheduled) {
   return work;
 }
 
+FusedKernel fused_kernel(const GpuKernel& scheduled) {
+  KernelVariant only{.workspace_bytes = scheduled.workspace_bytes};
+  const Work work = fused_work(scheduled);
+  for (const Command& command : work.commands) {
+    const auto& [code, grid, block, pointers, parameters] = std::get<Launch>(command);
+    ensure(parameters.empty(), "a kernel for static sizes takes no numbers");
+    SizedLaunch launch{.code = code, .grid = {grid[0], grid[1], grid[2]}, .block = block};
+    for (const auto& [buffer, offset] : pointers) launch.pointers.push_back({buffer, offset});
+    only.launches.push_back(std::move(launch));
+  }
+  return {{std::move(only)}};
+}
+
 }  // namespace tenfold::gpu

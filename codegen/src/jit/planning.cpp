@@ -1,0 +1,58 @@
+#include "codegen/src/jit/planning.h"
+
+#include <utility>
+
+#include "codegen/src/cuda/fused/fused.h"
+#include "codegen/src/kernels/kernel_cache.h"
+#include "graph/src/passes/devices.h"
+#include "graph/src/passes/passes.h"
+#include "runtime/src/core/float_mode.h"
+#include "runtime/src/gpu/gpu.h"
+
+namespace tenfold {
+
+AnyTarget target_of(Device device) {
+  if (device.is_cpu()) return host_cpu();
+  return gpu::target_of(device);
+}
+
+Graph graph_to_schedule(const Graph& traced, Device device) {
+  const HintScope hints(traced.hints);
+  Graph graph = device.is_cpu() && device_of(traced).is_cpu()
+                    ? optimise(traced)
+                    : optimise(erase_devices(traced, device));
+  graph.hints.insert(traced.hints.begin(), traced.hints.end());
+  return graph;
+}
+
+PlannedExecutable plan_executable(const Graph& traced, Device device, const AnyTarget& target,
+                                  const ScheduleOptions& options) {
+  const InterpreterScope eager(nullptr);
+  const DefaultFloatMode mode;
+  Plan plan = schedule(graph_to_schedule(traced, device), target, options);
+  Phase phase{.program = std::move(plan.program)};
+  for (const gpu::GpuKernel& kernel : plan.gpu_kernels) {
+    phase.gpu_kernels.push_back(gpu::fused_kernel(kernel));
+  }
+  PlannedExecutable planned{.data = {.inputs = input_types(traced),
+                                     .outputs = output_types(traced),
+                                     .constraints = traced.constraints,
+                                     .donated = options.donated,
+                                     .device = device},
+                            .cpu_kernels = {}};
+  planned.data.phases.push_back(std::move(phase));
+  planned.cpu_kernels.push_back(std::move(plan.kernels));
+  return planned;
+}
+
+ExecutableData build_executable(const Graph& traced, const ScheduleOptions& options) {
+  const DefaultFloatMode mode;
+  const Device device = device_of(traced);
+  auto [data, cpu_kernels] = plan_executable(traced, device, target_of(device), options);
+  for (std::size_t i = 0; i < data.phases.size(); ++i) {
+    data.phases[i].kernels = load_kernels(cpu_kernels[i]);
+  }
+  return std::move(data);
+}
+
+}  // namespace tenfold
