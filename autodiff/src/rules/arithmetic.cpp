@@ -1,6 +1,5 @@
 #include "autodiff/src/rules/elementwise.h"
-#include "runtime/src/primitives/composite.h"
-#include "runtime/src/primitives/shape_rules.h"
+#include "runtime/src/ops/composite_table.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/operators.h"
 
@@ -44,14 +43,6 @@ Tensor other_factor(const Application& use, std::size_t operand) {
 // The derivative of y = a / b is (da - y db) / b, in which no square of b can overflow. Its own
 // division has a name, and this same rule, since the derivative of 1 / b would bring the square
 // back.
-
-TensorType quotient_type(const CompositeAttributes& /*unused*/, const Refs<TensorType>& operands) {
-  return infer(Op::Divide, NoAttributes{}, operands);
-}
-
-Tensor times_reciprocal(const CompositeAttributes& /*unused*/, const Refs<Tensor>& operands) {
-  return chain_multiply(operands[0], reciprocal(operands[1]));
-}
 
 Tensor chain_divide(const Tensor& tangent, const Tensor& divisor) {
   return bind(Op::Composite, CompositeAttributes{&chain_divide_definition}, {tangent, divisor});
@@ -99,8 +90,6 @@ void pull_remainder(const Application& use, const Tensor& cotangent, const Mask&
 }
 
 }  // namespace
-
-constexpr Composite chain_divide_definition{"chain_divide", quotient_type, times_reciprocal};
 
 constexpr Rule negative_rule = linear_rule<negated>;
 constexpr Rule add_rule{always_reads<0>, push_add, pull_add};

@@ -48,8 +48,6 @@ inline constexpr Rule linear_rule{always_reads<0>,
 // arithmetic.cpp
 extern const Rule negative_rule, add_rule, subtract_rule, multiply_rule, divide_rule,
     remainder_rule;
-/// A division in which zero beats NaN. It has the rule of Divide.
-extern const Composite chain_divide_definition;
 // elementary.cpp
 extern const Rule exp_rule, expm1_rule, log_rule, log1p_rule, sin_rule, cos_rule, tanh_rule,
     sqrt_rule, rsqrt_rule, erf_rule, erfc_rule, real_abs_rule, pow_rule;

@@ -2,6 +2,7 @@
 
 #include "autodiff/src/rules/rule.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/composite_table.h"
 
 namespace tenfold {
 namespace {

@@ -3,11 +3,27 @@
 #include <algorithm>
 #include <complex>
 #include <cstring>
+#include <utility>
 
+#include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/kernels.h"
 
 namespace tenfold {
 namespace {
+
+// Each one's place is its lasting number, so a new one goes at the end.
+constexpr Op lasting_ops[] = {
+    Op::Abs,           Op::Sign,   Op::Exp,         Op::Expm1,     Op::Log, Op::Log1p, Op::Sin,
+    Op::Cos,           Op::Tanh,   Op::Sqrt,        Op::Rsqrt,     Op::Erf, Op::Erfc,  Op::Multiply,
+    Op::ChainMultiply, Op::Divide, Op::FloorDivide, Op::Remainder, Op::Pow};
+constexpr DType lasting_dtypes[] = {int32, int64, float32, float64, complex64, complex128};
+
+template <class T, std::size_t Size>
+std::int32_t place_in(const T (&table)[Size], T value) {
+  const auto place = std::ranges::find(table, value) - table;
+  ensure(std::cmp_less(place, Size), "what takes the rare path has a lasting number");
+  return static_cast<std::int32_t>(place);
+}
 
 constexpr int block_lanes = 16;
 
@@ -56,14 +72,18 @@ void compute_block(Op op, DType dtype, int lanes, int count, std::byte* parts) {
 }
 
 }  // namespace
+
+std::int32_t lasting_number(Op op) { return place_in(lasting_ops, op); }
+std::int32_t lasting_number(DType dtype) { return place_in(lasting_dtypes, dtype); }
+
 }  // namespace tenfold
 
 std::int32_t tenfold_compute_rare_lanes(std::int32_t op, std::int32_t dtype, std::int32_t lanes,
                                         std::byte* parts) noexcept {
   using namespace tenfold;
-  const auto type = static_cast<DType>(dtype);
+  const DType type = lasting_dtypes[dtype];
   for (int done = 0; done < lanes; done += block_lanes) {
-    compute_block(static_cast<Op>(op), type, lanes, std::min(block_lanes, lanes - done),
+    compute_block(lasting_ops[op], type, lanes, std::min(block_lanes, lanes - done),
                   parts + done * itemsize(real_dtype(type)));
   }
   return 0;

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "runtime/src/ops/chain_rule.h"
+#include "runtime/src/ops/composite_table.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/composite.h"
 #include "runtime/src/primitives/interpreter.h"
@@ -135,6 +136,13 @@ Tensor activate(const Composite& definition, const Tensor& x) {
 }
 
 }  // namespace
+
+std::vector<const Composite*> activation_composites() {
+  return {&logistic_density_definition, &sech_squared_definition,
+          &sigmoid_definition,          &silu_definition,
+          &softplus_definition,         &gelu_definition,
+          &gelu_tanh_definition,        &logaddexp_definition};
+}
 
 Tensor sech_squared(const Tensor& x) { return bind_unary(sech_squared_definition, x); }
 Tensor sigmoid(const Tensor& x) { return activate(sigmoid_definition, x); }

@@ -4,6 +4,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/ops/chain_rule.h"
+#include "runtime/src/ops/composite_table.h"
 #include "runtime/src/ops/rows.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
@@ -141,6 +142,11 @@ Tensor normalize(const Composite& definition, const Tensor& x, const NormalizeOp
 }
 
 }  // namespace
+
+std::vector<const Composite*> normalization_composites() {
+  return {&norm_definition<true>, &norm_definition<false>, &gain_definition<true>,
+          &gain_definition<false>};
+}
 
 Tensor layer_norm(const Tensor& x, const NormalizeOptions& options) {
   return normalize(norm_definition<true>, x, options);

@@ -7,6 +7,7 @@
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/kernels.h"
+#include "runtime/src/ops/composite_table.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/ops/slicing.h"
 #include "runtime/src/primitives/composite.h"
@@ -111,6 +112,10 @@ Tensor extreme_position(const Composite& definition, const Tensor& x, std::optio
 }
 
 }  // namespace
+
+std::vector<const Composite*> reduction_composites() {
+  return {&argmax_definition, &argmin_definition};
+}
 
 Tensor sum(const Tensor& x, const Axes& axes, const AccumulateOptions& options) {
   return accumulate(Op::Sum, x, axes, options);

@@ -2,6 +2,7 @@
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/ops/chain_rule.h"
+#include "runtime/src/ops/composite_table.h"
 #include "runtime/src/ops/rows.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/composites.h"
@@ -153,6 +154,11 @@ constexpr Composite masked_log_softmax_definition{
              .cotangent = masked_log_softmax_cotangent}};
 
 }  // namespace
+
+std::vector<const Composite*> softmax_composites() {
+  return {&logsumexp_weights_definition, &logsumexp_definition,   &softmax_definition,
+          &masked_softmax_definition,    &log_softmax_definition, &masked_log_softmax_definition};
+}
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   const Tensor result = over_rows(logsumexp_definition, x, axes);

@@ -94,7 +94,7 @@ Value with_rare_path(Op op, DType dtype, std::span<const Value> operands, const 
                      const Expr& covered) {
   const Expr both = fast.imag.defined() ? concatenate({fast.real, fast.imag}) : fast.real;
   const Expr rare = ir::Not::make(covered);
-  std::vector<Expr> arguments = {static_cast<int>(op), static_cast<int>(dtype), rare,
+  std::vector<Expr> arguments = {lasting_number(op), lasting_number(dtype), rare,
                                  any_lane(rare, both.type().bits()), both};
   for (const Value& operand : operands) {
     arguments.push_back(operand.real);
