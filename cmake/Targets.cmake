@@ -44,6 +44,12 @@ function(tenfold_library name)
   endif()
   target_link_libraries(tenfold_${name} PRIVATE fmt::fmt)
   target_link_options(tenfold_${name} PRIVATE LINKER:-Bsymbolic-functions)
+  # Pool threads, exit handlers and the caches of one library all point into the others' code.
+  target_link_options(tenfold_${name} PRIVATE LINKER:-z,nodelete)
+  # See runtime/src/threads/static_guards.cpp.
+  foreach(step acquire release abort)
+    target_link_options(tenfold_${name} PRIVATE LINKER:--wrap=__cxa_guard_${step})
+  endforeach()
   set_target_properties(tenfold_${name} PROPERTIES
     EXPORT_NAME ${name}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -7,8 +7,6 @@ if(NOT TENFOLD_HAS_CUDA)
 endif()
 tenfold_library(runtime ${sources})
 target_link_libraries(tenfold_runtime PRIVATE tenfold_sleef Threads::Threads ${CMAKE_DL_LIBS})
-# The pool's threads are never joined, so their code must never be unloaded.
-target_link_options(tenfold_runtime PRIVATE LINKER:-z,nodelete)
 # These rely on the vectoriser.
 set_source_files_properties(
   src/cpu/traversal/box_copy.cpp src/cpu/indexing/check_index.cpp src/cpu/indexing/windows.cpp

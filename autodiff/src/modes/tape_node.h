@@ -11,6 +11,7 @@
 #include "autodiff/src/rules/rules.h"
 #include "graph/src/calls/custom_call.h"
 #include "runtime/src/core/gradient_record.h"
+#include "runtime/src/threads/mutex.h"
 
 // What reverse mode records, for the tape and for transforms alike.
 
@@ -81,7 +82,7 @@ class TapeNode : public GradientRecord {
   std::uint64_t order_;
   int result_count_;
   bool freed_ = false;
-  std::mutex mutex_;
+  Mutex mutex_;
 };
 
 /// A primitive or composite.

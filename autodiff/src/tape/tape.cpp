@@ -11,6 +11,7 @@
 #include "runtime/src/ops/leaf_updates.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
+#include "runtime/src/threads/mutex.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 
@@ -18,7 +19,7 @@ namespace tenfold {
 namespace {
 
 struct Gradient {
-  std::mutex mutex;
+  Mutex mutex;
   Tensor total;
 };
 

@@ -12,6 +12,7 @@
 #include "codegen/src/cuda/nvrtc.h"
 #include "codegen/src/kernels/kernel_store.h"
 #include "runtime/src/gpu/gpu.h"
+#include "runtime/src/threads/mutex.h"
 #include "runtime/src/threads/thread_pool.h"
 
 namespace tenfold::gpu {
@@ -24,7 +25,7 @@ constexpr std::size_t bytes_of_a_module = 16 << 10;
 /// again, so the latest hashes are remembered by the address of their code.
 std::size_t hash_of(const CodeRef& code) {
   struct Known {
-    std::mutex mutex;
+    Mutex mutex;
     /// Holding it keeps its address from being used again.
     CodeRef code;
     std::size_t hash = 0;

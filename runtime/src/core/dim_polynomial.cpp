@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/threads/mutex.h"
 
 namespace tenfold {
 
@@ -46,7 +47,7 @@ class DimTable {
  private:
   static constexpr std::int64_t first_bits = std::numeric_limits<std::int64_t>::min();
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::deque<symbolic::Polynomial> polynomials_;
   std::unordered_map<std::string, std::int64_t> numbers_;
   std::unordered_map<std::string, symbolic::Atom> atoms_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/src/cuda/driver.h"
+#include "runtime/src/threads/mutex.h"
 #include "tenfold/gpu.h"
 
 namespace tenfold::gpu {
@@ -56,7 +57,7 @@ class Queue {
 
    private:
     CurrentContext current_;
-    std::scoped_lock<std::mutex> lock_;
+    std::scoped_lock<Mutex> lock_;
   };
 
   /// A Lock, under which what is put on `stream` runs after all earlier work and before all later.
@@ -122,7 +123,7 @@ class Queue {
   Event so_far_;
   Event foreign_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   /// Where the latest work went, or null if `so_far_` stands for it.
   CUstream last_ = nullptr;
   std::vector<CUmodule> retired_;

@@ -7,6 +7,7 @@
 
 #include "runtime/src/cuda/queue.h"
 #include "runtime/src/gpu/work.h"
+#include "runtime/src/threads/mutex.h"
 
 namespace tenfold::gpu {
 
@@ -32,7 +33,7 @@ class Uploads {
   void move_to_next_stage();
 
   Queue& queue_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::deque<Stage> stages_;
   std::size_t current_ = 0;
   std::size_t used_bytes_ = 0;
@@ -61,10 +62,10 @@ class Downloads {
   bool may_have_failed_ = false;
 
   /// There are as many small stages as threads have waited at once.
-  std::mutex small_mutex_;
+  Mutex small_mutex_;
   std::vector<std::byte*> idle_small_stages_;
 
-  std::mutex large_mutex_;
+  Mutex large_mutex_;
   std::deque<Stage> large_stages_;
 };
 

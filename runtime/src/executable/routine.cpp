@@ -22,9 +22,10 @@ class KernelCall final : public Instruction {
     std::byte* const* const slots = frame.slots;
     for (const Slot slot : buffers_) *next++ = slots[slot];
     const KernelContext context{frame.scratch, scratch_stride_, frame.workers};
-    if (function_(&context, reinterpret_cast<void* const*>(frame.kernel_buffers), nullptr) != 0) {
-      fail<MemoryError>("jit: out of memory while starting the threads of a kernel");
-    }
+    const std::int32_t error =
+        function_(&context, reinterpret_cast<void* const*>(frame.kernel_buffers), nullptr);
+    if (context.failure) std::rethrow_exception(context.failure);
+    ensure(error == 0, "a kernel fails only by an exception in a parallel loop");
   }
 
  private:

@@ -21,6 +21,7 @@ void run_range(void* opaque, std::int64_t begin, std::int64_t end, int worker) {
   for (std::int64_t i = begin; i < end; ++i) {
     const std::int32_t error =
         loop.task(&own, loop.first + static_cast<std::int32_t>(i), loop.closure);
+    if (own.failure) std::rethrow_exception(own.failure);
     if (error != 0) loop.error = error;
   }
 }
@@ -29,11 +30,12 @@ void run_range(void* opaque, std::int64_t begin, std::int64_t end, int worker) {
 
 std::int32_t tenfold_parallel_for(const KernelContext* context, KernelTask task, std::int32_t first,
                                   std::int32_t count, std::uint8_t* closure) noexcept {
+  if (context->failure) return -1;
   Loop loop{context, task, first, closure};
   try {
     parallel_for(count, 1, run_range, &loop, context->workers);
   } catch (...) {
-    // An exception cannot unwind through generated code.
+    context->failure = std::current_exception();
     return -1;
   }
   return loop.error;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 
 // How generated CPU kernels are called, and what they call in turn.
 
@@ -17,6 +18,9 @@ struct KernelContext {
   std::int64_t scratch_stride = 0;
   /// How many workers a parallel loop may use.
   std::int32_t workers = 1;
+  /// What a parallel loop threw, such as an interrupt. It cannot unwind through generated code,
+  /// which never looks inside this struct, so whoever called the kernel must rethrow it.
+  mutable std::exception_ptr failure;
 };
 
 /// The memory that a generated kernel needs beside its buffers.

@@ -9,6 +9,7 @@
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/gpu/backend.h"
+#include "runtime/src/threads/mutex.h"
 
 namespace tenfold {
 namespace gpu {
@@ -18,7 +19,7 @@ constexpr int most_gpus = 256;
 
 // Never destroyed, since tensors may be freed while the process exits.
 std::array<std::atomic<Backend*>, most_gpus> backends = {};
-std::mutex opening;
+Mutex opening;
 /// Guarded by `opening`.
 std::optional<std::size_t> pool_limit;
 std::atomic<bool> forked = false;

@@ -10,6 +10,7 @@
 
 #include "runtime/src/gpu/backend.h"
 #include "runtime/src/gpu/tasks.h"
+#include "runtime/src/threads/mutex.h"
 
 namespace tenfold::gpu {
 
@@ -72,7 +73,7 @@ class Replays {
   Variant* patch(Family& family, const TaskList& list);
   void count_tasks(std::int64_t change);
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unordered_multimap<std::size_t, Family> families_;
   std::size_t remembered_tasks_ = 0;
   std::size_t replayed_tasks_ = 0;

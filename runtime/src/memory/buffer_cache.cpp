@@ -1,7 +1,5 @@
 #include "runtime/src/memory/buffer_cache.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -12,6 +10,7 @@
 #include <optional>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/threads/mutex.h"
 #include "tenfold/settings.h"
 
 namespace tenfold {
@@ -29,12 +28,7 @@ class BufferCache {
  public:
   /// It is never destroyed, since tensors in static objects may be freed at any point of the exit.
   static BufferCache& instance() {
-    static BufferCache* const cache = [] {
-      auto* const created = new BufferCache;
-      const auto unlock = [] { instance().mutex_.unlock(); };
-      pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
-      return created;
-    }();
+    static BufferCache* const cache = new BufferCache;
     return *cache;
   }
 
@@ -110,7 +104,7 @@ class BufferCache {
   }
 
   const std::size_t system_bytes_ = system_memory_bytes();
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<std::size_t, std::deque<Entry>> classes_;
   std::uint64_t clock_ = 0;
   CacheStatistics statistics_;

@@ -15,6 +15,7 @@
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/shape_rules.h"
 #include "runtime/src/primitives/view_rules.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 namespace {
@@ -155,6 +156,7 @@ void rebind(Tensor& target, Op op, const Attributes& attributes, const Refs<Tens
   if (active_interpreter() == nullptr &&
       can_overwrite(target, operands, infer(op, attributes, operands))) {
     check_concrete(op, attributes, operands);
+    const Uninterrupted whole;
     run_kernel(op, attributes, operands, target);
   } else {
     target = tenfold::bind(op, attributes, operands);

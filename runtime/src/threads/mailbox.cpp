@@ -1,11 +1,11 @@
 #include "runtime/src/threads/mailbox.h"
 
-#include <linux/futex.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <chrono>
+
+#include "runtime/src/threads/futex.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 namespace {
@@ -24,27 +24,34 @@ void relax() {
 }  // namespace
 
 void Mailbox::offer() {
-  if (state_.exchange(State::Offered, std::memory_order_acq_rel) == State::Asleep) wake();
+  if (state_.exchange(State::Offered, std::memory_order_acq_rel) == State::Asleep)
+    futex_wake_all(&state_);
 }
 
-void Mailbox::withdraw_or_wait() {
+bool Mailbox::withdraw_or_wait() {
   if (state_.load(std::memory_order_acquire) == State::Offered &&
       change(State::Offered, State::Idle)) {
-    return;
+    return true;
   }
-  if (spin_while(State::Working) && change(State::Working, State::WorkingAndAwaited)) {
-    sleep_while(State::WorkingAndAwaited);
-  }
+  if (spin_while(State::Working)) change(State::Working, State::WorkingAndAwaited);
+  constexpr State awaited = State::WorkingAndAwaited;
+  if (state_.load(std::memory_order_acquire) != awaited) return true;
+  futex_wait(&state_, static_cast<std::uint32_t>(awaited), time_between_interrupt_checks);
+  return state_.load(std::memory_order_acquire) != awaited;
 }
 
 void Mailbox::accept() {
   do {
-    if (spin_while(State::Idle) && change(State::Idle, State::Asleep)) sleep_while(State::Asleep);
+    if (spin_while(State::Idle)) change(State::Idle, State::Asleep);
+    while (state_.load(std::memory_order_acquire) == State::Asleep) {
+      futex_wait(&state_, static_cast<std::uint32_t>(State::Asleep));
+    }
   } while (!change(State::Offered, State::Working));
 }
 
 void Mailbox::finish() {
-  if (state_.exchange(State::Idle, std::memory_order_acq_rel) == State::WorkingAndAwaited) wake();
+  if (state_.exchange(State::Idle, std::memory_order_acq_rel) == State::WorkingAndAwaited)
+    futex_wake_all(&state_);
 }
 
 bool Mailbox::change(State from, State to) {
@@ -66,15 +73,5 @@ bool Mailbox::spin_while(State state) const {
     sched_yield();
   }
 }
-
-// std::atomic::wait would add a spin of its own, and a table of waiters that `fork` leaves stale.
-void Mailbox::sleep_while(State state) {
-  while (state_.load(std::memory_order_acquire) == state) {
-    syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, static_cast<std::uint32_t>(state), nullptr,
-            nullptr, 0);
-  }
-}
-
-void Mailbox::wake() { syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0); }
 
 }  // namespace tenfold

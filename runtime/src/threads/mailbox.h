@@ -11,8 +11,9 @@ class Mailbox {
  public:
   /// Invites the worker, and publishes all that was written before.
   void offer();
-  /// Withdraws the offer if the worker has not taken it, and else waits until it has finished.
-  void withdraw_or_wait();
+  /// Withdraws the offer if the worker has not taken it, and else waits for it to finish. False if
+  /// it is still working when it is time to check for interrupts; then call it again.
+  bool withdraw_or_wait();
 
   /// The worker waits here until it has taken an offer.
   void accept();
@@ -23,8 +24,6 @@ class Mailbox {
 
   bool change(State from, State to);
   bool spin_while(State state) const;
-  void sleep_while(State state);
-  void wake();
 
   std::atomic<State> state_ = State::Idle;
 };

@@ -8,11 +8,13 @@
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
+#include <locale>
 #include <optional>
 #include <string_view>
 #include <thread>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/threads/thread_scopes.h"
 #include "tenfold/settings.h"
 
 namespace tenfold {
@@ -41,7 +43,9 @@ std::int64_t usable_cpus() {
   // A container often sees every CPU of its host, but is paused once it has used its quota.
   std::int64_t quota = 0;
   std::int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && quota > 0 && period > 0) {
+  std::ifstream limits("/sys/fs/cgroup/cpu.max");
+  limits.imbue(std::locale::classic());
+  if (limits >> quota >> period && quota > 0 && period > 0) {
     cpus = std::min(cpus, (quota + period - 1) / period);
   }
   return cpus;
@@ -64,6 +68,7 @@ int default_thread_count() {
 }
 
 int num_threads() {
+  if (const ThreadScope* const scope = ThreadScopes::innermost) return ThreadScopes::count(*scope);
   int count = thread_count.load(std::memory_order_relaxed);
   if (count == 0) [[unlikely]] {
     const int initial = default_thread_count();
@@ -72,11 +77,15 @@ int num_threads() {
   return count;
 }
 
-void set_num_threads(int count) {
+void check_thread_count(const char* caller, int count) {
   if (count < 1 || count > max_threads) {
-    fail<ArgumentError>("set_num_threads: the count is {}, but must be from 1 to {}", count,
+    fail<ArgumentError>("{}: the count is {}, but must be from 1 to {}", caller, count,
                         max_threads);
   }
+}
+
+void set_num_threads(int count) {
+  check_thread_count("set_num_threads", count);
   thread_count.store(count, std::memory_order_relaxed);
 }
 

@@ -10,9 +10,10 @@ namespace tenfold {
 using RangeFunction = void (*)(void* context, std::int64_t begin, std::int64_t end, int worker);
 
 /// Covers [0, count) with ranges of at least `grain` items (but for the last), on the one pool and
-/// the calling thread, and returns when all are done. Where ranges are cut is not fixed, so results
-/// must not depend on it. A nested call, or one that finds the pool busy, runs on its own thread.
-/// Workers run in the default floating-point mode. The first exception is rethrown to the caller.
+/// the calling thread or else through the host's parallel-for, and returns when all are done. Where
+/// ranges are cut is not fixed, so results must not depend on it. A nested call, or one that finds
+/// the pool busy, runs on its own thread. Workers run in the default floating-point mode. The first
+/// exception is rethrown to the caller, and so is an interrupt, which may come between any ranges.
 void parallel_for(std::int64_t count, std::int64_t grain, RangeFunction function, void* context,
                   int worker_limit = std::numeric_limits<int>::max());
 

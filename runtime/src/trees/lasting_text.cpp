@@ -3,13 +3,14 @@
 #include <set>
 #include <string>
 
+#include "runtime/src/threads/mutex.h"
 #include "tenfold/tree.h"
 
 namespace tenfold::detail {
 
 std::string_view lasting_text(std::string_view text) {
   struct Texts {
-    std::mutex mutex;
+    Mutex mutex;
     std::set<std::string, std::less<>> all;
   };
   // Never destroyed, since a static function may still be called while the program ends.
