@@ -14,7 +14,7 @@ set_source_files_properties(
   PROPERTIES COMPILE_OPTIONS -O3)
 tenfold_use_cuda_headers(${cuda_sources} src/gpu/devices.cpp)
 set_source_files_properties(src/files/checksum.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${TENFOLD_XXHASH_INCLUDE_DIR})
+  COMPILE_OPTIONS -idirafter${TENFOLD_XXHASH_INCLUDE_DIR})
 
 # Builds the inner loops into the namespace `isa`, with the compiler options that follow.
 function(tenfold_loops isa)
