@@ -44,6 +44,8 @@ Tensor transferred(const Tensor& x, Device to) {
   return moved;
 }
 
+}  // namespace
+
 std::vector<Tensor> constants_on(Device device, std::vector<Tensor> constants) {
   for (Tensor& constant : constants) {
     if (is_on_host(constant, device)) constant = transferred(constant, device);
@@ -51,17 +53,16 @@ std::vector<Tensor> constants_on(Device device, std::vector<Tensor> constants) {
   return constants;
 }
 
-}  // namespace
-
 class LoadedProgram::Prepared::ForGpu final : public Prepared {
  public:
   ForGpu(Program program, std::vector<gpu::Work> kernels, Device device,
-         std::vector<Device> result_devices)
+         std::vector<Device> result_devices, std::vector<Tensor> constants)
       : Prepared(std::move(program)),
         device_(device),
         result_devices_(std::move(result_devices)),
         works_(device, std::move(kernels)),
-        constants_(constants_on(device, program_.constants)),
+        constants_(constants.empty() ? constants_on(device, program_.constants)
+                                     : std::move(constants)),
         linked_({program_, constants_, nullptr, &works_}),
         workspace_offset_(aligned(program_.arena_bytes.value())),
         answers_offset_(workspace_offset_ + aligned(works_.workspace_bytes())),
@@ -70,7 +71,10 @@ class LoadedProgram::Prepared::ForGpu final : public Prepared {
     works_.load();
   }
 
-  std::vector<Tensor> run(std::span<const Tensor> arguments) const override {
+  const LinkedProgram& linked() const override { return linked_; }
+
+  std::vector<Tensor> run(std::span<const Tensor> arguments,
+                          std::span<const Tensor> destinations) const override {
     gpu::Backend& backend = gpu::backend(device_);
     const gpu::Workspace memory(device_, uploads_offset_ + bytes_to_upload(arguments));
     std::byte* const arena = memory.data();
@@ -79,12 +83,13 @@ class LoadedProgram::Prepared::ForGpu final : public Prepared {
     Frame frame{slots.data(), nullptr, nullptr, 1, &call};
 
     place_arguments(arguments, arena + uploads_offset_, frame);
-    std::vector<Tensor> results = linked_.make_results(arguments, device_, frame);
+    std::vector<Tensor> results = linked_.make_results(arguments, destinations, device_, frame);
     linked_.main().place(frame, arena);
     linked_.main().run(frame);
     call.submit();
-    for (std::size_t i = 0; i < results.size(); ++i)
-      results[i] = delivered(std::move(results[i]), i);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (!has_destination(destinations, i)) results[i] = delivered(std::move(results[i]), i);
+    }
     return results;
   }
 
@@ -146,10 +151,11 @@ class LoadedProgram::Prepared::ForGpu final : public Prepared {
 };
 
 LoadedProgram::LoadedProgram(Program program, std::vector<gpu::Work> kernels, Device device,
-                       std::vector<Device> result_devices) {
+                             std::vector<Device> result_devices, std::vector<Tensor> constants) {
   const DefaultFloatMode mode;
-  prepared_ = std::make_shared<const Prepared::ForGpu>(std::move(program), std::move(kernels),
-                                                       device, std::move(result_devices));
+  prepared_ =
+      std::make_shared<const Prepared::ForGpu>(std::move(program), std::move(kernels), device,
+                                               std::move(result_devices), std::move(constants));
 }
 
 }  // namespace tenfold

@@ -209,8 +209,7 @@ class ExtensionCall final : public Instruction {
 
 }  // namespace
 
-InstructionRef prepare(const LibraryStep& step, const Routine& routine,
-                       const Linkage& /*linkage*/) {
+InstructionRef prepare(const LibraryStep& step, const Routine& routine, Linkage& /*linkage*/) {
   const auto outline = [&](std::size_t i) { return routine.array(step.operands[i]).outline; };
   const std::int64_t count = count_of(routine.array(step.result).outline);
   if (count == 0) return std::make_unique<LibraryCall>(step, routine);
@@ -229,8 +228,8 @@ InstructionRef prepare(const LibraryStep& step, const Routine& routine,
   return std::make_unique<LibraryCall>(step, routine);
 }
 
-InstructionRef prepare(const ExtensionStep& step, const Routine& routine,
-                       const Linkage& /*linkage*/) {
+InstructionRef prepare(const ExtensionStep& step, const Routine& routine, Linkage& linkage) {
+  linkage.most_arrays = std::max(linkage.most_arrays, step.operands.size() + step.results.size());
   return std::make_unique<ExtensionCall>(step, routine);
 }
 

@@ -23,24 +23,21 @@ class LoadedProgram::Prepared::ForCpu final : public Prepared {
   ForCpu(Program program, LoadedKernels kernels)
       : Prepared(std::move(program)),
         kernels_(std::move(kernels)),
-        linked_({program_, program_.constants, &kernels_, nullptr}) {
-    for (const auto& kernel : kernels_) {
-      ScratchNeed& most = kernel->scratch.for_each_worker ? own_scratch_ : shared_scratch_;
-      most.bytes = std::max(most.bytes, kernel->scratch.bytes);
-    }
-  }
+        linked_({program_, program_.constants, &kernels_, nullptr}) {}
 
-  std::vector<Tensor> run(std::span<const Tensor> arguments) const override {
+  const LinkedProgram& linked() const override { return linked_; }
+
+  std::vector<Tensor> run(std::span<const Tensor> arguments,
+                          std::span<const Tensor> destinations) const override {
     const DefaultFloatMode mode;
     const int workers = num_threads();
     const std::int64_t arena_bytes = program_.arena_bytes.value();
-    const std::int64_t bytes =
-        arena_bytes + std::max(own_scratch_.total(workers), shared_scratch_.total(workers));
+    const std::int64_t bytes = arena_bytes + linked_.linkage().scratch.bytes(workers);
     const Storage workspace = bytes > 0 ? Storage::allocate(bytes) : Storage();
     std::byte* const arena = bytes > 0 ? workspace.data() : nullptr;
 
     const std::vector<std::byte*>& initial = linked_.linkage().initial_slots;
-    const std::size_t addresses = initial.size() + linked_.linkage().most_kernel_buffers;
+    const std::size_t addresses = linked_.linkage().table_size();
     std::array<std::byte*, small_table> small;
     std::vector<std::byte*> large(addresses > small_table ? addresses : 0);
     std::byte** const table = large.empty() ? small.data() : large.data();
@@ -48,10 +45,11 @@ class LoadedProgram::Prepared::ForCpu final : public Prepared {
 
     for (const auto& [slot, number] : linked_.arguments())
       table[slot] = TensorImpl::of(arguments[number]).data;
-    std::vector<Tensor> results = linked_.make_results(arguments, cpu(), frame);
+    std::vector<Tensor> results = linked_.make_results(arguments, destinations, cpu(), frame);
     linked_.main().place(frame, arena);
     linked_.main().run(frame);
     for (std::size_t i = 0; i < results.size(); ++i) {
+      if (has_destination(destinations, i)) continue;
       results[i] = as_viewed(std::move(results[i]), program_.results[i]);
     }
     return results;
@@ -60,8 +58,6 @@ class LoadedProgram::Prepared::ForCpu final : public Prepared {
  private:
   LoadedKernels kernels_;
   LinkedProgram linked_;
-  ScratchNeed own_scratch_{.for_each_worker = true};
-  ScratchNeed shared_scratch_;
 };
 
 LoadedProgram::LoadedProgram(Program program, LoadedKernels kernels)
@@ -69,8 +65,11 @@ LoadedProgram::LoadedProgram(Program program, LoadedKernels kernels)
 
 const Program& LoadedProgram::program() const { return prepared_->program(); }
 
-std::vector<Tensor> execute(const LoadedProgram& executable, std::span<const Tensor> arguments) {
-  return executable.prepared_->run(arguments);
+const LinkedProgram& LoadedProgram::linked() const { return prepared_->linked(); }
+
+std::vector<Tensor> execute(const LoadedProgram& loaded, std::span<const Tensor> arguments,
+                            std::span<const Tensor> destinations) {
+  return loaded.prepared_->run(arguments, destinations);
 }
 
 }  // namespace tenfold

@@ -23,7 +23,9 @@ class LoadedProgram::Prepared {
 
   const Program& program() const { return program_; }
 
-  virtual std::vector<Tensor> run(std::span<const Tensor> arguments) const = 0;
+  virtual const LinkedProgram& linked() const = 0;
+  virtual std::vector<Tensor> run(std::span<const Tensor> arguments,
+                                  std::span<const Tensor> destinations) const = 0;
 
  private:
   Program program_;
@@ -41,9 +43,17 @@ class LinkedProgram {
   /// The slot and the number of each argument that is read.
   const std::vector<std::pair<Slot, std::size_t>>& arguments() const { return arguments_; }
 
-  /// The whole buffer of each result. Those that steps write are allocated on `device`, and their
-  /// addresses put in the frame.
-  std::vector<Tensor> make_results(std::span<const Tensor> arguments, Device device,
+  /// True if the steps write this result densely and in row-major order, wherever they are told to.
+  /// Of results that share a buffer, only the first can be.
+  bool is_direct(std::size_t result) const;
+  /// Those of the program's `overwrites` whose result is direct, and whose argument is no result.
+  /// They are sorted.
+  const std::vector<std::pair<int, int>>& overwrites() const { return overwrites_; }
+
+  /// The whole buffer of each result. Those that steps write are allocated on `device` unless they
+  /// have a destination, and their addresses put in the frame.
+  std::vector<Tensor> make_results(std::span<const Tensor> arguments,
+                                   std::span<const Tensor> destinations, Device device,
                                    Frame& frame) const;
 
  private:
@@ -52,7 +62,17 @@ class LinkedProgram {
   std::vector<std::pair<Slot, std::size_t>> arguments_;
   /// For each result, the first that has its buffer.
   std::vector<std::size_t> first_results_;
+  std::vector<std::pair<int, int>> overwrites_;
 };
+
+inline bool has_destination(std::span<const Tensor> destinations, std::size_t result) {
+  return !destinations.empty() && destinations[result].defined();
+}
+
+/// True if the view has its buffer's elements in their order.
+inline bool is_plain(const BufferView& view) {
+  return view.layout.offset == 0 && is_contiguous(view.shape, view.layout);
+}
 
 /// A result, given its whole buffer.
 Tensor as_viewed(Tensor whole, const BufferView& view);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -32,7 +33,7 @@ struct Frame {
   int workers;
   /// Null on the CPU. On a GPU the addresses are the device's, and steps hand their work to this.
   GpuRun* gpu = nullptr;
-  /// Room for the arrays of any one step, which is kept so that loops do not allocate.
+  /// Room for the arrays of any one extension op, which is kept so that loops do not allocate.
   std::vector<ArrayRef> arrays = {};
 };
 
@@ -102,6 +103,21 @@ class Routine {
   std::vector<InstructionRef> instructions_;
 };
 
+/// The scratch memory that is enough for any one step.
+class ScratchRoom {
+ public:
+  void include(const ScratchNeed& need) {
+    std::int64_t& most = need.for_each_worker ? for_each_worker_ : shared_;
+    most = std::max(most, need.bytes);
+  }
+
+  std::int64_t bytes(int workers) const { return std::max(shared_, for_each_worker_ * workers); }
+
+ private:
+  std::int64_t shared_ = 0;
+  std::int64_t for_each_worker_ = 0;
+};
+
 /// What the routines of one program share.
 struct Linkage {
   const Program& program;
@@ -115,13 +131,18 @@ struct Linkage {
   /// What the slots hold when a call starts: the addresses of constants, and else null.
   std::vector<std::byte*> initial_slots = {nullptr};
   std::size_t most_kernel_buffers = 0;
+  std::size_t most_arrays = 0;
+  ScratchRoom scratch = {};
+
+  /// The length of the table that holds a Frame's slots, and then its kernel buffers.
+  std::size_t table_size() const { return initial_slots.size() + most_kernel_buffers; }
 };
 
 // Each step is one of those of `routine`, whose slots are assigned.
 
 InstructionRef prepare(const CopyStep& step, const Routine& routine, const Linkage& linkage);
-InstructionRef prepare(const LibraryStep& step, const Routine& routine, const Linkage& linkage);
-InstructionRef prepare(const ExtensionStep& step, const Routine& routine, const Linkage& linkage);
+InstructionRef prepare(const LibraryStep& step, const Routine& routine, Linkage& linkage);
+InstructionRef prepare(const ExtensionStep& step, const Routine& routine, Linkage& linkage);
 InstructionRef prepare(const CondStep& step, const Routine& routine, const Linkage& linkage);
 InstructionRef prepare(const LoopStep& step, const Routine& routine, const Linkage& linkage);
 

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "runtime/src/core/sizes.h"
@@ -47,11 +47,15 @@ class SizeBinding {
     Dim rest;
   };
 
+  /// Adds an equation for each extent that has one symbol left, or only for the bare symbols.
+  bool add_equations(bool only_bare);
+  const Equation* equation_for(Dim symbol) const;
+
   /// These give what is wrong, if anything is.
   std::optional<std::string> solve(std::span<const Shape> shapes, SizeValues& sizes) const;
   std::optional<std::string> broken_constraint(const SizeValues& sizes) const;
 
-  /// As in "n = 3 (axis 0 of input 1)", for each symbol in these sizes.
+  /// As in ", where n = 3 (axis 0 of input 1)", for each symbol of these that has a value.
   std::string describe_symbols(std::initializer_list<Dim> expressions,
                                const SizeValues& sizes) const;
 
