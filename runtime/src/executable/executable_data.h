@@ -9,6 +9,7 @@
 #include "runtime/src/executable/loaded_kernel.h"
 #include "runtime/src/executable/program.h"
 #include "runtime/src/gpu/fused_kernel.h"
+#include "runtime/src/gpu/planner.h"
 #include "tenfold/executable.h"
 
 namespace tenfold {
@@ -44,6 +45,8 @@ struct ExecutableData {
   std::vector<Phase> phases = {};
   /// It may be null.
   std::shared_ptr<const ExecutableOrigin> origin = {};
+  /// What links it for a GPU. With none, the compiler does.
+  std::shared_ptr<const gpu::Planner> gpu_planner = {};
 };
 
 /// The program must be for row-major arguments. Throws ShapeError if the inputs' shapes do not

@@ -56,11 +56,12 @@ std::vector<Tensor> constants_on(Device device, std::vector<Tensor> constants) {
 class LoadedProgram::Prepared::ForGpu final : public Prepared {
  public:
   ForGpu(Program program, std::vector<gpu::Work> kernels, Device device,
-         std::vector<Device> result_devices, std::vector<Tensor> constants)
+         std::vector<Device> result_devices, std::vector<Tensor> constants,
+         const gpu::Planner& planner)
       : Prepared(std::move(program)),
         device_(device),
         result_devices_(std::move(result_devices)),
-        works_(device, std::move(kernels)),
+        works_(gpu::target_of(device), planner, std::move(kernels)),
         constants_(constants.empty() ? constants_on(device, program_.constants)
                                      : std::move(constants)),
         linked_({program_, constants_, nullptr, &works_}),
@@ -68,7 +69,7 @@ class LoadedProgram::Prepared::ForGpu final : public Prepared {
         answers_offset_(workspace_offset_ + aligned(works_.workspace_bytes())),
         uploads_offset_(answers_offset_ + works_.answer_bytes()) {
     ensure(result_devices_.size() == program_.results.size(), "each result has a device");
-    works_.load();
+    works_.load(device);
   }
 
   const LinkedProgram& linked() const override { return linked_; }
@@ -151,11 +152,12 @@ class LoadedProgram::Prepared::ForGpu final : public Prepared {
 };
 
 LoadedProgram::LoadedProgram(Program program, std::vector<gpu::Work> kernels, Device device,
-                             std::vector<Device> result_devices, std::vector<Tensor> constants) {
+                             std::vector<Device> result_devices, std::vector<Tensor> constants,
+                             const gpu::Planner& planner) {
   const DefaultFloatMode mode;
-  prepared_ =
-      std::make_shared<const Prepared::ForGpu>(std::move(program), std::move(kernels), device,
-                                               std::move(result_devices), std::move(constants));
+  prepared_ = std::make_shared<const Prepared::ForGpu>(std::move(program), std::move(kernels),
+                                                       device, std::move(result_devices),
+                                                       std::move(constants), planner);
 }
 
 }  // namespace tenfold

@@ -44,15 +44,16 @@ class CopyCall final : public Instruction {
 
 }  // namespace
 
-GpuLinkage::GpuLinkage(Device device, std::vector<gpu::Work> kernels)
-    : device_(device), target_(gpu::target_of(device)) {
+GpuLinkage::GpuLinkage(const gpu::Target& target, const gpu::Planner& planner,
+                       std::vector<gpu::Work> kernels)
+    : target_(target), planner_(planner) {
   for (gpu::Work& work : kernels) keep(std::move(work));
 }
 
 const gpu::LoadedWork& GpuLinkage::keep(gpu::Work work) {
   workspace_bytes_ = std::max(workspace_bytes_, work.workspace_bytes);
   gpu::LoadedWork& kept = works_.emplace_back(gpu::LoadedWork{std::move(work)});
-  gpu::turn_copies_into_launches(kept, target_);
+  gpu::turn_copies_into_launches(kept, target_, planner_);
   return kept;
 }
 
@@ -60,11 +61,11 @@ std::int64_t GpuLinkage::new_answer() {
   return std::exchange(answer_bytes_, answer_bytes_ + gpu_alignment);
 }
 
-void GpuLinkage::load() {
+void GpuLinkage::load(Device device) {
   std::vector<gpu::LoadedWork*> works;
   works.reserve(works_.size());
   for (gpu::LoadedWork& work : works_) works.push_back(&work);
-  gpu::load(works, device_);
+  gpu::load(works, device, planner_);
 }
 
 InstructionRef prepare_for_gpu(const KernelStep& step, const Routine& routine,
@@ -86,7 +87,7 @@ InstructionRef prepare_for_gpu(const LibraryStep& step, const Routine& routine,
   }
   const SlotArray result = routine.array(step.result);
   buffers.push_back(result.address);
-  gpu::Work work = gpu::compiler().plan_primitive(
+  gpu::Work work = linkage.planner().plan_primitive(
       {step.op, step.attributes, operands, result.outline}, linkage.target());
   return std::make_unique<WorkCall>(linkage.keep(std::move(work)), std::move(buffers));
 }

@@ -16,9 +16,12 @@ inline constexpr std::int64_t gpu_alignment = 256;
 /// All the work that one program can give a GPU, which is planned as its routines are made.
 class GpuLinkage {
  public:
-  GpuLinkage(Device device, std::vector<gpu::Work> kernels);
+  /// `planner` must last until `load` has returned.
+  GpuLinkage(const gpu::Target& target, const gpu::Planner& planner,
+             std::vector<gpu::Work> kernels);
 
   const gpu::Target& target() const { return target_; }
+  const gpu::Planner& planner() const { return planner_; }
 
   // The work that these give can run once `load` has been called.
   const gpu::LoadedWork& kernel(int number) const { return works_[number]; }
@@ -28,14 +31,14 @@ class GpuLinkage {
   std::int64_t new_answer();
 
   /// Compiles every code at once.
-  void load();
+  void load(Device device);
 
   std::int64_t workspace_bytes() const { return workspace_bytes_; }
   std::int64_t answer_bytes() const { return answer_bytes_; }
 
  private:
-  Device device_;
   gpu::Target target_;
+  const gpu::Planner& planner_;
   std::deque<gpu::LoadedWork> works_;
   std::int64_t workspace_bytes_ = 0;
   std::int64_t answer_bytes_ = 0;

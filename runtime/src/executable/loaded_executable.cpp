@@ -165,8 +165,10 @@ LoadedProgram LoadedExecutable::link_for_gpu(Program program) const {
   }
   std::vector<Device> devices(outputs_.size());
   std::ranges::transform(outputs_, devices.begin(), &Spec::device);
-  return {std::move(program), std::move(works), data_.device, std::move(devices),
-          std::move(constants)};
+  const gpu::Planner compiler;
+  return {std::move(program),   std::move(works),
+          data_.device,         std::move(devices),
+          std::move(constants), data_.gpu_planner ? *data_.gpu_planner : compiler};
 }
 
 std::vector<Tensor> ExecutableOrigin::call_transformed(

@@ -7,7 +7,7 @@
 
 #include "runtime/src/executable/loaded_kernel.h"
 #include "runtime/src/executable/program.h"
-#include "runtime/src/gpu/work.h"
+#include "runtime/src/gpu/planner.h"
 #include "tenfold/tensor.h"
 
 namespace tenfold {
@@ -23,7 +23,8 @@ class LoadedProgram {
   /// that are on the CPU are uploaded, unless `constants` has all of the latter on `device`
   /// already. Each result goes to its entry of `result_devices`, which is `device` or the CPU.
   LoadedProgram(Program program, std::vector<gpu::Work> kernels, Device device,
-                std::vector<Device> result_devices, std::vector<Tensor> constants = {});
+                std::vector<Device> result_devices, std::vector<Tensor> constants = {},
+                const gpu::Planner& planner = {});
 
   const Program& program() const;
   const LinkedProgram& linked() const;

@@ -60,7 +60,8 @@ struct GpuMachine {
   class Copy {
    public:
     Copy(const ArrayRef& source, const ArrayRef& destination, GpuLinkage& linkage)
-        : work_(&linkage.keep(gpu::compiler().plan_copy(source, destination, linkage.target()))) {}
+        : work_(&linkage.keep(linkage.planner().plan_copy(source, destination, linkage.target()))) {
+    }
     Copy(const ArrayRef& source, const ArrayRef& destination, const Linkage& linkage)
         : Copy(source, destination, *linkage.gpu) {}
     Copy(std::int64_t bytes, const Linkage& linkage)
@@ -78,8 +79,8 @@ struct GpuMachine {
    public:
     Swap(std::int64_t bytes, const Linkage& linkage)
         : work_(&linkage.gpu->keep(
-              bytes == 0 ? gpu::Work() : gpu::compiler().plan_swap(bytes, linkage.gpu->target()))) {
-    }
+              bytes == 0 ? gpu::Work()
+                         : linkage.gpu->planner().plan_swap(bytes, linkage.gpu->target()))) {}
 
     void operator()(Frame& frame, std::byte* first, std::byte* second) const {
       frame.gpu->add(*work_, std::array{first, second});

@@ -5,7 +5,7 @@
 
 namespace tenfold::gpu {
 
-void turn_copies_into_launches(LoadedWork& loaded, const Target& target) {
+void turn_copies_into_launches(LoadedWork& loaded, const Target& target, const Planner& planner) {
   std::vector<Command>& commands = loaded.work.commands;
   std::erase_if(commands, [](const Command& command) {
     const auto* copy = std::get_if<ByteCopy>(&command);
@@ -13,13 +13,13 @@ void turn_copies_into_launches(LoadedWork& loaded, const Target& target) {
   });
   for (std::size_t i = 0; i < commands.size(); ++i) {
     if (const auto* copy = std::get_if<ByteCopy>(&commands[i])) {
-      commands[i] = compiler().plan_byte_copy(*copy, target);
+      commands[i] = planner.plan_byte_copy(*copy, target);
       loaded.copies.push_back(i);
     }
   }
 }
 
-void load(std::span<LoadedWork* const> works, Device device) {
+void load(std::span<LoadedWork* const> works, Device device, const Planner& planner) {
   std::vector<CodeRef> codes;
   for (const LoadedWork* const loaded : works) {
     for (const Command& command : loaded->work.commands) {
@@ -27,7 +27,7 @@ void load(std::span<LoadedWork* const> works, Device device) {
     }
   }
   if (codes.empty()) return;
-  std::vector<FunctionRef> functions = compiler().load(codes, device);
+  std::vector<FunctionRef> functions = planner.load(codes, device);
   auto next = functions.begin();
   for (LoadedWork* const loaded : works) {
     for (const Command& command : loaded->work.commands) {

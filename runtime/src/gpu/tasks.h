@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/src/gpu/compiler.h"
+#include "runtime/src/gpu/planner.h"
 #include "runtime/src/gpu/work.h"
 
 namespace tenfold::gpu {
@@ -21,10 +21,11 @@ struct LoadedWork {
 
 /// Makes the work fit to be replayed, before it is loaded. A graph's copy nodes are tied to the
 /// mapping of their memory, which the pool may change, but a kernel's node holds only addresses.
-void turn_copies_into_launches(LoadedWork& loaded, const Target& target);
+void turn_copies_into_launches(LoadedWork& loaded, const Target& target,
+                               const Planner& planner = {});
 
 /// Fills in the functions of all of `works`, so that their codes are compiled side by side.
-void load(std::span<LoadedWork* const> works, Device device);
+void load(std::span<LoadedWork* const> works, Device device, const Planner& planner = {});
 
 /// One run of a command. It refers to a LoadedWork.
 struct Task {
