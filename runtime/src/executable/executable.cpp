@@ -127,4 +127,11 @@ std::vector<Tensor> Executable::operator()(std::vector<Tensor>&& arguments) cons
   return execute(*program, taken, donations(*loaded_, *program, taken));
 }
 
+std::vector<Tensor> execute_donating(const Executable& executable,
+                                     std::span<const Tensor> arguments) {
+  const LoadedExecutable& loaded = LoadedExecutable::of(executable);
+  const LoadedExecutable::ProgramRef program = loaded.program_for(arguments);
+  return execute(*program, arguments, donations(loaded, *program, arguments));
+}
+
 }  // namespace tenfold

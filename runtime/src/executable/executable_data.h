@@ -60,4 +60,8 @@ const ExecutableData& data_of(const Executable& executable);
 /// dtypes and ranks and the order of axes that the program is for, which may be any.
 std::vector<Tensor> execute(const Executable& executable, std::span<const Tensor> arguments);
 
+/// The same, but a result may take the memory of a donated argument that has no other handle.
+std::vector<Tensor> execute_donating(const Executable& executable,
+                                     std::span<const Tensor> arguments);
+
 }  // namespace tenfold
