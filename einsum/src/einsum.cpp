@@ -7,6 +7,7 @@
 #include "einsum/src/notation/notation.h"
 #include "einsum/src/order/choose_order.h"
 #include "einsum/src/program/program.h"
+#include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/lru_cache.h"
 
 namespace tenfold {
@@ -70,6 +71,8 @@ class Key {
 
 Program plan(const EinsumEquation& equation, std::span<const Tensor> operands,
              const EinsumOptions& options) {
+  // The host's rounding could break a tie between costs, and so change the result's bits.
+  const DefaultFloatMode mode;
   std::vector<Shape> shapes;
   shapes.reserve(operands.size());
   for (const Tensor& x : operands) shapes.push_back(x.shape());

@@ -9,6 +9,7 @@
 #include "einsum/src/notation/notation.h"
 #include "einsum/src/order/choose_order.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/float_mode.h"
 #include "tenfold/einsum.h"
 
 namespace tenfold {
@@ -79,6 +80,7 @@ double result_size(const Network& network, const ContractionTree& tree) {
 EinsumPlan einsum_path(const EinsumEquation& equation, const std::vector<Shape>& shapes,
                        const EinsumOptions& options) {
   using namespace contraction;
+  const DefaultFloatMode mode;
   const Notation notation = read_notation(equation);
   const Network network = make_network(notation, shapes, options.strict);
   const ContractionTree tree = choose_order(notation, network, options);

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "python/src/signals.h"
+#include "python/src/threads.h"
 
 namespace tenfold::python {
 
@@ -31,10 +32,11 @@ NB_MODULE(tenfold, module) {
   module.attr("nan") = std::numeric_limits<double>::quiet_NaN();
   module.attr("newaxis") = nb::none();
 
-  let_signals_interrupt_loops();
+  let_signals_interrupt_work();
   bind_errors(module);
   bind_devices(module);
   bind_settings(module);
+  bind_threads(module);
   bind_dtypes(module);
   bind_tensor(module);
   bind_import(module);

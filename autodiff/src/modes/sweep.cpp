@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "autodiff/src/modes/tangents.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 
@@ -37,7 +38,7 @@ std::unordered_map<TapeNode*, Tensor> sweep(std::span<const Edge> roots,
   };
 
   for (std::size_t i = 0; i < roots.size(); ++i) send(roots[i], cotangents[i]);
-  while (!waiting.empty()) {
+  for (InterruptPoll poll; !waiting.empty(); poll()) {
     auto [node, of_results] = std::move(waiting.extract(std::prev(waiting.end())).mapped());
     Few<Tensor> of_operands(node->edges().size());
     if (node->adds_in_place()) of_operands[0] = std::exchange(total_at(node->edges()[0]), {});

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "runtime/src/threads/interrupts.h"
+
 namespace tenfold::contraction {
 namespace {
 
@@ -43,6 +45,7 @@ ContractionTree::ContractionTree(const Hypergraph& graph)
 }
 
 Node ContractionTree::merge(Node left, Node right) {
+  check_interrupt();
   const Labels& a = labels(left);
   const Labels& b = labels(right);
   Labels all;

@@ -11,6 +11,8 @@
 #include <tuple>
 #include <utility>
 
+#include "runtime/src/threads/interrupts.h"
+
 namespace tenfold::contraction {
 namespace {
 
@@ -72,6 +74,7 @@ class GreedySearch {
 
   /// Rates the merges of a new root with its neighbours.
   void introduce(Node node) {
+    check_interrupt();
     for (const Label label : tree_.labels(node)) last_holder_[label] = node;
     rated_.clear();
     for (const Label label : tree_.labels(node)) {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold::contraction {
 namespace {
@@ -100,6 +101,7 @@ std::vector<Merge> optimal_order(const Hypergraph& graph) {
   const std::vector<Edge> edges = edges_of(graph);
   std::vector<Split> best(std::size_t{1} << graph.terms.size());
   for (Subset subset = 1; subset < best.size(); ++subset) {
+    if (subset % 64 == 0) check_interrupt();
     if (!std::has_single_bit(subset)) best[subset] = best_split(subset, edges, best);
   }
   return trace_back(best, static_cast<int>(graph.terms.size()));

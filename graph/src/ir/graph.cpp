@@ -6,6 +6,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/shape_rules.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 namespace {
@@ -43,6 +44,8 @@ const Attributes& Node::attributes() const {
 }
 
 NodeId Graph::add(Node node) {
+  // Tracing and every pass come through here.
+  if (size() % 256 == 255) check_interrupt();
   nodes.push_back(std::move(node));
   return size() - 1;
 }

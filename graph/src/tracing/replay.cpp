@@ -7,6 +7,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/rebind.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 namespace {
@@ -35,6 +36,7 @@ Tensors walk(const Graph& graph, const std::vector<NodeId>& last_reader, Tensors
   };
   std::map<NodeId, Tensors> call_results;
   for (NodeId id = 0; id < graph.size(); ++id) {
+    if (id % 64 == 63) check_interrupt();
     const Node& node = graph[id];
     if (node.kind == Node::Kind::Constant) {
       values[id] = with_weakness(node.constant, false);

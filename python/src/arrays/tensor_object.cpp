@@ -142,6 +142,13 @@ void TensorObject::refuse_traced_update() {
 
 void TensorObject::wait_for_update() const {
   while (!value_.defined()) {
+    PyThreadState* const first = PyInterpreterState_ThreadHead(PyInterpreterState_Get());
+    if (PyThreadState_Next(first) == nullptr) {
+      throw ArgumentError(
+          "this tensor has no value: another thread was updating it in place when the process was "
+          "forked; use a copy that is made before the fork");
+    }
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
     const Unlocked others_run;
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }

@@ -9,6 +9,7 @@
 #include "runtime/src/cpu/loops/loops.h"
 #include "runtime/src/cpu/traversal/grain.h"
 #include "runtime/src/cpu/traversal/loop_nest.h"
+#include "runtime/src/threads/interrupts.h"
 #include "runtime/src/threads/thread_pool.h"
 
 namespace tenfold::cpu_kernels {
@@ -16,6 +17,8 @@ namespace {
 
 constexpr std::int64_t block_length = 512;
 constexpr std::int64_t tile_width = 256;
+/// The positions that are searched between checks for an interrupt.
+constexpr std::int64_t stretch = std::int64_t{1} << 16;
 
 template <class T, bool Greatest>
 class Search {
@@ -61,13 +64,15 @@ class Search {
   static std::int64_t in_line(const std::byte* line, std::int64_t step, std::int64_t length) {
     T best = read(line);
     std::int64_t position = 0;
-    for (std::int64_t i = 1; i < length; ++i) {
-      if (const T value = read(line + i * step); beats(value, best)) {
-        best = value;
-        position = i;
+    for (std::int64_t i = 1;; check_interrupt()) {
+      for (const std::int64_t end = i + std::min(stretch, length - i); i < end; ++i) {
+        if (const T value = read(line + i * step); beats(value, best)) {
+          best = value;
+          position = i;
+        }
       }
+      if (i == length) return position;
     }
-    return position;
   }
 
   /// Finds the best block with vector code, and only then the element inside it.
@@ -104,6 +109,7 @@ class Search {
       positions[j] = 0;
     }
     for (std::int64_t i = 1; i < length_; ++i) {
+      if (i % stretch == 0) check_interrupt();
       const std::byte* const row = start + i * step_;
       for (std::int64_t j = 0; j < count; ++j) {
         if (const T value = read(row + j * pitch); beats(value, best[j])) {

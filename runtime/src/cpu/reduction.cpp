@@ -10,6 +10,7 @@
 #include "runtime/src/cpu/traversal/grain.h"
 #include "runtime/src/cpu/traversal/tiling.h"
 #include "runtime/src/memory/storage.h"
+#include "runtime/src/threads/interrupts.h"
 #include "runtime/src/threads/thread_pool.h"
 
 // The kept axes are cut into tiles, and the reduced axes into slabs. Each slab of a tile gives one
@@ -26,6 +27,7 @@ constexpr std::int64_t grouped_row_bytes = 1024;
 constexpr std::int64_t folded_slab_bytes = std::int64_t{32} << 10;
 /// With fewer tiles than this, the slabs are shared out too.
 constexpr std::int64_t enough_tasks = 64;
+constexpr std::int64_t leaves_between_interrupts = 256;
 
 struct Reduction {
   FoldLoops fold;
@@ -173,6 +175,7 @@ class TileReducer {
       }
       reduction_.fold.columns(rows, count, length, partial(depth++));
       for (std::int64_t carry = leaves; carry % 2 == 0; carry /= 2) merge_top();
+      if (leaves % leaves_between_interrupts == 0) check_interrupt();
     }
     while (depth > 1) merge_top();
   }

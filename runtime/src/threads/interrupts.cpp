@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/threads/fork.h"
 #include "tenfold/interrupts.h"
 
@@ -34,6 +35,8 @@ void check_at(std::int64_t now, detail::InterruptCheck check) {
   if (now - state.last_check < time_between_interrupt_checks.count()) return;
   if (state.uninterrupted > 0 || ForkDelay::is_held()) return;
   state.last_check = now;
+  // What a signal handler computes is no part of a trace that it interrupts.
+  const InterpreterScope eager(nullptr);
   check();
 }
 

@@ -12,6 +12,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/contraction/matrix_product.h"
 #include "runtime/src/cpu/contraction/private_library.h"
+#include "runtime/src/threads/exit.h"
 
 #define TENFOLD_JOIN_EXPANDED(a, b) a##b
 #define TENFOLD_JOIN(a, b) TENFOLD_JOIN_EXPANDED(a, b)
@@ -73,10 +74,14 @@ int set_up_threads() { return 1; }
 #endif
 
 const Routines& routines() {
-  static const Routines found = {
-      TENFOLD_FIND(cblas_sgemm), TENFOLD_FIND(cblas_dgemm), TENFOLD_FIND(cblas_cgemm),
-      TENFOLD_FIND(cblas_zgemm), TENFOLD_FIND(cblas_sgemv), TENFOLD_FIND(cblas_dgemv),
-      TENFOLD_FIND(cblas_cgemv), TENFOLD_FIND(cblas_zgemv), set_up_threads()};
+  static const Routines found = [] {
+    const Routines loaded = {
+        TENFOLD_FIND(cblas_sgemm), TENFOLD_FIND(cblas_dgemm), TENFOLD_FIND(cblas_cgemm),
+        TENFOLD_FIND(cblas_zgemm), TENFOLD_FIND(cblas_sgemv), TENFOLD_FIND(cblas_dgemv),
+        TENFOLD_FIND(cblas_cgemv), TENFOLD_FIND(cblas_zgemv), set_up_threads()};
+    precede_static_destructors();
+    return loaded;
+  }();
   return found;
 }
 
@@ -176,7 +181,10 @@ bool is_matrix_vector(const MatrixProduct& product) {
   return product.n == 1 ? !product.b.conjugate : product.m == 1 && !product.a.conjugate;
 }
 
-void multiply(DType dtype, const MatrixProduct& product) {
+bool multiply(DType dtype, const MatrixProduct& product) {
+  // A fork waits for it too, since OpenBLAS takes a lock to find a buffer.
+  const ExitDelay delay;
+  if (!delay.is_granted()) return false;
   for (std::int64_t i = 0; i < product.batch; ++i) {
     for (std::int64_t m = 0; m < product.m; m += longest_side) {
       for (std::int64_t n = 0; n < product.n; n += longest_side) {
@@ -192,6 +200,7 @@ void multiply(DType dtype, const MatrixProduct& product) {
       }
     }
   }
+  return true;
 }
 
 int concurrent_calls() { return routines().concurrent_calls; }

@@ -1,6 +1,7 @@
 #include "runtime/src/cpu/contraction/products.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -8,6 +9,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/contraction/blas.h"
 #include "runtime/src/cpu/contraction/matrix_product.h"
+#include "runtime/src/threads/interrupts.h"
 #include "runtime/src/threads/thread_pool.h"
 #include "tenfold/settings.h"
 
@@ -59,6 +61,21 @@ Tile own_loop_tile(const MatrixProduct& product, std::int64_t item, double nanos
           std::min(product.n, std::max<std::int64_t>(side_of(product.n, column_tiles), 32))};
 }
 
+/// Returns about half of `product`, and leaves in it what must be computed after that. A cut of k
+/// is cheapest, since both kinds of call go through k in blocks as it is.
+MatrixProduct cut_off_half(MatrixProduct& product) {
+  const auto half = [](std::int64_t extent) { return ceil_divide(extent, 512) * 256; };
+  std::array<Span, 3> first = {{{0, product.m}, {0, product.n}, {0, product.k}}};
+  std::array<Span, 3> rest = first;
+  const bool cuts_k = product.k > 256 && 4 * product.k >= std::max(product.m, product.n);
+  const int side = cuts_k ? 2 : static_cast<int>(product.n > product.m);
+  first[side].length = rest[side].start = half(first[side].length);
+  const MatrixProduct cut = part_of(product, first[0], first[1], first[2]);
+  product = part_of(product, rest[0], rest[1], rest[2]);
+  product.accumulate |= cuts_k;
+  return cut;
+}
+
 class ProductRunner {
  public:
   ProductRunner(const ContractionPlan& plan, DType dtype, const std::array<std::byte*, 3>& data,
@@ -71,7 +88,8 @@ class ProductRunner {
         product_(plan.product),
         result_bytes_(result_bytes),
         k_length_(ceil_divide(plan.product.k, plan.k_parts)),
-        products_(count_of(plan.outer)) {
+        products_(count_of(plan.outer)),
+        most_terms_((plan.uses_blas ? 0x1p33 : 0x1p29) / (is_complex(dtype) ? 4 : 1)) {
     ensure(own_loop_ != nullptr, "a contraction has a loop for each dtype that it accepts");
     product_.a.data = data[in_a_];
     product_.b.data = data[in_b_];
@@ -122,16 +140,24 @@ class ProductRunner {
   void add_up(const MatrixProduct& first) const {
     Odometer term(plan_.summed);
     MatrixProduct product = first;
+    InterruptPoll poll;
     for (std::int64_t left = count_of(plan_.summed); left > 0; --left, term.advance()) {
       product.a.data = first.a.data + term.offsets()[in_a_];
       product.b.data = first.b.data + term.offsets()[in_b_];
-      if (plan_.uses_blas) {
-        blas::multiply(dtype_, product);
-      } else {
-        own_loop_(product);
-      }
+      multiply_in_pieces(product);
       product.accumulate = true;
+      poll();
     }
+  }
+
+  /// Neither kind of call can be stopped, and an interrupt, a fork or the exit may be waiting.
+  void multiply_in_pieces(MatrixProduct product) const {
+    while (static_cast<double>(product.m * product.n) * static_cast<double>(product.k) >
+           most_terms_) {
+      multiply_in_pieces(cut_off_half(product));
+      check_interrupt();
+    }
+    if (!plan_.uses_blas || !blas::multiply(dtype_, product)) own_loop_(product);
   }
 
   const ContractionPlan& plan_;
@@ -143,6 +169,8 @@ class ProductRunner {
   std::int64_t result_bytes_;
   std::int64_t k_length_;
   std::int64_t products_;
+  /// The most multiplications in one call, which take some tenths of a second.
+  double most_terms_;
   Tile tile_ = {};
   std::int64_t column_tiles_ = 1;
   std::int64_t tiles_ = 1;

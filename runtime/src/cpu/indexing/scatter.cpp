@@ -5,6 +5,7 @@
 #include "runtime/src/cpu/indexing/windows.h"
 #include "runtime/src/cpu/kernels.h"
 #include "runtime/src/cpu/traversal/grain.h"
+#include "runtime/src/threads/interrupts.h"
 #include "runtime/src/threads/thread_pool.h"
 #include "tenfold/settings.h"
 
@@ -63,7 +64,9 @@ class Scatter {
     const std::int64_t vectors = count_of(windows_.vectors);
     const bool owns_all = owned.end - owned.begin >= count_of(result_) * item_bytes(result_);
     Windows::Block block;
+    InterruptPoll poll;
     for (std::int64_t first = 0; first < vectors; first += Windows::block_length) {
+      poll();
       windows_.locate(first, vectors, block);
       if (owns_all && !block.has_clamped) {
         move_windows(move_, positions, block.list, block.table, block.count);
