@@ -77,31 +77,31 @@ ParallelFor to_parallel_for(const char* caller, nb::handle function) {
 }
 
 /// What Python sees as `tenfold.ThreadScope`.
-struct ScopeObject {
+struct ThreadScopeObject {
   int count;
   ParallelFor parallel_for;
 };
 
 struct EnteredScope {
-  const ScopeObject* object;
+  const ThreadScopeObject* object;
   /// Left alone if the thread ends inside the block, since it may hold a Python object.
   ThreadScope* scope;
 };
 
 thread_local std::vector<EnteredScope> entered_scopes;
 
-void make_scope(ScopeObject* self, int count, nb::handle function) {
+void make_scope(ThreadScopeObject* self, int count, nb::handle function) {
   const ThreadScope checks_the_count(count);
-  new (self) ScopeObject{count, to_parallel_for("ThreadScope", function)};
+  new (self) ThreadScopeObject{count, to_parallel_for("ThreadScope", function)};
 }
 
-void enter(const ScopeObject& self) {
+void enter(const ThreadScopeObject& self) {
   entered_scopes.reserve(entered_scopes.size() + 1);
   entered_scopes.push_back({&self, new ThreadScope(self.count, self.parallel_for)});
 }
 
 /// Blocks in generators and coroutines may end in any order.
-void leave(const ScopeObject& self, const nb::args& /*exception*/) {
+void leave(const ThreadScopeObject& self, const nb::args& /*exception*/) {
   const auto latest = std::ranges::find(entered_scopes.rbegin(), entered_scopes.rend(), &self,
                                         &EnteredScope::object);
   if (latest == entered_scopes.rend()) {
@@ -124,9 +124,10 @@ void bind_threads(nb::module_& module) {
              "Has all parallel work go through `parallel_for(count, task)`, which calls `task(i)`\n"
              "for each `i` in `range(count)`, on any threads, and waits for them. Tenfold then\n"
              "starts no thread. None brings back Tenfold's pool.");
-  nb::class_<ScopeObject>(module, "ThreadScope", nb::is_final(),
-                          "A context manager in which this thread's calls use at most `count`\n"
-                          "threads, and go through `parallel_for` if that is given.")
+  nb::class_<ThreadScopeObject>(
+      module, "ThreadScope", nb::is_final(),
+      "A context manager in which this thread's calls use at most `count`\n"
+      "threads, and go through `parallel_for` if that is given.")
       .def("__init__", make_scope, "count"_a, "parallel_for"_a = nb::none(),
            nb::sig("def __init__(self, count: int, parallel_for: "
                    "Callable[[int, Callable[[int], None]], object] | None = None) -> None"))

@@ -87,6 +87,20 @@ TEST(HostFloatMode, RoundingDirectionHasNoEffect) {
   }
 }
 
+TEST(HostFloatMode, StatusFlagsAreNeitherRaisedNorCleared) {
+  constexpr int watched = FE_ALL_EXCEPT & ~FE_INEXACT;
+  for (const int direction : {FE_TONEAREST, FE_UPWARD}) {
+    for (const int flags : {0, FE_UNDERFLOW | FE_DIVBYZERO}) {
+      std::fesetround(direction);
+      std::feclearexcept(FE_ALL_EXCEPT);
+      std::feraiseexcept(flags);
+      sensitive_results();
+      EXPECT_EQ(std::fetestexcept(watched), flags);
+    }
+  }
+  std::fesetenv(FE_DFL_ENV);
+}
+
 #if defined(__x86_64__)
 TEST(HostFloatMode, FlushingSubnormalsHasNoEffect) {
   constexpr unsigned flush_results_and_operands = 0x8040;

@@ -1,7 +1,6 @@
 #include "runtime/src/threads/thread_pool.h"
 
 #include <gtest/gtest.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include <vector>
 
 #include "runtime/src/threads/thread_count.h"
+#include "runtime/tests/threads/in_child.h"
 #include "runtime/tests/threads/thread_count_scope.h"
 #include "tenfold/contraction.h"
 #include "tenfold/creation.h"
@@ -133,15 +133,10 @@ TEST(ThreadPool, AChildForkedFromABusyProcessGetsItsOwnWorkers) {
     while (!stop.stop_requested()) covers_once(1000, 1);
   });
   for (int round = 0; round < 5; ++round) {
-    const pid_t child = fork();
-    if (child == 0) {
-      alarm(60);
+    EXPECT_TRUE(holds_in_child([] {
       on_every_thread(3, [] {});
-      _exit(covers_once(1000, 1) ? 0 : 1);
-    }
-    int status = -1;
-    ASSERT_EQ(waitpid(child, &status, 0), child);
-    EXPECT_EQ(status, 0);
+      return covers_once(1000, 1);
+    }));
   }
 }
 
