@@ -6,6 +6,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/executable/gpu_steps.h"
+#include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 namespace {
@@ -85,6 +86,13 @@ Routine::Routine(const StepBlock& block, Linkage& linkage)
   for (const Step& step : block.steps) {
     instructions_.push_back(std::visit(
         [&](const auto& held) { return prepare_for_device(held, *this, linkage); }, step));
+  }
+}
+
+void Routine::run_interruptibly(Frame& frame) const {
+  for (std::size_t step = 1; step <= instructions_.size(); ++step) {
+    instructions_[step - 1]->run(frame);
+    if (step % steps_between_interrupts == 0) check_interrupt();
   }
 }
 

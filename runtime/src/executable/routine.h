@@ -89,10 +89,16 @@ class Routine {
   }
 
   void run(Frame& frame) const {
+    if (instructions_.size() > steps_between_interrupts) return run_interruptibly(frame);
     for (const InstructionRef& instruction : instructions_) instruction->run(frame);
   }
 
  private:
+  /// A step that takes long checks for itself.
+  static constexpr std::size_t steps_between_interrupts = 32;
+
+  void run_interruptibly(Frame& frame) const;
+
   const StepBlock& block_;
   std::vector<Slot> slots_;
   /// Holds the arena for which the intermediates were last placed.

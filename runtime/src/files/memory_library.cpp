@@ -11,6 +11,7 @@
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/files/disk.h"
+#include "runtime/src/threads/fork.h"
 
 namespace tenfold {
 namespace {
@@ -32,6 +33,11 @@ std::string unseen_path(const Descriptor& file) {
   return path + std::to_string(file.number());
 }
 
+void unload(void* handle) {
+  const ForkDelay delay;
+  dlclose(handle);
+}
+
 }  // namespace
 
 std::shared_ptr<void> load_library_from_memory(std::string_view image) {
@@ -40,6 +46,7 @@ std::shared_ptr<void> load_library_from_memory(std::string_view image) {
     fail<UnsupportedError>("the system gives no file in memory to hold machine code: {}",
                            std::generic_category().message(errno));
   }
+  const ForkDelay delay;
   void* const handle = dlopen(unseen_path(file).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
     fail<UnsupportedError>(
@@ -47,7 +54,7 @@ std::shared_ptr<void> load_library_from_memory(std::string_view image) {
         "from memfd_create",
         dlerror());
   }
-  return {handle, dlclose};
+  return {handle, unload};
 }
 
 }  // namespace tenfold
