@@ -44,3 +44,7 @@ if(TENFOLD_BUILD_BENCHMARKS)
 endif()
 
 include(Install)
+
+if(TENFOLD_BUILD_TESTS)
+  tenfold_keep_tests_from_the_users_cache(${PROJECT_SOURCE_DIR})
+endif()

@@ -43,7 +43,8 @@ function(tenfold_library name)
       $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   endif()
   target_link_libraries(tenfold_${name} PRIVATE fmt::fmt)
-  target_link_options(tenfold_${name} PRIVATE LINKER:-Bsymbolic-functions)
+  # The disk cache tells one build from another by these IDs.
+  target_link_options(tenfold_${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id)
   # Pool threads, exit handlers and the caches of one library all point into the others' code.
   target_link_options(tenfold_${name} PRIVATE LINKER:-z,nodelete)
   # See runtime/src/threads/static_guards.cpp.
@@ -73,4 +74,17 @@ function(tenfold_tests name)
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE ${ARGN} fmt::fmt GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_tests)
+endfunction()
+
+# Gives every test in and under `folder` a disk cache in the build tree.
+function(tenfold_keep_tests_from_the_users_cache folder)
+  get_property(tests DIRECTORY ${folder} PROPERTY TESTS)
+  if(tests)
+    set_property(TEST ${tests} DIRECTORY ${folder} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+                 TENFOLD_CACHE_DIR=set:${PROJECT_BINARY_DIR}/test-cache)
+  endif()
+  get_property(children DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
+  foreach(child ${children})
+    tenfold_keep_tests_from_the_users_cache(${child})
+  endforeach()
 endfunction()

@@ -27,6 +27,10 @@ target_link_libraries(tenfold_halide PRIVATE tenfold::schedules tenfold_libhalid
 # This code only builds expressions, and Halide.h is slow to compile.
 target_compile_options(tenfold_halide PRIVATE $<$<CONFIG:Release>:-O1>)
 add_dependencies(tenfold_codegen tenfold_halide)
+# The disk cache reads Halide's build ID, without loading it, from where an installation has it.
+get_target_property(halide tenfold_libhalide LOCATION)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tenfold)
+file(CREATE_LINK ${halide} ${PROJECT_BINARY_DIR}/lib/tenfold/libHalide.so SYMBOLIC COPY_ON_ERROR)
 
 tenfold_tests(codegen tenfold::autodiff tenfold::codegen tenfold::einsum tenfold::schedules)
 if(TENFOLD_BUILD_TESTS)

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "codegen/tests/compiled.h"
+#include "tenfold/disk_cache.h"
 
 namespace tenfold::tests {
 namespace {
@@ -44,6 +45,8 @@ TEST(Compile, AFunctionOutlivesTheKernelCache) {
 }
 
 TEST(Compile, WorksWithNoLinkerAndWithNoTemporaryFolder) {
+  const std::filesystem::path folder = cache_dir();
+  set_cache_dir({});
   for (const char* const variable : {"PATH", "TMPDIR"}) {
     const ScopedVariable broken(variable, "/no/such/folder");
     clear_kernel_cache();
@@ -52,6 +55,7 @@ TEST(Compile, WorksWithNoLinkerAndWithNoTemporaryFolder) {
         jit([](const Tensor& x) { return softmax(sin(x)); })(full({64, 16384}, 1e300));
     EXPECT_TRUE(same_bits(rows, full({64, 16384}, 1.0 / 16384)));
   }
+  set_cache_dir(folder);
   clear_kernel_cache();
 }
 

@@ -9,14 +9,15 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <vector>
 
 #include "codegen/src/cuda/prelude.h"
+#include "codegen/src/kernels/library_identity.h"
 #include "codegen/src/kernels/shared_object.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/gpu/libraries.h"
+#include "runtime/src/threads/long_work.h"
 
 // clang-format off
 #define TENFOLD_NVRTC_FUNCTIONS(X)                                              \
@@ -66,11 +67,12 @@ void load_builtins(const Nvrtc& nvrtc) {
   dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
+std::string file_name() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000); }
+
 const Nvrtc& nvrtc() {
   // Never destroyed, since other threads may be compiling while the process exits.
   static const Nvrtc* const loaded = [] {
-    void* const library =
-        open_toolkit_library("NVRTC", fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000));
+    void* const library = open_toolkit_library("NVRTC", file_name());
     Nvrtc table;
 #define TENFOLD_LOAD(function) TENFOLD_LOOK_UP(table, library, "NVRTC", function)
     TENFOLD_NVRTC_FUNCTIONS(TENFOLD_LOAD)
@@ -99,15 +101,31 @@ int nearest_known(const Nvrtc& library, int architecture) {
 
 }  // namespace
 
+std::string expected_nvrtc_identity() {
+  for (const std::filesystem::path& path : toolkit_candidates(file_name())) {
+    std::string identity =
+        path.has_parent_path() ? identity_of_file(path) : expected_identity(path);
+    if (!identity.empty()) return identity;
+  }
+  return {};
+}
+
+std::string loaded_nvrtc_identity() {
+  const LongWork loading;
+  return identity_of_loaded(
+      library_holding(reinterpret_cast<const void*>(nvrtc().nvrtcVersion)).filename().native());
+}
+
 std::string compile(const Code& code, int architecture) {
+  const LongWork compiling;
   const DefaultFloatMode mode;
   const Nvrtc& library = nvrtc();
   const int known = nearest_known(library, architecture);
   const bool as_cubin = known == architecture;
   const std::string target =
       fmt::format("--gpu-architecture={}_{}", as_cubin ? "sm" : "compute", known);
-  // Division and square roots are exact, and subnormals kept, unless an option says otherwise.
-  const std::array options = {target.c_str(), "--std=c++17", "--fmad=false"};
+  std::vector<const char*> options(nvrtc_options.begin(), nvrtc_options.end());
+  options.push_back(target.c_str());
 
   const std::string source = prelude_for(code.body) + code.body;
   nvrtcProgram program = nullptr;
@@ -135,6 +153,9 @@ std::string compile(const Code& code, int architecture) {
 }  // namespace tenfold::gpu
 
 #else
+
+std::string tenfold::gpu::expected_nvrtc_identity() { return {}; }
+std::string tenfold::gpu::loaded_nvrtc_identity() { return {}; }
 
 std::string tenfold::gpu::compile(const Code& /*code*/, int /*architecture*/) {
   fail<DeviceError>("cuda: Tenfold was built without GPU support, so it cannot compile for one");

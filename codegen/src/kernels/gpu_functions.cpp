@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "codegen/src/cuda/nvrtc.h"
+#include "codegen/src/kernels/kernel_images.h"
 #include "codegen/src/kernels/kernel_store.h"
 #include "runtime/src/gpu/gpu.h"
 #include "runtime/src/threads/mutex.h"
@@ -79,7 +79,7 @@ FunctionRef load_and_keep(const Missing& missing, Device device) {
       std::make_shared<CachedCode>(missing.known ? *missing.known : CachedCode{missing.code});
   const int architecture = target_of(device).architecture;
   if (std::exchange(entry->architecture, architecture) != architecture) {
-    entry->image = compile(*missing.code, architecture);
+    entry->image = kernel_image(*missing.code, architecture);
   }
   if (entry->functions.size() <= device.index) entry->functions.resize(device.index + 1);
   entry->functions[device.index] = load_function(device, entry->image, missing.code->entry);

@@ -6,13 +6,14 @@
 
 #include "codegen/src/kernels/shared_object.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/threads/long_work.h"
 
 namespace tenfold {
 namespace {
 
 const HalideBackend& open_backend() {
-  const std::filesystem::path path = library_holding(reinterpret_cast<const void*>(&open_backend))
-                                         .replace_filename("libtenfold_halide.so");
+  const LongWork loading;
+  const std::filesystem::path path = halide_backend_path();
   // It is never closed, as kernels that were compiled in memory live inside it.
   void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const entry = library == nullptr ? nullptr : dlsym(library, "tenfold_halide_backend");
@@ -23,6 +24,7 @@ const HalideBackend& open_backend() {
         "the function eagerly",
         dlerror());
   }
+  precede_static_destructors();
   return *reinterpret_cast<decltype(&tenfold_halide_backend)>(entry)();
 }
 

@@ -9,7 +9,8 @@
 
 namespace tenfold {
 
-/// Machine code for each kernel: from the process's cache, or else compiled on all threads.
+/// Machine code for each kernel: from the process's cache, from the disk cache, or else compiled on
+/// all threads.
 std::vector<std::shared_ptr<const LoadedKernel>> load_kernels(std::span<const CpuKernel> kernels);
 
 }  // namespace tenfold

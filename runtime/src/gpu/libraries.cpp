@@ -73,6 +73,11 @@ std::vector<fs::path> toolkit_candidates(const std::string& file, const fs::path
   return candidates;
 }
 
+std::vector<fs::path> toolkit_candidates(const std::string& file) {
+  // In a wheel the runtime lies in site-packages/tenfold/lib.
+  return toolkit_candidates(file, own_folder() / "../..");
+}
+
 void* open_own_library(const std::string& file) {
   if (void* const library = open(own_folder() / file)) return library;
   fail<DeviceError>("cuda: kernels cannot be made without {}, which belongs beside the runtime: {}",
@@ -81,8 +86,7 @@ void* open_own_library(const std::string& file) {
 
 void* open_toolkit_library(std::string_view name, const std::string& file) {
   std::string reason;
-  // In a wheel the runtime lies in site-packages/tenfold/lib.
-  for (const fs::path& path : toolkit_candidates(file, own_folder() / "../..")) {
+  for (const fs::path& path : toolkit_candidates(file)) {
     if (void* const library = open(path)) return library;
     // Why a file that is there cannot be opened says more than that the loader found none.
     if (path.has_parent_path() || reason.empty()) reason = dlerror();

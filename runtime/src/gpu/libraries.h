@@ -19,7 +19,10 @@ void* open_own_library(const std::string& file);
 std::vector<std::filesystem::path> toolkit_candidates(const std::string& file,
                                                       const std::filesystem::path& packages);
 
-/// The first candidate that opens, with the wheels beside Tenfold's. Messages call it `name`.
+/// With the wheels beside Tenfold's.
+std::vector<std::filesystem::path> toolkit_candidates(const std::string& file);
+
+/// The first of those that opens. Messages call it `name`.
 void* open_toolkit_library(std::string_view name, const std::string& file);
 
 void* find_symbol(void* library, std::string_view name, const char* symbol);
