@@ -49,12 +49,17 @@ struct State {
   CacheStatistics figures{.limit_bytes = std::size_t{1} << 30};
 };
 
-template <class Use>
-auto with_state(const Use& use) {
+State& shared_state() {
   // Never destroyed, since other threads may be compiling while the process exits.
   static auto* const state = new State;
-  const std::scoped_lock lock(state->mutex);
-  return use(*state);
+  return *state;
+}
+
+template <class Use>
+auto with_state(const Use& use) {
+  State& state = shared_state();
+  const std::scoped_lock lock(state.mutex);
+  return use(state);
 }
 
 void count_evictions(std::size_t count) {
