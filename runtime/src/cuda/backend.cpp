@@ -146,7 +146,7 @@ class CudaBackend final : public Backend {
                      static_cast<std::size_t>(copy->bytes), turn.stream());
       } else {
         products_.multiply(std::get<Gemm>(*task.command), addresses, list.allows_tf32,
-                           turn.stream());
+                           turn.stream(), list.scales);
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "runtime/src/core/product_scales.h"
 #include "runtime/src/cuda/queue.h"
 #include "runtime/src/gpu/work.h"
 
@@ -19,7 +20,7 @@ class Products {
 
   /// After `start`. The addresses are those of a, b and c.
   void multiply(const Gemm& gemm, std::span<std::byte* const> addresses, bool allows_tf32,
-                CUstream stream);
+                CUstream stream, const ProductScales& scales = {});
 
  private:
   cublasContext* handle_ = nullptr;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/src/core/product_scales.h"
 #include "runtime/src/gpu/planner.h"
 #include "runtime/src/gpu/work.h"
 
@@ -54,6 +55,8 @@ struct TaskList {
   /// Whether some task can write the ErrorRecord.
   bool may_fail = false;
   bool allows_tf32 = false;
+  /// They hold for each of its products. A list that is replayed has none.
+  ProductScales scales = {};
 
   /// A copy from an address to itself is left out.
   void append(const LoadedWork& loaded, const Places& places);

@@ -1,3 +1,5 @@
+#include "runtime/src/ops/foreign_memory.h"
+
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -15,11 +17,6 @@ void check_shape(std::string_view op, DType dtype, const Shape& shape) {
   if (!is_static(shape))
     fail<ShapeError>("{}: memory cannot have the symbolic shape {}", op, shape);
   check_size(op, {dtype, shape});
-}
-
-Strides strides_for(std::string_view op, DType dtype, const Shape& shape, Order order) {
-  check_shape(op, dtype, shape);
-  return dense_strides(shape, order);
 }
 
 /// The strides, with those that are never taken made harmless.
@@ -96,14 +93,37 @@ Tensor copy_unaligned(const std::byte* data, DType dtype, const Shape& shape,
 
 }  // namespace
 
+Strides strides_for(std::string_view op, DType dtype, const Shape& shape, Order order) {
+  check_shape(op, dtype, shape);
+  return dense_strides(shape, order);
+}
+
+Tensor borrow_as(std::string_view op, const void* data, DType dtype, const Shape& shape,
+                 const Strides& strides, Device device, std::shared_ptr<const void> owner) {
+  Strides checked = checked_strides(op, data, dtype, shape, strides);
+  if (device.is_cpu()) {
+    if (!is_empty(shape) && !is_aligned(data, dtype)) {
+      fail<ArgumentError>("{}: the address {} is not aligned for {}; copy it instead", op, data,
+                          dtype);
+    }
+    return wrap(data, dtype, shape, std::move(checked), std::move(owner));
+  }
+  if (is_empty(shape)) return allocate_tensor({dtype, shape, device});
+  // A misaligned or stray access would end CUDA for the whole process.
+  if (reinterpret_cast<std::uintptr_t>(data) % itemsize(dtype) != 0) {
+    fail<ArgumentError>(
+        "{}: on {}, the address of {} must be a multiple of {} bytes, but is {}; have its owner "
+        "copy it first",
+        op, device, dtype, itemsize(dtype), data);
+  }
+  if (device.is_cuda())
+    check_ends(device, static_cast<const std::byte*>(data), dtype, shape, checked);
+  return wrap(data, dtype, shape, std::move(checked), std::move(owner), device);
+}
+
 Tensor borrow(const void* data, DType dtype, const Shape& shape, const Strides& strides,
               std::shared_ptr<const void> owner) {
-  Strides checked = checked_strides("borrow", data, dtype, shape, strides);
-  if (!is_empty(shape) && !is_aligned(data, dtype)) {
-    fail<ArgumentError>("borrow: the address {} is not aligned for {}; copy it instead", data,
-                        dtype);
-  }
-  return wrap(data, dtype, shape, std::move(checked), std::move(owner));
+  return borrow_as("borrow", data, dtype, shape, strides, cpu(), std::move(owner));
 }
 
 Tensor borrow(const void* data, DType dtype, const Shape& shape, Order order,
@@ -113,19 +133,7 @@ Tensor borrow(const void* data, DType dtype, const Shape& shape, Order order,
 
 Tensor borrow(const void* data, DType dtype, const Shape& shape, const Strides& strides,
               Device device, std::shared_ptr<const void> owner) {
-  if (device.is_cpu()) return borrow(data, dtype, shape, strides, std::move(owner));
-  Strides checked = checked_strides("borrow", data, dtype, shape, strides);
-  if (is_empty(shape)) return allocate_tensor({dtype, shape, device});
-  // A misaligned or stray access would end CUDA for the whole process.
-  if (reinterpret_cast<std::uintptr_t>(data) % itemsize(dtype) != 0) {
-    fail<ArgumentError>(
-        "borrow: on {}, the address of {} must be a multiple of {} bytes, but is {}; have its "
-        "owner "
-        "copy it first",
-        device, dtype, itemsize(dtype), data);
-  }
-  check_ends(device, static_cast<const std::byte*>(data), dtype, shape, checked);
-  return wrap(data, dtype, shape, std::move(checked), std::move(owner), device);
+  return borrow_as("borrow", data, dtype, shape, strides, device, std::move(owner));
 }
 
 Tensor copy_from(const void* data, DType dtype, const Shape& shape, const Strides& strides) {

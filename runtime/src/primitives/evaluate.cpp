@@ -11,6 +11,7 @@
 #include "runtime/src/cpu/kernels.h"
 #include "runtime/src/gpu/gpu.h"
 #include "runtime/src/primitives/composite.h"
+#include "runtime/src/primitives/evaluate_into.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/shape_rules.h"
@@ -150,6 +151,20 @@ Tensor evaluate(Op op, const Attributes& attributes, const Refs<Tensor>& operand
   Tensor value = allocate_tensor(std::move(result));
   run_kernel(op, attributes, operands, value);
   return value;
+}
+
+void evaluate_into(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
+                   const Tensor& result) {
+  if (op == Op::Transfer) {
+    return transfer_array(type_of(operands[0]).device, memory_of(operands[0]),
+                          type_of(result).device, TensorImpl::of(result).data);
+  }
+  if (op != Op::Composite) return run_kernel(op, attributes, operands, result);
+  const auto& composite = std::get<CompositeAttributes>(attributes);
+  const DefaultFloatMode mode;
+  with_memory(operands, [&](const Refs<ArrayRef>& arrays) {
+    composite.definition->kernel(composite, arrays, memory_of(result));
+  });
 }
 
 void rebind(Tensor& target, Op op, const Attributes& attributes, const Refs<Tensor>& operands) {

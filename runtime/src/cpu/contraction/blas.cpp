@@ -122,14 +122,24 @@ auto pass(const T& scalar) {
 }
 
 template <class T>
+T narrowed(std::complex<double> scale) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(scale.real());
+  } else {
+    return T(scale);
+  }
+}
+
+template <class T>
 T* elements(const Matrix& matrix) {
   return reinterpret_cast<T*>(matrix.data);
 }
 
 template <class T, class Gemm, class Gemv>
-void call(Gemm gemm, Gemv gemv, MatrixProduct product) {
+void call(Gemm gemm, Gemv gemv, MatrixProduct product, const ProductScales& scales) {
   constexpr std::int64_t item = sizeof(T);
-  const T one = 1;
+  const T alpha = narrowed<T>(scales.alpha);
+  T beta = product.accumulate ? T(1) : narrowed<T>(scales.beta);
   if (is_matrix_vector(product) && product.n != 1) transpose(product);
   const auto m = static_cast<int>(product.m);
   const auto n = static_cast<int>(product.n);
@@ -140,26 +150,28 @@ void call(Gemm gemm, Gemv gemv, MatrixProduct product) {
     const std::int64_t x_step = k == 1 ? 1 : product.b.row_stride / item;
     const std::int64_t y_step = m == 1 ? 1 : product.c.row_stride / item;
     // Some versions of gemv scale by a beta of 0 instead of storing it, which would keep a NaN.
-    for (std::int64_t i = 0; !product.accumulate && i < m; ++i) c[i * y_step] = 0;
-    gemv(CblasRowMajor, a.operation, a.is_transposed ? k : m, a.is_transposed ? m : k, pass(one),
+    if (beta == T(0)) {
+      for (std::int64_t i = 0; i < m; ++i) c[i * y_step] = 0;
+      beta = 1;
+    }
+    gemv(CblasRowMajor, a.operation, a.is_transposed ? k : m, a.is_transposed ? m : k, pass(alpha),
          elements<T>(product.a), a.leading, elements<T>(product.b), static_cast<int>(x_step),
-         pass(one), c, static_cast<int>(y_step));
+         pass(beta), c, static_cast<int>(y_step));
     return;
   }
   const Stored b = describe(product.b, k, n, item).value();
-  const T beta = product.accumulate ? 1 : 0;
-  gemm(CblasRowMajor, a.operation, b.operation, m, n, k, pass(one), elements<T>(product.a),
+  gemm(CblasRowMajor, a.operation, b.operation, m, n, k, pass(alpha), elements<T>(product.a),
        a.leading, elements<T>(product.b), b.leading, pass(beta), c,
        describe(product.c, m, n, item).value().leading);
 }
 
-void multiply_once(DType dtype, const MatrixProduct& product) {
+void multiply_once(DType dtype, const MatrixProduct& product, const ProductScales& scales) {
   const Routines& blas = routines();
   switch (dtype) {
-    case float32: call<float>(blas.sgemm, blas.sgemv, product); break;
-    case float64: call<double>(blas.dgemm, blas.dgemv, product); break;
-    case complex64: call<std::complex<float>>(blas.cgemm, blas.cgemv, product); break;
-    case complex128: call<std::complex<double>>(blas.zgemm, blas.zgemv, product); break;
+    case float32: call<float>(blas.sgemm, blas.sgemv, product, scales); break;
+    case float64: call<double>(blas.dgemm, blas.dgemv, product, scales); break;
+    case complex64: call<std::complex<float>>(blas.cgemm, blas.cgemv, product, scales); break;
+    case complex128: call<std::complex<double>>(blas.zgemm, blas.zgemv, product, scales); break;
     default: ensure(false, "the BLAS is given only the dtypes that it has");
   }
 }
@@ -181,7 +193,7 @@ bool is_matrix_vector(const MatrixProduct& product) {
   return product.n == 1 ? !product.b.conjugate : product.m == 1 && !product.a.conjugate;
 }
 
-bool multiply(DType dtype, const MatrixProduct& product) {
+bool multiply(DType dtype, const MatrixProduct& product, const ProductScales& scales) {
   // A fork waits for it too, since OpenBLAS takes a lock to find a buffer.
   const ExitDelay delay;
   if (!delay.is_granted()) return false;
@@ -195,7 +207,7 @@ bool multiply(DType dtype, const MatrixProduct& product) {
             matrix->data += i * matrix->batch_stride;
           }
           part.accumulate |= k > 0;
-          multiply_once(dtype, part);
+          multiply_once(dtype, part, scales);
         }
       }
     }

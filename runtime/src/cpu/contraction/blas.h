@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/src/core/product_scales.h"
 #include "runtime/src/cpu/loops/loops.h"
 #include "tenfold/dtype.h"
 
@@ -15,9 +16,10 @@ bool can_multiply(DType dtype, const MatrixProduct& product);
 /// True if `multiply` reads the larger operand just once, without rearranging it.
 bool is_matrix_vector(const MatrixProduct& product);
 
-/// Takes any part of a product for which `can_multiply` holds. False, with nothing done, once the
-/// process has begun to exit, which frees the BLAS's memory.
-bool multiply(DType dtype, const MatrixProduct& product);
+/// Takes any part of a product for which `can_multiply` holds; one that accumulates has a beta
+/// of 1. False, with nothing done, once the process has begun to exit, which frees the BLAS's
+/// memory.
+bool multiply(DType dtype, const MatrixProduct& product, const ProductScales& scales);
 
 /// How many threads may call `multiply` at once. It is 1 for a BLAS that has threads of its own.
 /// Throws UnsupportedError if the library cannot be loaded.

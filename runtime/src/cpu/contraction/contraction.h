@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "runtime/src/core/layout.h"
+#include "runtime/src/core/product_scales.h"
 #include "runtime/src/cpu/contraction/plan.h"
 #include "runtime/src/primitives/attributes.h"
 
@@ -17,9 +18,11 @@ void contract(const DotAttributes& attributes, const ArrayRef& lhs, const ArrayR
 std::int64_t contraction_workspace_bytes(const DotAttributes& attributes, const ArrayRef& lhs,
                                          const ArrayRef& rhs, const ArrayRef& result);
 
-/// The two halves of `contract`, for groups that have a `k` loop and are no tiny product.
+/// The two halves of `contract`, for groups that have a `k` loop and are no tiny product. Scales
+/// need a plan that uses the BLAS and leaves k whole.
 ContractionPlan plan_for(const DotAttributes& attributes, const AxisGroups& groups, DType dtype);
 void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte* rhs,
-                         const ArrayRef& result, std::byte* workspace);
+                         const ArrayRef& result, std::byte* workspace,
+                         const ProductScales& scales = {});
 
 }  // namespace tenfold::cpu_kernels

@@ -171,9 +171,9 @@ void adopt(const Problem& problem, const AxisGroups& groups, const Choice& choic
   plan.k_parts = choose_k_parts(plan);
 }
 
-}  // namespace
-
-AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, const ArrayRef& rhs) {
+/// A loop for each axis, with the strides of the operands alone.
+[[gnu::always_inline]] inline AxisGroups operand_loops(const DotDimensions& dimensions,
+                                                       const ArrayRef& lhs, const ArrayRef& rhs) {
   AxisGroups groups;
   const auto add_pairs = [&](const AxisList& left, const AxisList& right, LoopNest& nest) {
     for (std::size_t i = left.size(); i-- > 0;) {
@@ -191,10 +191,29 @@ AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, cons
     if (dimensions.rhs_batch.contains(axis) || dimensions.rhs_contracting.contains(axis)) continue;
     groups.n.push_back({rhs.extent(axis), {0, byte_stride(rhs, axis)}});
   }
+  return groups;
+}
+
+}  // namespace
+
+AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, const ArrayRef& rhs) {
+  AxisGroups groups = operand_loops(dimensions, lhs, rhs);
   std::int64_t stride = item_bytes(lhs);
   for (LoopNest* const nest : {&groups.n, &groups.m, &groups.batch}) {
     make_dense(*nest, in_product, stride);
     stride *= count_of(*nest);
+  }
+  sort_loops(groups.k, in_lhs);
+  merge_groups(groups);
+  return groups;
+}
+
+AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, const ArrayRef& rhs,
+                      const ArrayRef& result) {
+  AxisGroups groups = operand_loops(dimensions, lhs, rhs);
+  int axis = result.rank();
+  for (LoopNest* const nest : {&groups.n, &groups.m, &groups.batch}) {
+    for (Loop& loop : *nest) loop.strides[in_product] = byte_stride(result, --axis);
   }
   sort_loops(groups.k, in_lhs);
   merge_groups(groups);

@@ -26,6 +26,9 @@ struct AxisGroups {
 
 /// No operand is empty.
 AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, const ArrayRef& rhs);
+/// The same for a result that need not be contiguous.
+AxisGroups group_axes(const DotDimensions& dimensions, const ArrayRef& lhs, const ArrayRef& rhs,
+                      const ArrayRef& result);
 
 /// The whole as one run of products, without addresses, if it is so small that planning would take
 /// longer than any plan could save.

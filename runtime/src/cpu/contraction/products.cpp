@@ -9,6 +9,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/contraction/blas.h"
 #include "runtime/src/cpu/contraction/matrix_product.h"
+#include "runtime/src/cpu/contraction/scaled.h"
 #include "runtime/src/threads/interrupts.h"
 #include "runtime/src/threads/thread_pool.h"
 #include "tenfold/settings.h"
@@ -79,8 +80,9 @@ MatrixProduct cut_off_half(MatrixProduct& product) {
 class ProductRunner {
  public:
   ProductRunner(const ContractionPlan& plan, DType dtype, const std::array<std::byte*, 3>& data,
-                std::int64_t result_bytes)
+                std::int64_t result_bytes, const ProductScales& scales)
       : plan_(plan),
+        scales_(scales),
         dtype_(dtype),
         own_loop_(loops().product(dtype)),
         in_a_(plan.is_transposed ? in_rhs : in_lhs),
@@ -157,10 +159,12 @@ class ProductRunner {
       multiply_in_pieces(cut_off_half(product));
       check_interrupt();
     }
-    if (!plan_.uses_blas || !blas::multiply(dtype_, product)) own_loop_(product);
+    if (!plan_.uses_blas) return own_loop_(product);
+    if (!blas::multiply(dtype_, product, scales_)) multiply_without_blas(dtype_, product, scales_);
   }
 
   const ContractionPlan& plan_;
+  const ProductScales& scales_;
   DType dtype_;
   ProductLoop own_loop_;
   int in_a_;
@@ -180,8 +184,8 @@ class ProductRunner {
 }  // namespace
 
 void run_products(const ContractionPlan& plan, DType dtype, std::byte* lhs, std::byte* rhs,
-                  std::byte* results, std::int64_t result_bytes) {
-  ProductRunner(plan, dtype, {lhs, rhs, results}, result_bytes).run();
+                  std::byte* results, std::int64_t result_bytes, const ProductScales& scales) {
+  ProductRunner(plan, dtype, {lhs, rhs, results}, result_bytes, scales).run();
 }
 
 }  // namespace tenfold::cpu_kernels
