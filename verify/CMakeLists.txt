@@ -8,6 +8,13 @@ target_compile_options(gpu_tests PRIVATE -O0)
 target_link_libraries(gpu_tests PRIVATE
   tenfold::tenfold tenfold::schedules fmt::fmt GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
 
+# A custom backend, which Python loads to run the harness on it.
+add_library(tenfold_relay MODULE relay/relay_backend.cpp)
+tenfold_configure(tenfold_relay)
+target_compile_options(tenfold_relay PRIVATE -O0)
+target_link_libraries(tenfold_relay PRIVATE tenfold::runtime)
+set_target_properties(tenfold_relay PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
 if(TENFOLD_HAS_CUDA)
   add_subdirectory(standin)
   add_dependencies(gpu_tests tenfold_standin)

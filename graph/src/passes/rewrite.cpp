@@ -90,7 +90,7 @@ std::string identity(const Node& node) {
   }
   const auto* const data = reinterpret_cast<const char*>(TensorImpl::of(node.constant).data);
   const std::int64_t bytes = byte_count(node.type);
-  if (bytes > largest_compared_bytes) {
+  if (bytes > largest_compared_bytes || !node.type.device.is_cpu()) {
     return fmt::format("{} at {}", to_string(node.type), static_cast<const void*>(data));
   }
   return to_string(node.type) + std::string(data, data + bytes);

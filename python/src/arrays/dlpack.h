@@ -27,6 +27,11 @@ inline nb::dlpack::dtype to_dlpack_dtype(DType dtype) {
 }
 
 inline nb::dlpack::device to_dlpack_device(Device device) {
+  if (device.kind == Device::Kind::Custom) {
+    throw nb::buffer_error(("DLPack cannot describe memory of " + to_string(device) +
+                            ", which a custom backend drives; copy it with .to(\"cpu\")")
+                               .c_str());
+  }
   return {device.is_cpu() ? nb::device::cpu::value : nb::device::cuda::value, device.index};
 }
 

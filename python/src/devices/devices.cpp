@@ -14,6 +14,11 @@ namespace {
 
 std::string name_of(const DeviceObject& self) { return to_string(self.device); }
 
+const char* kind_of(const DeviceObject& self) {
+  if (self.device.is_cpu()) return "cpu";
+  return self.device.is_cuda() ? "cuda" : "custom";
+}
+
 /// Only the full name is equal, since equal objects must have one hash.
 bool equals(const DeviceObject& self, nb::handle other) {
   if (nb::isinstance<nb::str>(other)) return other.equal(nb::cast(name_of(self)));
@@ -40,9 +45,8 @@ void bind_device(nb::module_& module) {
       .def(
           "__init__", [](DeviceObject* self, Device device) { new (self) DeviceObject{device}; },
           "name"_a)
-      .def_prop_ro(
-          "kind", [](const DeviceObject& self) { return self.device.is_cpu() ? "cpu" : "cuda"; },
-          "'cpu' or 'cuda'.")
+      .def_prop_ro("kind", kind_of,
+                   "'cpu', 'cuda', or 'custom' for a backend that C++ code has registered.")
       .def_prop_ro(
           "index", [](const DeviceObject& self) { return static_cast<int>(self.device.index); },
           "The driver's number for a GPU, and 0 for the CPU.")

@@ -3,6 +3,7 @@
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/tensor_type.h"
 #include "runtime/src/cpu/kernels.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
 #include "runtime/src/memory/storage.h"
 
@@ -20,6 +21,8 @@ void copy_array(Device device, const ArrayRef& source, const ArrayRef& destinati
   const DefaultFloatMode mode;
   if (device.is_cpu()) {
     cpu_kernels::copy(source, destination);
+  } else if (is_custom(device)) {
+    custom::copy(device, source, destination);
   } else {
     gpu::copy(device, source, destination);
   }
@@ -28,6 +31,14 @@ void copy_array(Device device, const ArrayRef& source, const ArrayRef& destinati
 void transfer_array(Device from, const ArrayRef& source, Device to, std::byte* destination) {
   if (from == to) return copy_densely(from, source, destination);
   const auto bytes = static_cast<std::size_t>(byte_count({source.dtype, source.shape}));
+  if (is_custom(from) && to.is_cpu()) return custom::download(from, source, destination);
+  if (is_custom(from) || (is_custom(to) && !from.is_cpu())) {
+    const Storage staged = Storage::allocate(bytes);
+    transfer_array(from, source, cpu(), staged.data());
+    return transfer_array(cpu(),
+                          {staged.data(), source.dtype, source.shape, dense_strides(source.shape)},
+                          to, destination);
+  }
   // Only a run of bytes crosses the bus at full speed, so strides are undone where the source is.
   Storage packed;
   const std::byte* first = source.data;
@@ -38,6 +49,7 @@ void transfer_array(Device from, const ArrayRef& source, Device to, std::byte* d
   }
   if (to.is_cpu()) return gpu::download(from, first, destination, bytes);
   if (bytes == 0) return;
+  if (is_custom(to)) return custom::upload(to, first, destination, bytes);
   if (from.is_cpu()) return gpu::upload(to, first, destination, bytes);
   gpu::copy_across(from, first, to, destination, bytes);
 }

@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/custom/custom.h"
 
 namespace tenfold {
 
@@ -16,6 +17,7 @@ Device cuda(int index) {
 }
 
 std::string to_string(Device device) {
+  if (is_custom(device)) return custom::name_of(device);
   return device.is_cpu() ? "cpu" : fmt::format("cuda:{}", device.index);
 }
 
@@ -33,7 +35,9 @@ Device parse_device(std::string_view name) {
     const auto [stop, error] = std::from_chars(name.data() + prefix.size(), end, index);
     if (error == std::errc() && stop == end) return cuda(index);
   }
-  fail<DeviceError>(R"(there is no device "{}"; name "cpu", "cuda" or "cuda:N")", name);
+  if (const std::optional<Device> device = custom::find(name)) return *device;
+  fail<DeviceError>(
+      R"(there is no device "{}"; name "cpu", "cuda", "cuda:N" or a registered backend)", name);
 }
 
 }  // namespace tenfold

@@ -10,7 +10,6 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/scalar_memory.h"
 #include "runtime/src/core/tensor_impl.h"
-#include "runtime/src/gpu/gpu.h"
 
 namespace tenfold {
 namespace {
@@ -28,8 +27,8 @@ ArrayRef typed_array(const Tensor& x, DType wanted, std::string_view op) {
 const void* readable(const Tensor& x, const std::byte* element) {
   if (x.device().is_cpu()) return element;
   thread_local std::complex<double> downloaded;
-  gpu::download(x.device(), element, reinterpret_cast<std::byte*>(&downloaded),
-                itemsize(x.dtype()));
+  transfer_array(x.device(), {const_cast<std::byte*>(element), x.dtype(), {}, {}}, cpu(),
+                 reinterpret_cast<std::byte*>(&downloaded));
   return &downloaded;
 }
 

@@ -106,7 +106,7 @@ std::vector<Tensor> Extension::operator()(std::span<const Tensor> operands,
         name(), &x - operands.data());
   }
   const Device device = common_device(name(), operands);
-  if (!device.is_cpu() && !definition().cuda) {
+  if (device.is_cuda() && !definition().cuda) {
     fail<UnsupportedError>(
         "{}: this op has no cuda kernel, and its operands are on {}; give its definition one, or "
         "move them to the CPU with to()",

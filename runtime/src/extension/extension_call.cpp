@@ -6,6 +6,8 @@
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/custom/custom.h"
+#include "runtime/src/custom/kernels.h"
 #include "runtime/src/extension/attribute_bytes.h"
 #include "runtime/src/gpu/gpu.h"
 #include "runtime/src/primitives/interpreter.h"
@@ -69,6 +71,7 @@ void ExtensionCall::run_kernel(const detail::ExtensionBuffers& buffers) const {
   const InterpreterScope eager(nullptr);
   const RecordingScope recording(true);
   if (use_.device().is_cpu()) return definition().cpu(CpuKernelContext(use_, buffers));
+  if (is_custom(use_.device())) return custom::run_extension(use_, buffers);
   gpu::run_foreign(use_.device(),
                    [&](Stream) { definition().cuda(CudaKernelContext(use_, buffers)); });
 }

@@ -23,7 +23,10 @@ struct detail::ExtensionUse {
   /// The thread count that the workspace was sized for, or 0 if the rule did not ask.
   int workers = 0;
 
-  Device device() const { return operand_types.empty() ? cpu() : operand_types.front().device; }
+  Device device() const {
+    if (!operand_types.empty()) return operand_types.front().device;
+    return result_types.empty() ? cpu() : result_types.front().device;
+  }
 };
 
 struct detail::ExtensionBuffers {

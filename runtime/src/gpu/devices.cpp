@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/backend.h"
 #include "runtime/src/threads/mutex.h"
 
@@ -45,7 +46,10 @@ int count_gpus() {
 }
 
 [[gnu::noinline]] Backend& open(Device device) {
-  if (device.is_cpu()) fail<DeviceError>("this needs a GPU, such as cuda:0, but was given the cpu");
+  if (!device.is_cuda()) {
+    fail<DeviceError>("this needs a GPU, such as cuda:0, but was given {}{}",
+                      device.is_cpu() ? "the " : "", device);
+  }
   if (const int count = count_gpus(); device.index >= count) {
     fail<DeviceError>("{}: there is no such GPU; the driver shows {}, numbered from 0", device,
                       count);
@@ -64,7 +68,7 @@ int count_gpus() {
 }  // namespace
 
 Backend* opened_backend(Device device) noexcept {
-  if (device.is_cpu() || forked.load(std::memory_order_relaxed)) return nullptr;
+  if (!device.is_cuda() || forked.load(std::memory_order_relaxed)) return nullptr;
   return backends[device.index].load(std::memory_order_acquire);
 }
 
@@ -108,17 +112,20 @@ std::vector<Device> devices() {
   }
   std::vector<Device> found = {cpu()};
   for (int index = 0; index < gpus; ++index) found.push_back(cuda(index));
+  for (const Device device : custom::registered_devices()) found.push_back(device);
   return found;
 }
 
 DeviceInfo device_info(Device device) {
-  if (!device.is_cpu()) return gpu::backend(device).info();
+  if (is_custom(device)) return custom::info_of(device);
+  if (device.is_cuda()) return gpu::backend(device).info();
   const auto pages = static_cast<std::size_t>(std::max(sysconf(_SC_PHYS_PAGES), 0L));
   return {"cpu", pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE)), 0, num_threads()};
 }
 
 void synchronize(Device device) {
-  if (!device.is_cpu()) gpu::backend(device).synchronize();
+  if (is_custom(device)) custom::synchronize(device);
+  if (device.is_cuda()) gpu::backend(device).synchronize();
 }
 
 void synchronize() {
@@ -127,6 +134,7 @@ void synchronize() {
   for (int index = 0; index < gpu::most_gpus; ++index) {
     if (gpu::Backend* const opened = gpu::opened_backend(cuda(index))) opened->synchronize();
   }
+  custom::synchronize_all();
 }
 
 }  // namespace tenfold

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
 #include "runtime/src/memory/buffer_cache.h"
 #include "runtime/src/memory/queued_memory.h"
@@ -78,7 +79,13 @@ Storage Storage::allocate(std::size_t bytes, Device device) {
   storage.block_ = Block::create(0);
   storage.block_->device = device;
   storage.block_->buffer.capacity = bytes;
-  storage.block_->buffer.data = gpu::allocate(device, bytes);
+  if (is_custom(device)) {
+    storage.block_->owner = custom::allocate(device, bytes);
+    storage.block_->buffer.data =
+        static_cast<std::byte*>(const_cast<void*>(storage.block_->owner.get()));
+  } else {
+    storage.block_->buffer.data = gpu::allocate(device, bytes);
+  }
   return storage;
 }
 
@@ -88,7 +95,8 @@ Storage Storage::borrow(const void* data, std::shared_ptr<const void> owner, Dev
   storage.block_->device = device;
   storage.block_->borrowed = true;
   storage.block_->buffer.data = static_cast<std::byte*>(const_cast<void*>(data));
-  storage.block_->owner = std::move(owner);
+  storage.block_->owner =
+      is_custom(device) ? custom::hold(device, std::move(owner)) : std::move(owner);
   return storage;
 }
 
@@ -113,7 +121,7 @@ void Storage::release() noexcept {
     return;
   }
   if (block_->buffer.base != nullptr) give_back_buffer(block_->buffer);
-  if (!block_->device.is_cpu()) block_->leave_gpu();
+  if (block_->device.is_cuda()) block_->leave_gpu();
   block_->~Block();
   std::free(block_);
 }

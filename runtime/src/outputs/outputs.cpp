@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/ops/foreign_memory.h"
 #include "runtime/src/ops/leaf_updates.h"
 #include "runtime/src/outputs/overlap.h"
@@ -70,8 +71,7 @@ void write_to_handle(std::string_view op, Tensor& handle, const Deferred& result
   }
   // A backend may throw at any point, and the handle must then keep its value.
   if (active_interpreter() != nullptr || is_recorded(result.value) ||
-      (scales.reads_output() && is_recorded(handle)) ||
-      handle.device().kind == Device::Kind::Custom) {
+      (scales.reads_output() && is_recorded(handle)) || is_custom(handle.device())) {
     handle = by_ordinary_ops(result, handle, scales);
   } else if (can_overwrite(handle, result)) {
     const Uninterrupted whole;
@@ -134,7 +134,7 @@ Output::Output(void* data, DType dtype, const Shape& shape, const Strides& strid
         "over all the axes that have shorter ones",
         shape, strides);
   }
-  if (device.kind == Device::Kind::Custom) {
+  if (is_custom(device)) {
     fail<UnsupportedError>(
         "Output: shape {} with strides {} is not contiguous, which memory of {} must be", shape,
         strides, device);

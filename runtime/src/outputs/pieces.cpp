@@ -9,6 +9,7 @@
 
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/axes.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/primitives/evaluate_into.h"
 #include "runtime/src/primitives/interpreter.h"
 
@@ -111,7 +112,7 @@ void for_each_piece(const Tensor& target, const AxisList& whole,
 
 void store(Tensor value, const Tensor& target, const Scales& scales) {
   const TensorType& type = type_of(target);
-  const bool is_writable = target.is_contiguous() && type.device.kind != Device::Kind::Custom;
+  const bool is_writable = target.is_contiguous() && !is_custom(type.device);
   const auto apply = [&](Op op, const Tensor& a, const Tensor& b, bool to_target) {
     if (!to_target) return evaluate(op, NoAttributes{}, {a, b}, type);
     evaluate_into(op, NoAttributes{}, {a, b}, target);

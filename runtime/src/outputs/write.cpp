@@ -8,6 +8,7 @@
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/cpu/contraction/scaled.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/scaled_products.h"
 #include "runtime/src/outputs/overlap.h"
 #include "runtime/src/outputs/pieces.h"
@@ -51,8 +52,7 @@ Allows allowed_by_overlap(const Step& step, const Tensors& operands, const Tenso
   Allows allows = Allows::Anything;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (!may_share(operands[i], target)) continue;
-    if (!is_same_array(memory_of(operands[i]), memory_of(target)) ||
-        target.device().kind == Device::Kind::Custom) {
+    if (!is_same_array(memory_of(operands[i]), memory_of(target)) || is_custom(target.device())) {
       return Allows::Nothing;
     }
     if (class_of(step.op) == OpClass::Elementwise) {
@@ -94,7 +94,7 @@ bool write_last_op(const Deferred& result, const Tensor& output, const Scales& s
     evaluate_into(step.op, step.attributes, result.operands, *target);
     return true;
   }
-  if (!has_pieces(step.op) || output.device().kind == Device::Kind::Custom) return false;
+  if (!has_pieces(step.op) || is_custom(output.device())) return false;
 
   Task task{step.op, step.attributes, result.operands, *target};
   follow_memory(task);

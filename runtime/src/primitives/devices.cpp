@@ -9,10 +9,10 @@ void Placement::throw_mixed(const TensorType& other) const {
   const Device gpu = first_->device.is_cpu() ? other.device : first_->device;
   fail<DeviceError>(
       "{}: one operand ({}{}) is on {} and another ({}{}) is on {}; move one with to(), as in "
-      "x.to(\"{}\") in Python or x.to(cuda({})) in C++. Only indexes and tensors of rank 0 mix in "
+      "x.to(\"{}\") in Python or x.to({}) in C++. Only indexes and tensors of rank 0 mix in "
       "from the CPU",
       op_, first_->dtype, first_->shape, first_->device, other.dtype, other.shape, other.device,
-      gpu, gpu.index);
+      gpu, gpu.is_cuda() ? fmt::format("cuda({})", gpu.index) : "device");
 }
 
 Device common_device(std::string_view op, const Refs<Tensor>& operands) {

@@ -9,6 +9,7 @@
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/cpu/kernels.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
 #include "runtime/src/primitives/composite.h"
 #include "runtime/src/primitives/evaluate_into.h"
@@ -57,8 +58,8 @@ Tensor transferred(const Tensor& x, Device device) {
   return result;
 }
 
-/// An operand on the CPU travels among the parameters of an elementwise kernel, and is uploaded for
-/// any other.
+/// An operand on the CPU travels among the parameters of a GPU's elementwise kernel, and is
+/// uploaded for any other.
 [[gnu::noinline]] void run_gpu_kernel(Op op, const Attributes& attributes,
                                       const Refs<Tensor>& operands, const Tensor& result) {
   const Device device = type_of(result).device;
@@ -67,7 +68,7 @@ Tensor transferred(const Tensor& x, Device device) {
   Refs<Tensor> placed;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const bool is_on_host = type_of(operands[i]).device.is_cpu();
-    if (is_on_host && class_of(op) != OpClass::Elementwise) {
+    if (is_on_host && (class_of(op) != OpClass::Elementwise || is_custom(device))) {
       uploaded.reserve(operands.size());
       placed.push_back(uploaded.emplace_back(transferred(operands[i], device)));
       continue;
@@ -76,6 +77,7 @@ Tensor transferred(const Tensor& x, Device device) {
     placed.push_back(operands[i]);
   }
   with_memory(placed, [&](const Refs<ArrayRef>& arrays) {
+    if (is_custom(device)) return custom::run(device, op, attributes, arrays, memory_of(result));
     gpu::run(device, {op, attributes, arrays, memory_of(result), immediates});
   });
 }
@@ -131,7 +133,7 @@ bool can_overwrite(const Tensor& target, const Refs<Tensor>& operands, const Ten
     if (is_taped(operands[i]) || (i > 0 && &operands[i] == &target)) return false;
   }
   return impl.references.load(std::memory_order_acquire) == 1 && impl.storage.is_reusable() &&
-         is_contiguous(impl.type.shape, impl.strides);
+         is_contiguous(impl.type.shape, impl.strides) && !is_custom(result.device);
 }
 
 }  // namespace
