@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <ostream>
 #include <utility>
 
@@ -67,10 +68,38 @@ Dim divide_by_positive(Dim a, std::int64_t divisor) {
   return intern(std::move(whole)) + (vanishes ? Dim(0) : quotient_atom(numerator, divisor));
 }
 
+/// The two sizes of which `a` is the extremum, if it is one of this kind plus other terms.
+std::optional<std::pair<Dim, Dim>> as_extremum(Atom::Kind kind, Dim a) {
+  const Atom::Kind opposite =
+      kind == Atom::Kind::Minimum ? Atom::Kind::Maximum : Atom::Kind::Minimum;
+  const Polynomial terms = expand(a);
+  for (const auto& [monomial, coefficient] : terms) {
+    if (monomial.size() != 1 || monomial[0]->kind != (coefficient > 0 ? kind : opposite)) continue;
+    Polynomial others = terms;
+    others.erase(monomial);
+    const Dim rest = intern(std::move(others));
+    return std::pair(rest + (monomial[0]->left * coefficient),
+                     rest + (monomial[0]->right * coefficient));
+  }
+  return std::nullopt;
+}
+
+// Each level takes an atom away.
+// NOLINTNEXTLINE(misc-no-recursion)
 Dim extremum(Atom::Kind kind, Dim a, Dim b) {
   const bool least = kind == Atom::Kind::Minimum;
   if (is_less_equal(a, b) == Truth::Yes) return least ? a : b;
   if (is_less_equal(b, a) == Truth::Yes) return least ? b : a;
+  // As max(max(n - 1, 0) - 1, 0) is max(n - 2, 0), a slice of a slice has the size of one slice.
+  for (const auto& [nested, other] : {std::pair(a, b), std::pair(b, a)}) {
+    const auto parts = as_extremum(kind, nested);
+    if (!parts) continue;
+    const auto never_wins = [&](Dim part) {
+      return (least ? is_less_equal(other, part) : is_less_equal(part, other)) == Truth::Yes;
+    };
+    if (never_wins(parts->second)) return extremum(kind, parts->first, other);
+    if (never_wins(parts->first)) return extremum(kind, parts->second, other);
+  }
   if (to_string(a) < to_string(b)) std::swap(a, b);
   const bool nonnegative =
       least ? is_nonnegative(a) && is_nonnegative(b) : is_nonnegative(a) || is_nonnegative(b);

@@ -59,6 +59,23 @@ void check_definition(const ExtensionDefinition& definition) {
   check_linear_sets(definition);
 }
 
+bool has_symbols(const detail::ExtensionUse& use) {
+  return std::ranges::any_of(use.operand_types,
+                             [](const TensorType& type) { return !is_static(type.shape); });
+}
+
+ResultSpecs apply_shape_rule(detail::ExtensionUse& use) {
+  try {
+    return use.op.definition().shape(ShapeContext(use));
+  } catch (const ShapeError& error) {
+    if (!has_symbols(use) || std::string_view(error.what()).starts_with(use.op.name())) throw;
+    fail<ShapeError>(
+        "{}: its shape rule failed on symbolic sizes ({}); have it compute with Dims and compare "
+        "them through its context, or make those axes static",
+        use.op.name(), error.what());
+  }
+}
+
 std::vector<TensorType> checked_results(const detail::ExtensionUse& use, ResultSpecs specs) {
   const std::string& op = use.op.name();
   if (specs.results.empty()) fail<ArgumentError>("{}: the shape rule gave no result", op);
@@ -66,10 +83,8 @@ std::vector<TensorType> checked_results(const detail::ExtensionUse& use, ResultS
     fail<ShapeError>("{}: the shape rule asked for a workspace of {} bytes", op,
                      specs.workspace_bytes);
   }
-  const bool has_symbols = std::ranges::any_of(
-      use.operand_types, [](const TensorType& type) { return !is_static(type.shape); });
   const auto check_known = [&](Dim size) {
-    if (has_symbols || size.is_static()) return;
+    if (size.is_static() || has_symbols(use)) return;
     fail<ShapeError>("{}: the shape rule gave the size {}, but no operand has a symbolic size", op,
                      size);
   };
@@ -120,7 +135,7 @@ std::vector<Tensor> Extension::operator()(std::span<const Tensor> operands,
     operands = typed;
   }
   detail::ExtensionUse use{*this, std::move(attributes), types_of(operands)};
-  ResultSpecs specs = definition().shape(ShapeContext(use));
+  ResultSpecs specs = apply_shape_rule(use);
   use.workspace_bytes = specs.workspace_bytes;
   std::vector<TensorType> results = checked_results(use, std::move(specs));
   return bind_call(std::make_shared<ExtensionCall>(std::move(use), std::move(results)), operands);

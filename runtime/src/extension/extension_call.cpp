@@ -10,8 +10,10 @@
 #include "runtime/src/custom/kernels.h"
 #include "runtime/src/extension/attribute_bytes.h"
 #include "runtime/src/gpu/gpu.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
+#include "runtime/src/primitives/substitution.h"
 
 namespace tenfold {
 namespace {
@@ -40,6 +42,19 @@ std::string ExtensionCall::identity() const {
     text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
   }
   return text;
+}
+
+CallRef ExtensionCall::with_sizes(const Substitution& sizes) const {
+  const SizeMap resize = [&](Dim size) { return substitute(size, sizes); };
+  detail::ExtensionUse use = use_;
+  std::vector<TensorType> results = result_types();
+  for (TensorType& type : use.operand_types) type = map_sizes(type, resize);
+  for (TensorType& type : results) type = map_sizes(type, resize);
+  use.workspace_bytes = resize(use.workspace_bytes);
+  if (use.operand_types == use_.operand_types && results == result_types() &&
+      use.workspace_bytes == use_.workspace_bytes)
+    return nullptr;
+  return std::make_shared<ExtensionCall>(std::move(use), std::move(results));
 }
 
 void ExtensionCall::run(const Refs<ArrayRef>& operands, const Refs<ArrayRef>& results,
@@ -87,8 +102,7 @@ void check_has_type(std::string_view op, std::string_view what, int position, co
     fail<DTypeError>("{}: {} {} is {}, but must be {}", op, what, position, to_string(given),
                      to_string(type));
   }
-  const auto equal = [&](Dim a, Dim b) { return assume_equal(op, a, b); };
-  if (!std::ranges::equal(given.shape, type.shape, equal)) {
+  if (!assume_same_shape(op, given.shape, type.shape)) {
     fail<ShapeError>("{}: {} {} is {}, but must be {}", op, what, position, to_string(given),
                      to_string(type));
   }

@@ -51,6 +51,7 @@ class ExtensionCall final : public BufferCall {
 
   std::string_view name() const override { return definition().name; }
   std::string identity() const override;
+  CallRef with_sizes(const Substitution& sizes) const override;
   bool can_fail() const override { return definition().can_fail; }
   std::int64_t workspace_bytes() const override { return use_.workspace_bytes.value(); }
   void run(const Refs<ArrayRef>& operands, const Refs<ArrayRef>& results,

@@ -10,6 +10,7 @@
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/manipulation.h"
+#include "tenfold/symbolic_ops.h"
 
 namespace tenfold {
 namespace {
@@ -27,14 +28,24 @@ Tensor join(const std::vector<Tensor>& parts, int axis) {
 
 Tensor flattened(const Tensor& x) { return reshape(x, {element_count(x.shape())}); }
 
-Tensor roll_along(const Tensor& x, int axis, std::int64_t shift) {
+Tensor roll_along(const Tensor& x, int axis, Dim shift) {
   const Dim extent = x.shape()[axis];
-  if (extent == 0) return x;
-  // A shift may lie below the range of a Dim, until it is reduced.
-  const Dim wrapped = Dim(extent.is_static() ? shift % extent.value() : shift) % extent;
+  const Dim wrapped = shift % extent;
   if (wrapped == 0) return x;
   const Dim rest = extent - wrapped;
   return join({slice_along(x, axis, {rest, wrapped}), slice_along(x, axis, {0, rest})}, axis);
+}
+
+/// `shift_of` gives the shift of a listed axis, from its place in the list and its extent.
+template <class ShiftOf>
+Tensor roll_each(const Tensor& x, const Axes& axes, const ShiftOf& shift_of) {
+  const AxisList listed = axes.is_all() ? AxisList{0} : axes.list();
+  Tensor rolled = axes.is_all() ? flattened(x) : x;
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    const int axis = resolve_axis("roll", listed[i], rolled.ndim());
+    rolled = roll_along(rolled, axis, shift_of(i, rolled.shape()[axis]));
+  }
+  return as_result(reshape(rolled, x.shape()));
 }
 
 }  // namespace
@@ -99,17 +110,20 @@ Tensor stack(const std::vector<Tensor>& tensors, int axis) {
 }
 
 Tensor roll(const Tensor& x, const InlineVector<std::int64_t>& shifts, const Axes& axes) {
-  const AxisList listed = axes.is_all() ? AxisList{0} : axes.list();
-  if (shifts.size() != 1 && shifts.size() != listed.size()) {
+  const std::size_t listed = axes.is_all() ? 1 : axes.list().size();
+  if (shifts.size() != 1 && shifts.size() != listed) {
     fail<ShapeError>("roll: shifts {} do not suit {} axes; give one, or one for each axis", shifts,
-                     listed.size());
+                     listed);
   }
-  Tensor rolled = axes.is_all() ? flattened(x) : x;
-  for (std::size_t i = 0; i < listed.size(); ++i) {
-    const int axis = resolve_axis("roll", listed[i], rolled.ndim());
-    rolled = roll_along(rolled, axis, shifts[shifts.size() == 1 ? 0 : i]);
-  }
-  return as_result(reshape(rolled, x.shape()));
+  return roll_each(x, axes, [&](std::size_t i, Dim extent) -> Dim {
+    const std::int64_t shift = shifts[shifts.size() == 1 ? 0 : i];
+    // A shift may lie below the range of a Dim, until it is reduced.
+    return extent.is_static() ? shift % std::max<std::int64_t>(extent.value(), 1) : shift;
+  });
+}
+
+Tensor roll(const Tensor& x, Dim shift, const Axes& axes) {
+  return roll_each(x, axes, [&](std::size_t /*place*/, Dim /*extent*/) { return shift; });
 }
 
 Tensor roll(const Tensor& x, std::int64_t shift, const Axes& axes) {

@@ -15,6 +15,7 @@
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/operators.h"
+#include "tenfold/symbolic_ops.h"
 
 namespace tenfold {
 namespace {
@@ -35,7 +36,7 @@ double real_part(const Scalar& value) {
                    start, stop, step);
 }
 
-Tensor positions(std::string_view op, std::int64_t count, DType dtype, Device device) {
+Tensor positions(std::string_view op, Dim count, DType dtype, Device device) {
   check_size(op, {dtype, {count}});
   return iota({count}, 0, dtype, device);
 }
@@ -70,13 +71,30 @@ Tensor float_range(double start, double stop, double step, DType dtype, Device d
   return astype(start == 0 && step == 1 ? steps : (steps * step) + start, dtype);
 }
 
-Tensor spaced(double start, double stop, std::int64_t count, bool endpoint, Device device) {
+/// A symbolic count gives the same bits as the integer that it turns out to be.
+Tensor spaced(double start, double stop, Dim count, bool endpoint, Device device) {
   const Tensor steps = positions("linspace", count, float64, device);
-  const auto gaps = static_cast<double>(std::max<std::int64_t>(endpoint ? count - 1 : count, 1));
+  const Tensor gaps = size_as_tensor(maximum(endpoint ? count - 1 : count, 1), float64);
   const Tensor values = std::isfinite(stop - start)
                             ? (steps * ((stop - start) / gaps)) + start
                             : ((steps * (((stop / 2) - (start / 2)) / gaps)) + (start / 2)) * 2;
-  return endpoint && count > 1 ? where(steps == gaps, stop, values) : values;
+  return endpoint ? where(steps == gaps, stop, values) : values;
+}
+
+Tensor evenly_spaced(const Scalar& start, const Scalar& stop, Dim count,
+                     const LinspaceOptions& options) {
+  const DefaultFloatMode mode;
+  const DType given = inexact_dtype(result_type(start.dtype(), stop.dtype()));
+  const DType dtype = options.dtype.value_or(given);
+  check_convertible("linspace", given, dtype);
+  Tensor values =
+      spaced(real_part(start), real_part(stop), count, options.endpoint, options.device);
+  if (is_complex(given)) {
+    values = complex(values, spaced(start.inexact().imag(), stop.inexact().imag(), count,
+                                    options.endpoint, options.device));
+  }
+  // NumPy rounds down here, where astype would truncate.
+  return astype(kind(dtype) == DTypeKind::Integer ? floor_divide(values, 1) : values, dtype);
 }
 
 }  // namespace
@@ -134,20 +152,37 @@ Tensor arange(const Scalar& stop, std::optional<DType> dtype, Device device) {
   return arange(0, stop, 1, dtype, device);
 }
 
+Tensor detail::arange_of_sizes(Dim start, Dim stop, std::int64_t step, std::optional<DType> dtype,
+                               Device device) {
+  if (step == 0) fail<ArgumentError>("arange: the step is 0");
+  if (start.is_static() && stop.is_static())
+    return arange(start.value(), stop.value(), step, dtype, device);
+  const DType wanted = dtype.value_or(int64);
+  const Dim stride = maximum(step, -Dim(step));
+  const Dim count = maximum(((step > 0 ? stop - start : start - stop) + (stride - 1)) / stride, 0);
+  if (wanted == int32) {
+    using Limits = std::numeric_limits<std::int32_t>;
+    const Dim first = start * minimum(count, 1);
+    for (const Dim end : {first, first + (maximum(count - 1, 0) * step)}) {
+      if (!assume_less_equal("arange", Limits::min(), end) ||
+          !assume_less_equal("arange", end, Limits::max())) {
+        fail<DTypeError>("arange: the integer {} does not fit int32", end);
+      }
+    }
+  }
+  if (start == 0 && step == 1 && is_accepted(Accepts::Real, wanted))
+    return positions("arange", count, wanted, device);
+  return astype(add(positions("arange", count, int64, device) * step, start), wanted);
+}
+
 Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count,
                 const LinspaceOptions& options) {
-  const DefaultFloatMode mode;
-  const DType given = inexact_dtype(result_type(start.dtype(), stop.dtype()));
-  const DType dtype = options.dtype.value_or(given);
-  check_convertible("linspace", given, dtype);
-  Tensor values =
-      spaced(real_part(start), real_part(stop), count, options.endpoint, options.device);
-  if (is_complex(given)) {
-    values = complex(values, spaced(start.inexact().imag(), stop.inexact().imag(), count,
-                                    options.endpoint, options.device));
-  }
-  // NumPy rounds down here, where astype would truncate.
-  return astype(kind(dtype) == DTypeKind::Integer ? floor_divide(values, 1) : values, dtype);
+  return evenly_spaced(start, stop, count, options);
+}
+
+Tensor linspace(const Scalar& start, const Scalar& stop, Dim count,
+                const LinspaceOptions& options) {
+  return evenly_spaced(start, stop, count, options);
 }
 
 Tensor copy(const Tensor& x) { return x.is_traced() ? with_weakness(x, false) : copy_of(x); }

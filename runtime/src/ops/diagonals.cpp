@@ -11,6 +11,7 @@
 #include "tenfold/manipulation.h"
 #include "tenfold/operators.h"
 #include "tenfold/reductions.h"
+#include "tenfold/symbolic_ops.h"
 
 namespace tenfold {
 namespace {
@@ -23,13 +24,13 @@ std::int64_t clamp_offset(std::int64_t k) {
 
 /// `compare(j, i + k)` for each row i and column j.
 Tensor compare_with_diagonal(Tensor (*compare)(const Operand&, const Operand&), Dim rows,
-                             Dim columns, std::int64_t k, Device device) {
+                             Dim columns, Dim k, Device device) {
   const Tensor row = iota({rows, 1}, 0, int64, device);
-  return compare(iota({columns}, 0, int64, device), k == 0 ? row : row + clamp_offset(k));
+  return compare(iota({columns}, 0, int64, device), k == 0 ? row : add(row, k));
 }
 
 Tensor triangle(std::string_view op, Tensor (*keeps)(const Operand&, const Operand&),
-                const Tensor& x, std::int64_t k) {
+                const Tensor& x, Dim k) {
   if (x.ndim() < 2) fail<ShapeError>("{}: shape {} has fewer than two axes", op, x.shape());
   if (is_empty(x.shape())) return zeros_like(x);
   return where(
@@ -59,12 +60,23 @@ Tensor eye(Dim rows, const EyeOptions& options) {
   const Shape shape = {rows, options.columns.value_or(rows)};
   check_size("eye", {options.dtype, shape});
   if (is_empty(shape)) return zeros(shape, options.dtype, options.device);
-  return astype(compare_with_diagonal(equal, shape[0], shape[1], options.k, options.device),
-                options.dtype);
+  return astype(
+      compare_with_diagonal(equal, shape[0], shape[1], clamp_offset(options.k), options.device),
+      options.dtype);
 }
 
-Tensor tril(const Tensor& x, std::int64_t k) { return triangle("tril", less_equal, x, k); }
-Tensor triu(const Tensor& x, std::int64_t k) { return triangle("triu", greater_equal, x, k); }
+Tensor tril(const Tensor& x, std::int64_t k) {
+  return triangle("tril", less_equal, x, clamp_offset(k));
+}
+Tensor triu(const Tensor& x, std::int64_t k) {
+  return triangle("triu", greater_equal, x, clamp_offset(k));
+}
+Tensor tril(const Tensor& x, Dim k) {
+  return k.is_static() ? tril(x, k.value()) : triangle("tril", less_equal, x, k);
+}
+Tensor triu(const Tensor& x, Dim k) {
+  return k.is_static() ? triu(x, k.value()) : triangle("triu", greater_equal, x, k);
+}
 
 Tensor diagonal(const Tensor& x, const DiagonalOptions& options) {
   return diagonal_of("diagonal", x, options);
@@ -87,7 +99,8 @@ Tensor embed_diagonal(const Tensor& x, std::int64_t k) {
   widths.back().high = margin;
   // Above the main diagonal an element's position in `x` is its row, and below it, its column.
   const Tensor spread = expand_dims(k == 0 ? x : pad(x, widths), k >= 0 ? -1 : -2);
-  return where(compare_with_diagonal(equal, side, side, k, x.device()), spread, false);
+  return where(compare_with_diagonal(equal, side, side, clamp_offset(k), x.device()), spread,
+               false);
 }
 
 Tensor diag(const Tensor& x, std::int64_t k) {

@@ -79,9 +79,7 @@ Converted::Converted(std::string_view op, const Operand& operand, DType dtype) {
 
 Tensor size_as_tensor(Dim size, DType dtype) {
   if (size.is_static()) return make_scalar(size.value(), dtype);
-  const Tensor last =
-      bind(Op::Slice, SliceAttributes{{size}, {1}, {1}}, {iota({size + 1}, 0, int64)});
-  return astype(bind(Op::Reshape, ShapeAttributes{}, {last}), dtype);
+  return astype(bind(Op::Size, SizeAttributes{size}, {}), dtype);
 }
 
 }  // namespace tenfold

@@ -55,7 +55,7 @@ class Converted {
   Tensor made_;
 };
 
-/// A size, which may be symbolic and is not negative, as a rank-0 tensor.
+/// A size, which may be symbolic, as a rank-0 tensor.
 Tensor size_as_tensor(Dim size, DType dtype);
 
 }  // namespace tenfold

@@ -68,6 +68,19 @@ Tensor reduce_as(DType dtype, Op op, const Tensor& x, const Axes& axes, bool kee
   return with_kept_axes(reduce(op, x, resolved, dtype), resolved, keepdims);
 }
 
+/// For no elements the primitives give the far end of the dtype's range, which is no element.
+Tensor extreme_element(Op op, const Tensor& x, const Axes& axes, bool keepdims) {
+  const std::string_view name = info(op).name;
+  const AxisList resolved = resolve_axes(name, axes, x.ndim());
+  for (const int axis : resolved) {
+    if (!assume_less_equal(name, 1, x.shape()[axis])) {
+      fail<ShapeError>("{}: axis {} of shape {} is empty, so there is no element to give", name,
+                       axis, x.shape());
+    }
+  }
+  return with_kept_axes(reduce(op, x, resolved, x.dtype()), resolved, keepdims);
+}
+
 TensorType position_type(const CompositeAttributes& attributes, const Refs<TensorType>& operands) {
   const TensorType& x = operands[0];
   const std::string_view op = attributes.definition->name;
@@ -146,11 +159,11 @@ Tensor sum_squares(const Tensor& x, const Axes& axes, const ReduceOptions& optio
 }
 
 Tensor max(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  return reduce_as(x.dtype(), Op::Max, x, axes, options.keepdims);
+  return extreme_element(Op::Max, x, axes, options.keepdims);
 }
 
 Tensor min(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  return reduce_as(x.dtype(), Op::Min, x, axes, options.keepdims);
+  return extreme_element(Op::Min, x, axes, options.keepdims);
 }
 
 Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options) {

@@ -5,6 +5,7 @@
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
+#include "tenfold/manipulation.h"
 #include "tenfold/reductions.h"
 
 namespace tenfold {
@@ -17,7 +18,8 @@ Tensor row_sum(const Tensor& x, const AxisList& axes) { return sum(x, axes, {.ke
 Tensor row_mean(const Tensor& x, const AxisList& axes) { return mean(x, axes, {.keepdims = true}); }
 
 Tensor row_max(const Tensor& x, const AxisList& axes) {
-  return is_empty(x.shape()) ? row_sum(x, axes) : max(x, axes, {.keepdims = true});
+  // Unlike `max`, the primitive takes rows that are, or may be, empty.
+  return expand_dims(bind(Op::Max, AxesAttributes{axes}, {x}), axes);
 }
 
 Tensor over_rows(const Composite& definition, const Tensor& x, const Axes& axes, const Tensor* mask,

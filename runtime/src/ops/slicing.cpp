@@ -4,6 +4,7 @@
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/sizes.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
@@ -11,28 +12,53 @@
 namespace tenfold {
 namespace {
 
-/// A symbolic bound is taken to keep the sign that it seems to have, and that is a constraint.
-Dim clamp_bound(std::string_view op, Dim bound, Dim extent, Dim lowest, Dim highest) {
-  const bool from_end = bound != 0 && is_less_equal(bound, 0) == Truth::Yes;
-  ensure(from_end ? assume_less_equal(op, bound, -1) : assume_less_equal(op, 0, bound),
-         "a bound is negative or it is not");
-  return from_end ? maximum(bound + extent, lowest) : minimum(bound, highest);
+/// No axis that memory can hold is this long, and sums of a few such numbers do not overflow.
+constexpr std::int64_t farthest = std::int64_t{1} << 60;
+
+AxisRange static_range(const Slice& slice, Dim extent) {
+  const std::int64_t step = std::max(slice.step, -(std::int64_t{1} << 62));
+  const Dim lowest = step > 0 ? 0 : -1;
+  const Dim highest = extent + lowest;
+  const auto resolve = [&](const std::optional<Dim>& bound, Dim otherwise) {
+    if (!bound) return otherwise;
+    return bound->value() < 0 ? maximum(*bound + extent, lowest) : minimum(*bound, highest);
+  };
+  const Dim start = resolve(slice.start, step > 0 ? lowest : highest);
+  const Dim stop = resolve(slice.stop, step > 0 ? highest : lowest);
+  const Dim distance = step > 0 ? stop - start : start - stop;
+  return {start, maximum(((distance - 1) / std::abs(step)) + 1, 0), step};
+}
+
+/// The position that a bound names, or one that lies beyond the same end of the axis.
+Dim position_of(Dim bound, Dim extent, bool ascends) {
+  if (bound.is_static() && std::abs(bound.value()) >= farthest)
+    return bound.value() < 0 ? -1 : extent;
+  if (surely_less(bound, 0)) return bound + extent;
+  // Where n - 1 or n - 2 is negative, counting it from the end changes nothing.
+  if (surely_at_most(0, bound) || surely_at_most(extent - (ascends ? 2 : 1), bound)) return bound;
+  return bound + (extent * minimum(maximum(-bound, 0), 1));
+}
+
+/// Slices of equal length get the same expression as far as possible, so that x[1:] + x[:-1] needs
+/// no constraint. That is why the count is clamped once, and not made of clamped bounds.
+AxisRange symbolic_range(const Slice& slice, Dim extent) {
+  const bool ascends = slice.step > 0;
+  const std::int64_t stride = std::abs(std::clamp(slice.step, -farthest, farthest));
+  const auto along_walk = [&](Dim position) { return ascends ? position : extent - 1 - position; };
+  const Dim from = slice.start ? along_walk(position_of(*slice.start, extent, ascends)) : 0;
+  const Dim to = slice.stop ? along_walk(position_of(*slice.stop, extent, ascends)) : extent;
+  const Dim first = surely_at_most(0, from) ? from : extent - minimum(extent - from, extent);
+  const Dim count = maximum((minimum(to, extent) - first + (stride - 1)) / stride, 0);
+  return {along_walk(minimum(first, extent)), count, ascends ? stride : -stride};
 }
 
 }  // namespace
 
 AxisRange resolve_slice(std::string_view op, const Slice& slice, Dim extent) {
   if (slice.step == 0) fail<ArgumentError>("{}: the step of a slice cannot be 0", op);
-  const std::int64_t step = std::max(slice.step, -(std::int64_t{1} << 62));
-  const Dim lowest = step > 0 ? 0 : -1;
-  const Dim highest = extent + lowest;
-  const auto resolve = [&](const std::optional<Dim>& bound, Dim otherwise) {
-    return bound ? clamp_bound(op, *bound, extent, lowest, highest) : otherwise;
-  };
-  const Dim start = resolve(slice.start, step > 0 ? lowest : highest);
-  const Dim stop = resolve(slice.stop, step > 0 ? highest : lowest);
-  const Dim distance = step > 0 ? stop - start : start - stop;
-  return {start, maximum(((distance - 1) / std::abs(step)) + 1, 0), step};
+  const bool is_known = extent.is_static() && slice.start.value_or(0).is_static() &&
+                        slice.stop.value_or(0).is_static();
+  return is_known ? static_range(slice, extent) : symbolic_range(slice, extent);
 }
 
 SliceAttributes whole_region(const Shape& shape) {
@@ -84,6 +110,12 @@ Tensor flip(const Tensor& x, const Axes& axes) {
 
 std::vector<Tensor> unstack(const Tensor& x, int axis) {
   const int along = resolve_axis("unstack", axis, x.ndim());
+  if (!x.shape()[along].is_static()) {
+    fail<ShapeError>(
+        "unstack: axis {} of shape {} is symbolic, so the number of results is not known; loop "
+        "over it with scan or vmap, or make that axis static",
+        along, x.shape());
+  }
   std::vector<Tensor> parts;
   try {
     parts.reserve(x.size(along));

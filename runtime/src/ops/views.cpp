@@ -8,6 +8,7 @@
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/manipulation.h"
+#include "tenfold/size_guards.h"
 
 namespace tenfold {
 namespace {
@@ -85,7 +86,7 @@ Tensor squeeze(const Tensor& x, const Axes& axes) {
   const Shape& shape = x.shape();
   AxisList dropped;
   for (const int axis : resolve_axes("squeeze", axes, x.ndim())) {
-    if (axes.is_all() && shape[axis] != 1) continue;
+    if (axes.is_all() && !detail::decide_equal("squeeze with no axes", shape[axis], 1)) continue;
     if (!assume_equal("squeeze", shape[axis], 1)) {
       fail<ShapeError>("squeeze: axis {} of shape {} does not have extent 1", axis, shape);
     }

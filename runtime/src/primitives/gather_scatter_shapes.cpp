@@ -1,5 +1,6 @@
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/sizes.h"
 #include "runtime/src/primitives/class_shapes.h"
 #include "runtime/src/primitives/size_checks.h"
 
@@ -108,6 +109,7 @@ Shape infer_gather_shape(const GatherAttributes& attributes, const Refs<TensorTy
                        array, operands[1]);
   bool fits = sizes.size() == array.shape.size();
   for (int axis = 0; fits && axis < array.rank(); ++axis) {
+    if (sizes[axis] == 1 && !window_axes.contains(axis)) continue;
     fits = assume_less_equal("gather", 0, sizes[axis]) &&
            assume_less_equal("gather", sizes[axis], array.shape[axis]);
   }
@@ -119,6 +121,13 @@ Shape infer_gather_shape(const GatherAttributes& attributes, const Refs<TensorTy
     if (sizes[axis] == 0 ? !is_empty(shape) : !assume_equal("gather", sizes[axis], 1)) {
       fail<ShapeError>("gather: slice_sizes {} must be 1 on the collapsed or batching axis {}",
                        sizes, axis);
+    }
+    // An empty result reads nothing, so one gather serves an axis whose extent may be 0.
+    const bool is_read =
+        numbers.collapsed_slice_dims.contains(axis) && !surely_at_most(1, array.shape[axis]);
+    if (is_read &&
+        !assume_less_equal("gather", minimum(element_count(shape), 1), array.shape[axis])) {
+      fail<ShapeError>("gather: slice_sizes {} do not fit shape {}", sizes, array.shape);
     }
   }
   return shape;

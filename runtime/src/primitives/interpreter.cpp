@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/shape_rules.h"
 
 namespace tenfold {
@@ -77,6 +78,11 @@ InterpreterScope::~InterpreterScope() { innermost = outer_; }
 
 Tensor bind(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
   TensorType result = infer(op, attributes, operands);
+  if (innermost != nullptr) [[unlikely]] {
+    if (const auto padded = with_static_ones(op, attributes, operands, result.shape)) {
+      return tenfold::bind(op, attributes, *padded);
+    }
+  }
   if (!result.device.is_cpu()) return dispatch_to_gpu(op, attributes, operands, std::move(result));
   return dispatch(op, attributes, operands, std::move(result));
 }

@@ -39,7 +39,7 @@ Shape repeated_shape(const BroadcastAttributes& attributes, const Shape& operand
   check_one_per_axis("broadcast", "axes", axes, operand);
   check_axes("broadcast", "axes", axes, static_cast<int>(shape.size()), AxisOrder::Ascending);
   for (std::size_t i = 0; i < operand.size(); ++i) {
-    if (operand[i] != 1 && !assume_equal("broadcast", operand[i], shape[axes[i]])) {
+    if (!assume_broadcasts("broadcast", operand[i], shape[axes[i]])) {
       fail<ShapeError>("broadcast: axis {} of shape {} cannot become axis {} of shape {}", i,
                        operand, axes[i], shape);
     }

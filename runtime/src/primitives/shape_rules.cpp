@@ -47,17 +47,7 @@ Shape elementwise_shape(Op op, const Refs<TensorType>& operands) {
 }
 
 Shape reduction_shape(Op op, const AxisList& axes, const TensorType& operand) {
-  const std::string_view op_name = info(op).name;
-  check_axes(op_name, "axes", axes, operand.rank(), AxisOrder::Ascending);
-  // Only what needs an order has no identity to give for no elements.
-  if (info(op).accepts == Accepts::Ordered) {
-    for (const int axis : axes) {
-      if (!assume_less_equal(op_name, 1, operand.shape[axis])) {
-        fail<ShapeError>("{}: axis {} of shape {} is empty, so there is no element to give",
-                         op_name, axis, operand.shape);
-      }
-    }
-  }
+  check_axes(info(op).name, "axes", axes, operand.rank(), AxisOrder::Ascending);
   return extents_of(operand.shape, other_axes(axes, operand.rank()));
 }
 

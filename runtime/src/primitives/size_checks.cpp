@@ -4,6 +4,7 @@
 #include <string>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/interpreter.h"
 
 namespace tenfold {
@@ -25,6 +26,12 @@ bool assume_equal(std::string_view op, Dim left, Dim right) {
 bool assume_less_equal(std::string_view op, Dim left, Dim right) {
   if (left.is_static() && right.is_static()) return left.bits() <= right.bits();
   return assume(is_less_equal(left, right), Constraint::Relation::LessEqual, op, left, right);
+}
+
+bool assume_broadcasts(std::string_view op, Dim from, Dim to) {
+  if (from == 1 || from == to) return true;
+  return stretches(from, to) ? assume_less_equal(op, minimum(to, 1), from)
+                             : assume_equal(op, from, to);
 }
 
 void check_size(std::string_view op, const TensorType& type) {
@@ -50,11 +57,14 @@ Shape broadcast_shape(std::string_view op, const Shape& a, const Shape& b) {
     Dim& extent = result[lead + i];
     const Dim other = shorter[i];
     if (extent == other || other == 1) continue;
-    if (extent != 1 && !assume_equal(op, extent, other)) {
+    const bool takes_other = extent == 1 || stretches(extent, other);
+    if (!(takes_other                ? assume_broadcasts(op, extent, other)
+          : stretches(other, extent) ? assume_broadcasts(op, other, extent)
+                                     : assume_equal(op, extent, other))) {
       fail<ShapeError>("{}: shapes {} and {} do not broadcast: extents {} and {} differ on axis {}",
                        op, a, b, extent, other, static_cast<int>(i - shorter.size()));
     }
-    if (extent == 1 || other.is_static()) extent = other;
+    if (takes_other || other.is_static()) extent = other;
   }
   return result;
 }
@@ -62,7 +72,7 @@ Shape broadcast_shape(std::string_view op, const Shape& a, const Shape& b) {
 void check_broadcasts_to(std::string_view op, const Shape& from, const Shape& to) {
   bool fits = from.size() <= to.size();
   for (std::size_t i = 0; fits && i < from.size(); ++i) {
-    fits = from[i] == 1 || assume_equal(op, from[i], to[to.size() - from.size() + i]);
+    fits = assume_broadcasts(op, from[i], to[to.size() - from.size() + i]);
   }
   if (!fits) fail<ShapeError>("{}: shape {} does not broadcast to shape {}", op, from, to);
 }

@@ -12,12 +12,15 @@ namespace tenfold {
 /// as a constraint and the answer is true; with no interpreter, it is a ShapeError.
 bool assume_equal(std::string_view op, Dim left, Dim right);
 bool assume_less_equal(std::string_view op, Dim left, Dim right);
+/// The same for an extent that is `to` or can be repeated to it.
+bool assume_broadcasts(std::string_view op, Dim from, Dim to);
 
 /// Throws ShapeError unless the rank is at most `max_rank`, no extent is negative, and the size in
 /// bytes fits in 64 bits. Empty axes count as 1 for that, so that no stride can overflow.
 void check_size(std::string_view op, const TensorType& type);
 
-/// The shape that NumPy's broadcasting gives, in which only a static 1 stretches.
+/// The shape that NumPy's broadcasting gives, in which only an extent that is surely at most 1
+/// stretches.
 Shape broadcast_shape(std::string_view op, const Shape& a, const Shape& b);
 
 /// Throws ShapeError unless `from` broadcasts to exactly `to`.

@@ -60,4 +60,23 @@ TensorType map_sizes(TensorType type, const SizeMap& map) {
   return type;
 }
 
+bool is_static(const Attributes& attributes) {
+  if (std::holds_alternative<NoAttributes>(attributes)) return true;
+  bool has_symbols = false;
+  map_sizes(attributes, [&](Dim size) {
+    has_symbols = has_symbols || !size.is_static();
+    return size;
+  });
+  return !has_symbols;
+}
+
+std::optional<std::int64_t> hinted_value(Dim size, const Substitution& hints) {
+  std::vector<Dim> symbols;
+  collect_symbols(size, symbols);
+  for (const Dim symbol : symbols) {
+    if (!hints.contains(to_string(symbol))) return std::nullopt;
+  }
+  return substitute(size, hints).value();
+}
+
 }  // namespace tenfold
