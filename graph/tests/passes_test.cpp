@@ -129,10 +129,13 @@ TEST(Composites, KeepTheirNameUntilTheyAreExpanded) {
 TEST(Optimise, KeepsSymbolsAndConstraints) {
   const Graph graph = optimise(traced({{symbol("n")}, {symbol("m")}}, [](Arguments x) {
     const Tensor unused = x[0] + x[1];
+    const Tensor also_unused = max(x[1]);
     return Tensors{sigmoid(x[0]) * 1};
   }));
   EXPECT_EQ(graph[graph.outputs[0]].type.shape, Shape{symbol("n")});
-  EXPECT_EQ(graph.constraints.size(), 1U);
+  EXPECT_EQ(graph[1].type.shape, Shape{symbol("n")});
+  EXPECT_THAT(graph.constraints, testing::ElementsAre(Constraint{Constraint::Relation::LessEqual, 1,
+                                                                 symbol("n"), "max"}));
 }
 
 TEST(Optimise, ADeepChainNeedsNoStack) {

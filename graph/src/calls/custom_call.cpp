@@ -26,4 +26,13 @@ Tensors CustomCall::evaluate(std::span<const Tensor> operands) const {
   return is_traced() ? replay(body(), operands) : function_(operands);
 }
 
+std::pair<CallRef, Tensors> trace_custom(const CustomCall& call, std::span<const Tensor> operands,
+                                         Defer defer) {
+  auto [body, all] = lift_captures(trace(
+      inputs_like(operands), [&](std::span<const Tensor> x) { return call.evaluate(x); }, defer));
+  const auto captures = static_cast<int>(all.size());
+  all.insert(all.end(), operands.begin(), operands.end());
+  return {std::make_shared<CustomCall>(std::move(body), captures, call.rule()), std::move(all)};
+}
+
 }  // namespace tenfold

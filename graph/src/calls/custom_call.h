@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "graph/src/calls/graph_call.h"
@@ -62,5 +63,9 @@ class CustomCall final : public GraphCall {
   int captures_ = 0;
   std::shared_ptr<const CustomRule> rule_;
 };
+
+/// The call with its function traced, and its operands: what the function captured, and then these.
+std::pair<CallRef, Tensors> trace_custom(const CustomCall& call, std::span<const Tensor> operands,
+                                         Defer defer = Defer::Nothing);
 
 }  // namespace tenfold

@@ -12,6 +12,7 @@
 namespace tenfold {
 
 /// Runs as compiled code. A transform derives another JitCall from it, and a trace inlines it.
+/// If its graph has symbols, they are its own: it takes operands of any sizes that fit.
 class JitCall final : public GraphCall {
  public:
   using Runner = std::function<Tensors(std::span<const Tensor> arguments)>;

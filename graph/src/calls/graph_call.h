@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "graph/src/ir/footprint.h"
 #include "graph/src/ir/graph.h"
+#include "graph/src/sizes/graph_sizes.h"
 #include "runtime/src/caches/cache_section.h"
 #include "runtime/src/primitives/call.h"
 
@@ -23,6 +25,7 @@ class GraphCall : public Call {
   virtual CallRef with_graphs(std::vector<Graph> graphs) const = 0;
 
   bool can_fail() const override { return can_fail_; }
+  CallRef with_sizes(const Substitution& sizes) const final;
 
   /// What `make()` gives, kept under `key`, whose first byte stands for its type. Transforms keep
   /// the calls that they derive here, so that each is traced and compiled once, however often it is
@@ -32,6 +35,8 @@ class GraphCall : public Call {
   auto derived(std::string key, const Make& make) const {
     using Value = decltype(make());
     if (auto found = derived_.find(key)) return std::static_pointer_cast<const Value>(found);
+    std::optional<GraphHints> hints;
+    if (!graphs_.empty()) hints.emplace(graphs_.back());
     auto made = std::make_shared<const Value>(make());
     derived_.insert(std::move(key), made, sizeof(Value) + held_bytes(*made));
     return made;

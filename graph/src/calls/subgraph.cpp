@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/src/sizes/graph_sizes.h"
 #include "runtime/src/core/fail.h"
 
 namespace tenfold {
@@ -23,7 +24,7 @@ std::vector<bool> find_needed_short_of(const Graph& graph, std::span<const NodeI
 
 NodeCopier::NodeCopier(const Graph& from, Graph& to)
     : from_(from), to_(to), renamed_(from.nodes.size(), -1) {
-  to.constraints.insert(to.constraints.end(), from.constraints.begin(), from.constraints.end());
+  inherit_sizes(to, from);
 }
 
 void NodeCopier::replace_by_input(NodeId original) {

@@ -11,7 +11,7 @@ namespace tenfold {
 /// derived from them is kept.
 class NodeCopier {
  public:
-  /// Both graphs must outlive this. `to` takes on the constraints of `from`.
+  /// Both graphs must outlive this. `to` takes on the constraints and hints of `from`.
   NodeCopier(const Graph& from, Graph& to);
 
   /// Has `copy` use a node of `to` for one of `from`, and look no further.

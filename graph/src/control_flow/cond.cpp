@@ -5,10 +5,12 @@
 
 #include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/control_flow/captures.h"
+#include "graph/src/sizes/graph_sizes.h"
 #include "graph/src/tracing/replay.h"
 #include "graph/src/tracing/trace.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/ops/promotion.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/rebind.h"
 #include "tenfold/elementwise.h"
@@ -69,12 +71,14 @@ void reconcile(Branch& if_true, Branch& if_false) {
   for (std::size_t i = 0; i < if_true.results.size(); ++i) {
     const Tensor& a = if_true.results[i];
     const Tensor& b = if_false.results[i];
-    if (a.shape() != b.shape()) {
+    if (!assume_same_shape("cond", a.shape(), b.shape())) {
       fail<ShapeError>(
           "cond: result {} has shape {} in the true branch but {} in the false branch; both "
           "branches must give the same shapes, so pad or broadcast one of them",
           i, a.shape(), b.shape());
     }
+    if_false.graph.outputs[i] =
+        conformed_node(if_false.graph, if_false.graph.outputs[i], a.shape());
     const DType dtype = promoted_dtype({Operand(a), Operand(b)});
     for (Branch* const branch : {&if_true, &if_false}) {
       const Tensor& result = branch->results[i];

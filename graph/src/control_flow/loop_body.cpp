@@ -5,6 +5,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/ops/promotion.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 
 namespace tenfold {
@@ -47,7 +48,7 @@ void check_shapes(std::string_view op, const Tensors& carries, const Tensors& ne
         op, carries.size(), next.size());
   }
   for (std::size_t i = 0; i < carries.size(); ++i) {
-    if (next[i].shape() == carries[i].shape()) continue;
+    if (assume_same_shape(op, next[i].shape(), carries[i].shape())) continue;
     fail<ShapeError>(
         "{}: carry {} has shape {} going into the body but {} coming out; a carry must keep its "
         "shape, so give the initial value its final shape (with zeros or broadcast_to) and update "
@@ -93,6 +94,7 @@ LoopBody trace_loop_body(std::string_view op, const TraceFunction& body,
       if (next[i].is_weak() && kind(next[i].dtype()) <= kind(dtype)) {
         results[i] = weak_as(op, next[i], dtype);
       }
+      results[i] = conformed(std::move(results[i]), loop.carries[i].shape());
       if (mixes_anywhere(type_of(results[i]))) {
         results[i] = on_device(results[i], loop.carries[i].device());
       }

@@ -11,6 +11,7 @@
 #include "graph/src/control_flow/loop_body.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/ops/promotion.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
@@ -80,7 +81,11 @@ Tensors bind_scan(std::string_view op, const TraceFunction& step, std::span<cons
   Tensors operands = lift_shared_captures({&loop.graph, 1}, loop.carries);
   form.carries = static_cast<int>(carries.size());
   form.invariants = static_cast<int>(operands.size()) - form.carries;
-  operands.insert(operands.end(), sequences.begin(), sequences.end());
+  for (const Tensor& sequence : sequences) {
+    Shape shape = sequence.shape();
+    shape[0] = form.length;
+    operands.push_back(conformed(sequence, shape));
+  }
   return bind_call(std::make_shared<ScanCall>(std::move(loop.graph), form), operands);
 }
 
@@ -140,6 +145,13 @@ void check_bound(const Operand& bound) {
   }
 }
 
+/// Nothing if it depends on data, or lies below the range of sizes.
+std::optional<Dim> known_bound(const Operand& bound) {
+  if (bound.is_tensor() && bound.tensor().is_traced()) return size_behind(bound.tensor());
+  const std::int64_t value = (bound.is_tensor() ? bound.tensor().item() : bound.scalar()).integer();
+  return value > -(std::int64_t{1} << 62) ? std::optional<Dim>(value) : std::nullopt;
+}
+
 Dim count_steps(std::int64_t lower, std::int64_t upper) {
   std::int64_t count = 0;
   if (upper > lower && __builtin_sub_overflow(upper, lower, &count)) {
@@ -175,12 +187,15 @@ Tensors detail::fori_loop(const Operand& lower, const Operand& upper, const Tens
     next.push_back(add(x.back(), 1));
     return next;
   };
-  if (first.is_traced() || stop.is_traced()) {
-    const auto is_short = [&](std::span<const Tensor> x) { return Tensors{less(x.back(), stop)}; };
-    state = bind_while(op, is_short, step, state);
-  } else {
+
+  if (!first.is_traced() && !stop.is_traced()) {
     const Dim length = count_steps(first.item().integer(), stop.item().integer());
     state = bind_scan(op, step, state, {}, {.length = length});
+  } else if (const auto lowest = known_bound(lower), end = known_bound(upper); lowest && end) {
+    state = bind_scan(op, step, state, {}, {.length = maximum(*end - *lowest, 0)});
+  } else {
+    const auto is_short = [&](std::span<const Tensor> x) { return Tensors{less(x.back(), stop)}; };
+    state = bind_while(op, is_short, step, state);
   }
   state.pop_back();
   return state;

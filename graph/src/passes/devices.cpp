@@ -2,11 +2,12 @@
 
 #include <memory>
 #include <unordered_map>
-#include <unordered_set>
+
 #include <utility>
 #include <vector>
 
 #include "graph/src/calls/graph_call.h"
+#include "graph/src/ir/each_node.h"
 #include "graph/src/passes/passes.h"
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/fail.h"
@@ -17,23 +18,6 @@ namespace {
 
 /// As many elements as are ever folded or compared.
 constexpr std::int64_t largest_downloaded = 4096;
-
-/// Calls `visit` on every node at every depth, once for each call that holds it.
-template <class Visit>
-void for_each_node(const Graph& graph, const Visit& visit) {
-  std::unordered_set<const GraphCall*> seen;
-  std::vector<const Graph*> waiting = {&graph};
-  while (!waiting.empty()) {
-    const Graph& next = *waiting.back();
-    waiting.pop_back();
-    for (const Node& node : next.nodes) {
-      visit(node);
-      const GraphCall* const call = graph_call_of(node);
-      if (call == nullptr || !seen.insert(call).second) continue;
-      for (const Graph& inner : call->graphs()) waiting.push_back(&inner);
-    }
-  }
-}
 
 std::vector<TensorType> on_cpu(std::vector<TensorType> types) {
   for (TensorType& type : types) type.device = cpu();
@@ -51,6 +35,10 @@ class RetypedCall final : public BufferCall {
   std::string_view name() const override { return call_->name(); }
   std::string identity() const override { return call_->identity(); }
   bool can_fail() const override { return call_->can_fail(); }
+  CallRef with_sizes(const Substitution& sizes) const override {
+    const CallRef resized = call_->with_sizes(sizes);
+    return resized == nullptr ? nullptr : std::make_shared<RetypedCall>(resized, runs_on_);
+  }
   std::int64_t workspace_bytes() const override {
     return is_at_home() ? call_->workspace_bytes() : 0;
   }
@@ -82,7 +70,8 @@ class Eraser {
   explicit Eraser(Device runs_on) : runs_on_(runs_on) {}
 
   Graph erase(const Graph& graph) {
-    Graph result{.input_count = graph.input_count, .constraints = graph.constraints};
+    Graph result{
+        .input_count = graph.input_count, .constraints = graph.constraints, .hints = graph.hints};
     std::vector<NodeId> renamed;
     renamed.reserve(graph.nodes.size());
     for (Node node : graph.nodes) {

@@ -66,7 +66,7 @@ std::optional<NodeId> transpose_after_elementwise(Graph& graph, const Node& node
     shared = axes_of(source);
     operand = source.operands[0];
   }
-  if (!shared || !is_static(node.type.shape)) return std::nullopt;
+  if (!shared) return std::nullopt;
   return permuted(graph, graph.add(node.op, node.attributes(), operands), *shared);
 }
 
@@ -82,9 +82,14 @@ std::optional<NodeId> broadcast_after_elementwise(Graph& graph, const Node& node
     if (graph[operand].type.rank() == 0) continue;
     const AxisList& axes = source.get<BroadcastAttributes>().axes;
     if (shared && *shared != axes) return std::nullopt;
+    // One that writes an extent in another way is what makes the operands agree.
+    const auto is_kept = [&](Dim extent, int axis) {
+      return extent == 1 || extent == node.type.shape[axis];
+    };
+    if (!std::ranges::equal(graph[operand].type.shape, axes, is_kept)) return std::nullopt;
     shared = axes;
   }
-  if (operands == node.operands || !is_static(node.type.shape)) return std::nullopt;
+  if (operands == node.operands) return std::nullopt;
   const NodeId smaller = graph.add(node.op, node.attributes(), operands);
   return broadcast(graph, smaller, {node.type.shape, shared.value_or(AxisList())});
 }

@@ -2,6 +2,7 @@
 
 #include "graph/src/ir/check.h"
 #include "graph/src/passes/passes.h"
+#include "graph/src/sizes/graph_sizes.h"
 
 namespace tenfold {
 namespace {
@@ -28,7 +29,8 @@ Graph finish(const Graph& graph) {
 Graph expand_to_primitives(const Graph& graph) { return at_every_depth(graph, expand); }
 
 Graph optimise(const Graph& graph) {
-  Graph result = prune_control_flow(expand_to_primitives(graph));
+  const GraphHints hints(graph);
+  Graph result = prune_control_flow(unify_sizes(expand_to_primitives(graph)));
   // Merging exposes identities, and simplifying exposes equal nodes, so there are two rounds.
   for (int round = 0; round < 2; ++round) {
     result = prune_control_flow(simplify_control_flow(result, tidy));

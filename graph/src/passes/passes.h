@@ -11,6 +11,13 @@ namespace tenfold {
 /// The only calls left are control flow, whose graphs are optimised too, and extension ops.
 Graph optimise(const Graph& graph);
 
+/// Where the constraints give a symbol in terms of others, as in n == 3 or n == a*b + 1, puts that
+/// in its place and drops the constraint. This pass alone changes the types of inputs and outputs,
+/// so a caller binds the symbols by the original graph, and checks its constraints. Afterwards each
+/// extent of an elementwise op's operand is a static 1 or the very expression that the result has;
+/// where two differ and are equal, a broadcast that repeats nothing stands between them.
+Graph unify_sizes(Graph graph);
+
 /// Replaces each call that means just what its one graph does by that graph, and drops
 /// `stop_gradient`. The operands of a recomputation go through barriers.
 Graph inline_calls(const Graph& graph);

@@ -15,7 +15,8 @@ Graph remove_dead_code(const Graph& graph) {
     for (const NodeId operand : node.operands) live[operand] = true;
   }
 
-  Graph result{.input_count = graph.input_count, .constraints = graph.constraints};
+  Graph result{
+      .input_count = graph.input_count, .constraints = graph.constraints, .hints = graph.hints};
   std::vector<NodeId> renamed(graph.nodes.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (!live[id]) continue;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/src/sizes/graph_sizes.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 
@@ -18,7 +19,8 @@ constexpr std::int64_t largest_compared_bytes = 1024;
 }  // namespace
 
 Graph rewrite(const Graph& graph, const RewriteRule& rule) {
-  Graph result{.input_count = graph.input_count, .constraints = graph.constraints};
+  Graph result{
+      .input_count = graph.input_count, .constraints = graph.constraints, .hints = graph.hints};
   result.nodes.reserve(graph.nodes.size());
   std::vector<NodeId> renamed(graph.nodes.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -33,11 +35,7 @@ Graph rewrite(const Graph& graph, const RewriteRule& rule) {
 }
 
 NodeIds splice(Graph& result, const Graph& graph, const NodeIds& arguments, const CallRule& rule) {
-  for (const Constraint& constraint : graph.constraints) {
-    if (std::ranges::count(result.constraints, constraint) == 0) {
-      result.constraints.push_back(constraint);
-    }
-  }
+  inherit_sizes(result, graph);
   std::vector<NodeId> renamed(graph.nodes.size());
   std::ranges::copy(arguments, renamed.begin());
   std::unordered_map<NodeId, NodeIds> replaced;

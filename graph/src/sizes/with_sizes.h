@@ -23,6 +23,7 @@ std::vector<Dim> symbols_of(const Graph& graph);
 /// What the symbols of the graph's inputs stand for, given arguments whose own sizes may hold
 /// symbols, even of the same names. A symbol that no input tells is left out.
 Substitution sizes_for(const Graph& graph, std::span<const Tensor> arguments);
+Substitution sizes_for(const Graph& graph, std::span<const TensorType> arguments);
 
 /// `replay` on arguments of any sizes that fit, concrete or symbolic. Constraints that stay open go
 /// to the active interpreter; one that fails, or an argument that does not fit, is a ShapeError.

@@ -9,9 +9,12 @@
 
 #include "graph/src/calls/custom_call.h"
 #include "graph/src/calls/function_calls.h"
+#include "graph/src/sizes/graph_sizes.h"
+#include "graph/src/sizes/with_sizes.h"
 #include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/primitives/substitution.h"
 
 namespace tenfold {
 namespace {
@@ -30,7 +33,8 @@ class Tracer : public Interpreter {
     // What would put a tensor on a GPU is recorded, so a function that names one is traced with
     // none.
     const bool is_recorded = operands.empty() || (op == Op::Transfer && !result.device.is_cpu());
-    const bool concrete = !is_recorded && is_static(result.shape) && are_concrete(operands);
+    const bool concrete =
+        !is_recorded && is_static(result.shape) && are_concrete(operands) && is_static(attributes);
     // This is how a function freezes the value of a tensor that is on the tape.
     const bool detaches = op == Op::StopGradient && !operands[0].is_traced();
     if (detaches || (concrete && !is_deferred(can_fail(op, attributes), result.dtype))) {
@@ -42,16 +46,24 @@ class Tracer : public Interpreter {
 
   Tensors apply_call(const CallRef& call, std::span<const Tensor> operands) override {
     if (call->kind() == Call::Kind::Jit) {
-      return replay(static_cast<const JitCall&>(*call).body(), operands);
+      return replay_with_sizes(static_cast<const JitCall&>(*call).body(), operands);
     }
     if (call->kind() == Call::Kind::Custom) {
       const auto& custom = static_cast<const CustomCall&>(*call);
-      if (!custom.is_traced()) return trace_custom(custom, operands);
+      if (!custom.is_traced()) {
+        const auto [traced, all] = trace_custom(custom, operands, defer_);
+        return apply_call(traced, all);
+      }
     }
     if (call->kind() == Call::Kind::Extension && defer_ == Defer::Nothing && !operands.empty() &&
         are_concrete(operands)) {
       const InterpreterScope eager(nullptr);
       return call->evaluate(operands);
+    }
+    if (call->kind() != Call::Kind::Extension) {
+      for (const Graph& inner : static_cast<const GraphCall&>(*call).graphs()) {
+        for (const Constraint& constraint : inner.constraints) assume(constraint);
+      }
     }
     Tensors results;
     for (const NodeId id : graph_.add_call(call, nodes_of(operands, call->name()))) {
@@ -63,14 +75,22 @@ class Tracer : public Interpreter {
   bool is_staging() const override { return true; }
 
   void assume(Constraint constraint) override {
-    if (assumed_.emplace(constraint.relation, constraint.left.bits(), constraint.right.bits())
-            .second) {
+    std::int64_t left = constraint.left.bits();
+    std::int64_t right = constraint.right.bits();
+    if (constraint.relation == Constraint::Relation::Equal && left > right) std::swap(left, right);
+    if (assumed_.emplace(constraint.relation, left, right).second) {
       graph_.constraints.push_back(std::move(constraint));
     }
   }
 
+  std::optional<Dim> size_behind(const Tensor& x) const {
+    const Node& node = graph_[TensorImpl::of(x).traced.value];
+    return node.is(Op::Size) ? std::optional(node.get<SizeAttributes>().size) : std::nullopt;
+  }
+
   Graph finish(const std::vector<Tensor>& results) {
     for (const Tensor& result : results) graph_.outputs.push_back(node_of(result, "return"));
+    graph_.hints = current_hints();
     return std::move(graph_);
   }
 
@@ -91,15 +111,6 @@ class Tracer : public Interpreter {
   bool is_deferred(bool fallible, DType dtype) const {
     return (defer_ != Defer::Nothing && fallible) ||
            (defer_ == Defer::Arithmetic && is_inexact(dtype));
-  }
-
-  Tensors trace_custom(const CustomCall& call, std::span<const Tensor> operands) {
-    auto [body, all] = lift_captures(trace(
-        inputs_like(operands), [&](std::span<const Tensor> x) { return call.evaluate(x); },
-        defer_));
-    const auto captures = static_cast<int>(all.size());
-    all.insert(all.end(), operands.begin(), operands.end());
-    return apply_call(std::make_shared<CustomCall>(std::move(body), captures, call.rule()), all);
   }
 
   Tensor stand_in(NodeId id) const { return make_traced(graph_[id].type, {number(), id}); }
@@ -185,9 +196,19 @@ Graph trace(std::span<const TraceInput> inputs, const TraceFunction& function, D
   return tracer.finish(function(arguments));
 }
 
+std::optional<Dim> size_behind(const Tensor& x) {
+  for (const Interpreter* level = active_interpreter(); level != nullptr; level = level->outer()) {
+    if (!level->owns(x)) continue;
+    const auto* const tracer = dynamic_cast<const Tracer*>(level);
+    return tracer == nullptr ? std::nullopt : tracer->size_behind(x);
+  }
+  return std::nullopt;
+}
+
 Closure lift_captures(Graph graph) {
   if (!captures_traced_values(graph)) return {std::move(graph), {}};
-  Closure closure{{.constraints = std::move(graph.constraints)}, {}};
+  Closure closure;
+  inherit_sizes(closure.graph, graph);
   std::vector<NodeId> renamed(graph.nodes.size(), -1);
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (!graph[id].is_capture()) continue;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,9 @@ enum class Defer : std::uint8_t {
 /// as they are.
 Graph trace(std::span<const TraceInput> inputs, const TraceFunction& function,
             Defer defer = Defer::Nothing);
+
+/// The size that `x` was made from, if it is a `size_value` of a running trace.
+std::optional<Dim> size_behind(const Tensor& x);
 
 /// A graph that captures nothing, and the tensors to pass as its first inputs.
 struct Closure {

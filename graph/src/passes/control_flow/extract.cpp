@@ -8,6 +8,7 @@
 #include "graph/src/passes/control_flow/signature.h"
 #include "graph/src/passes/passes.h"
 #include "graph/src/passes/rewrite.h"
+#include "graph/src/sizes/graph_sizes.h"
 
 namespace tenfold {
 namespace {
@@ -151,7 +152,7 @@ class Extractor {
 
   Graph rebuild(const Part& part, const std::vector<int>& outputs) const {
     Graph result = graph_of_inputs(types_);
-    result.constraints = part.graph.constraints;
+    inherit_sizes(result, part.graph);
     std::vector<NodeId> renamed = part.input;
     for (NodeId id = 0; id < part.graph.size(); ++id) {
       if (renamed[id] >= 0) continue;

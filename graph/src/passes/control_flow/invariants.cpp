@@ -22,9 +22,15 @@ struct Making {
   int cost = 0;
 };
 
-/// A symbolic size counts as large.
+/// A symbolic extent counts as long whatever its hint is, since the choice must serve any size.
 std::int64_t size_of(const Node& node) {
-  return is_static(node.type.shape) ? node.size() : std::int64_t{1} << 40;
+  if (is_static(node.type.shape)) return node.size();
+  double size = 1;
+  for (const Dim extent : node.type.shape) {
+    size *= static_cast<double>(
+        std::max<std::int64_t>(estimate(extent), extent.is_static() ? 0 : 4096));
+  }
+  return static_cast<std::int64_t>(std::min(size, 0x1p60));
 }
 
 bool is_worth_storing(const Graph& graph, const Node& node, const Making& making) {

@@ -162,7 +162,8 @@ class Pruner {
                 const std::vector<bool>& outputs) {
     const Graph& graph = *live.graph;
     Graph result{.input_count = static_cast<int>(std::count(inputs.begin(), inputs.end(), true)),
-                 .constraints = graph.constraints};
+                 .constraints = graph.constraints,
+                 .hints = graph.hints};
     std::vector<NodeId> renamed(graph.nodes.size());
     for (NodeId id = 0; id < graph.size(); ++id) {
       if (!(id < graph.input_count ? inputs[id] : live.nodes[id])) continue;
