@@ -9,6 +9,7 @@
 #include "einsum/src/program/program.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/lru_cache.h"
+#include "runtime/src/core/sizes.h"
 
 namespace tenfold {
 namespace contraction {
@@ -38,7 +39,14 @@ class Key {
     append_lists(forms.inputs);
     if (forms.output) append_list(*forms.output);
     if (path != nullptr) append_lists(*path);
-    for (const Tensor& x : operands) append_list(x.shape());
+    for (const Tensor& x : operands) {
+      append_list(x.shape());
+      for (const Dim extent : x.shape()) {
+        if (extent.is_static()) continue;
+        const std::int64_t likely = estimate(extent);
+        append(&likely, 1);
+      }
+    }
   }
 
   const std::string& bytes() const { return bytes_; }

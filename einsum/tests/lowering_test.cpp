@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "einsum/tests/reference.h"
+#include "graph/src/tracing/trace.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/creation.h"
@@ -72,6 +73,21 @@ TEST(EinsumLowering, SymbolicExtentsReachTheResult) {
   const Recording recording("iij,jk,kl->lii", {{n, n, 3}, {3, 1}, {n, 2}});
   EXPECT_EQ(to_string(recording.result_shape), "[2, n, n]");
   EXPECT_TRUE(recording.constraints.empty());
+}
+
+TEST(EinsumLowering, TheCacheKeepsAPlanForEachSetOfHints) {
+  const auto first_product = [](int hint) {
+    const HintScope hints({{"n", hint}});
+    const std::vector<TraceInput> inputs = {
+        {{float64, {symbol("n"), 50}}}, {{float64, {50, 60}}}, {{float64, {60, 10}}}};
+    const Graph graph =
+        trace(inputs, [](std::span<const Tensor> x) { return Tensors{einsum("ij,jk,kl->il", x)}; });
+    return std::ranges::find_if(graph.nodes,
+                                [](const Node& node) { return node.is(Op::DotGeneral); })
+        ->count();
+  };
+  EXPECT_EQ(first_product(2), symbol("n") * 60);
+  EXPECT_EQ(first_product(1000), 500);
 }
 
 TEST(EinsumLowering, TwoSymbolsOnOneLabelBecomeAConstraint) {

@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <gmock/gmock.h>
 #include <algorithm>
 #include <limits>
 
 #include "einsum/tests/reference.h"
+#include "runtime/src/core/sizes.h"
 #include "tenfold/einsum.h"
 
 namespace tenfold::einsum_testing {
@@ -167,7 +169,13 @@ TEST(EinsumPlan, EmptyExtentsCostNothing) {
 
 TEST(EinsumPlan, ASymbolicExtentHasANominalSize) {
   const Dim n = symbol("n");
-  EXPECT_EQ(einsum_path("ij,jk,k->i", {{n, n}, {n, n}, {n}}).flops, 4 * 64 * 64);
+  EXPECT_EQ(einsum_path("ij,jk,k->i", {{n, n}, {n, n}, {n}}).flops, 4 * 256 * 256);
+  const std::vector<Shape> shapes = {{n, 100}, {100, 100}, {100, 10}};
+  for (const auto& [hint, first] : {std::pair(2, std::vector{0, 1}), {1000, {1, 2}}}) {
+    const HintScope hints({{"n", hint}});
+    EXPECT_THAT(einsum_path("ij,jk,kl->il", shapes).path[0],
+                testing::UnorderedElementsAreArray(first));
+  }
 }
 
 }  // namespace

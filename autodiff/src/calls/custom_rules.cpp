@@ -9,6 +9,7 @@
 #include "autodiff/src/modes/tangents.h"
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/reductions.h"
@@ -39,8 +40,15 @@ bool rule_applies(const CustomCall& call, const Mask& varies) {
       call.name());
 }
 
-void check_results(const CustomCall& call, std::span<const Tensor> results) {
-  if (!call.is_traced() || types_of(results) == call.result_types()) return;
+/// Also writes symbolic extents as the function does.
+void check_results(const CustomCall& call, Tensors& results) {
+  if (!call.is_traced()) return;
+  for (std::size_t i = 0; i < std::min(results.size(), call.result_types().size()); ++i) {
+    const Shape& shape = call.result_types()[i].shape;
+    if (assume_same_shape(call.name(), results[i].shape(), shape))
+      results[i] = conformed(std::move(results[i]), shape);
+  }
+  if (types_of(results) == call.result_types()) return;
   const auto text = [](const std::vector<TensorType>& types) {
     std::vector<std::string> names(types.size());
     std::ranges::transform(types, names.begin(), [](const auto& t) { return to_string(t); });

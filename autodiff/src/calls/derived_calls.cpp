@@ -7,6 +7,7 @@
 #include "autodiff/src/modes/forward.h"
 #include "autodiff/src/modes/tangents.h"
 #include "graph/src/passes/passes.h"
+#include "graph/src/sizes/with_sizes.h"
 #include "graph/src/tracing/replay.h"
 
 namespace tenfold {
@@ -84,7 +85,8 @@ Tensors as_batched(Batch batch, const Mask& wanted, const BatchAxis& axis) {
 }
 
 TraceFunction replaying(const Graph& graph) {
-  return [&graph](std::span<const Tensor> arguments) { return replay(graph, arguments); };
+  return
+      [&graph](std::span<const Tensor> arguments) { return replay_with_sizes(graph, arguments); };
 }
 
 Batch replay_batched(const Graph& graph, std::span<const Tensor> operands, const Mask& batched,

@@ -47,6 +47,8 @@ struct DerivedCall {
   /// Which of the original's operands and results have a tangent in it, or are batched.
   Mask operands;
   Mask results;
+  /// Of a jitted function: what must hold of its symbols, beyond what the original needs.
+  std::vector<Constraint> conditions = {};
 
   friend std::size_t held_bytes(const DerivedCall& derived) { return held_bytes(derived.call); }
 };

@@ -7,6 +7,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/extension/extension_call.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/interpreter.h"
 
 namespace tenfold {
@@ -101,7 +102,8 @@ Tensors checked_derivatives(const ExtensionCall& call, std::string_view what, Te
     if (!given[i].defined()) continue;
     check_has_type(call.name(), what, i, given[i], types[i]);
     check_not_escaped(call.name(), given[i]);
-    if (given[i].is_weak()) given[i] = with_weakness(given[i], false);
+    given[i] =
+        conformed(given[i].is_weak() ? with_weakness(given[i], false) : given[i], types[i].shape);
   }
   return given;
 }
@@ -266,6 +268,7 @@ Batch transform(const BufferCall& call, const BatchRequest& request) {
     check_has_type(call.name(), "the batch rule's result", i, results[i], type);
     check_not_escaped(call.name(), results[i]);
     if (results[i].is_weak()) results[i] = with_weakness(results[i], false);
+    results[i] = conformed(std::move(results[i]), type.shape);
   }
   Mask batched = Mask::filled(results.size(), true);
   return {std::move(results), std::move(batched)};

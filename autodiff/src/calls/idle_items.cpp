@@ -45,14 +45,20 @@ Tensors imitate_an_active_item(const Tensor& active, std::span<const Tensor> ope
                                const Mask& batched) {
   Tensors safe(operands.begin(), operands.end());
   if (active.shape()[0] == 0 || !batched.contains(true)) return safe;
-  const Tensor first = reshape(argmax(active), {1});
+  // A batch that may be empty has no first item, so there each item reads for itself.
+  const bool may_be_empty = !surely_at_most(1, active.shape()[0]);
+  const Tensor first = may_be_empty
+                           ? broadcast_to(argmax(pad(active, {{0, 1}})), {active.shape()[0], 1})
+                           : reshape(argmax(active), {1});
+  const int first_offset = may_be_empty ? 1 : 0;
   for (std::size_t i = 0; i < safe.size(); ++i) {
     if (!batched[i]) continue;
     Shape one_item = safe[i].shape();
     one_item[0] = 1;
-    const GatherDimensions dimensions{.offset_dims = axis_range(0, safe[i].ndim() - 1),
-                                      .collapsed_slice_dims = {0},
-                                      .start_index_map = {0}};
+    const GatherDimensions dimensions{
+        .offset_dims = axis_range(first_offset, first_offset + safe[i].ndim() - 1),
+        .collapsed_slice_dims = {0},
+        .start_index_map = {0}};
     safe[i] = select_items(
         active, safe[i], gather(safe[i], on_device(first, safe[i].device()), dimensions, one_item));
   }

@@ -50,6 +50,7 @@ enum class Derivation : char {
   HoldsWhile = 'w',
   TotalSources = 't',
   WithTotals = 'a',
+  AtSizes = 'z',
 };
 
 std::string key_of(Derivation derivation, const Mask& mask = {},

@@ -105,11 +105,13 @@ std::vector<NodeId> choose_residuals(const Graph& forward, std::span<const NodeI
 }
 
 std::int64_t estimated_size(const Shape& shape) {
-  constexpr double typical_extent = 1024;
+  // A hint may come from a small first call, and the choice must serve any size.
+  constexpr std::int64_t least_symbolic = 1024;
   constexpr double largest = 0x1p34;
   double size = 1;
   for (const Dim extent : shape) {
-    size *= extent.is_static() ? static_cast<double>(extent.value()) : typical_extent;
+    size *=
+        static_cast<double>(std::max(estimate(extent), extent.is_static() ? 0 : least_symbolic));
     size = std::min(size, largest);
   }
   return static_cast<std::int64_t>(size);

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "autodiff/src/calls/masks.h"
+#include "autodiff/src/calls/symbolic_jit.h"
 #include "autodiff/src/modes/tangents.h"
+#include "graph/src/sizes/with_sizes.h"
 #include "runtime/src/core/lru_cache.h"
 
 namespace tenfold {
@@ -43,6 +45,14 @@ Linearised follow_plan(const GraphCall& call, const ReverseRequest& request,
   const std::shared_ptr<const KeptPlan> kept = call.derived(
       key_of(Derivation::Reverse, request.wanted), [&] { return KeptPlan(make_plan()); });
   const ReversePlan& plan = kept->plan();
+  if (!plan.conditions.empty()) {
+    const Substitution sizes = sizes_for(call.graphs()[0], request.operands);
+    if (!all_hold(plan.conditions, sizes)) {
+      const CallRef exact = at_sizes(static_cast<const JitCall&>(call), sizes);
+      return transform_call(
+          ReverseRequest{exact, request.operands, request.wanted, request.linear});
+    }
+  }
   const std::size_t operands = request.operands.size();
   Tensors results = bind_call(plan.forward ? plan.forward : request.self, request.operands);
   Tensors residuals;

@@ -27,6 +27,8 @@ struct ReversePlan {
   std::function<Backward(const Mask& given)> derive_backward;
   /// The memory that `derive_backward` holds.
   std::size_t bytes = 0;
+  /// As in a DerivedCall.
+  std::vector<Constraint> conditions = {};
 };
 
 /// The reverse rule of a call that has graphs. `make_plan` runs only if the call keeps no plan for

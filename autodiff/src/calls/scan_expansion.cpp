@@ -12,6 +12,7 @@
 #include "graph/src/calls/subgraph.h"
 #include "graph/src/tracing/trace.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/slicing.h"
 #include "tenfold/manipulation.h"
 
 namespace tenfold {
@@ -96,26 +97,37 @@ std::int64_t count_blocks(std::int64_t steps, std::int64_t most) {
   return blocks;
 }
 
-/// A scan over equal blocks of steps, and then one over the steps left, which are fewer than the
-/// blocks. Only the first expands again, so the whole nest has two loops for each level. Where
-/// nothing is saved, a block stays one flat loop.
+/// A scan over equal blocks of steps, and then one over the steps left, which are fewer than a
+/// level has.
+///
+/// For a known length the blocks are few and long, and expand again, so the whole nest has two
+/// loops for each level. Where nothing is saved, a block stays one flat loop. For a symbolic length
+/// they are short and many, so that a level which a short run does not need has no steps, and the
+/// scan over them is nested in turn until the `levels` are used up.
 class Nest {
  public:
   Nest(const Graph& body, const ScanForm& form)
       : body_(body),
         form_(form),
-        steps_(form.length.value()),
-        blocks_(count_blocks(steps_, form.checkpoints)),
-        block_steps_(steps_ / blocks_),
-        steps_left_(steps_ % blocks_) {}
+        blocks_(count_blocks(form.length.value(), form.checkpoints)),
+        block_steps_(form.length / blocks_) {}
 
+  Nest(const Graph& body, const ScanForm& form, Dim block_steps, int levels)
+      : body_(body),
+        form_(form),
+        blocks_(form.length / block_steps),
+        block_steps_(block_steps),
+        levels_(levels) {}
+
+  // NOLINTNEXTLINE(misc-no-recursion)
   Tensors operator()(std::span<const Tensor> operands) const {
-    Tensors results =
-        run_blocks(with_steps(operands, form_.reverse ? steps_left_ : 0, steps_ - steps_left_));
-    if (steps_left_ == 0) return results;
-    Tensors rest = with_steps(operands, form_.reverse ? 0 : steps_ - steps_left_, steps_left_);
+    const Dim in_blocks = blocks_ * block_steps_;
+    const Dim steps_left = form_.length - in_blocks;
+    Tensors results = run_blocks(with_steps(operands, form_.reverse ? steps_left : 0, in_blocks));
+    if (steps_left == 0) return results;
+    Tensors rest = with_steps(operands, form_.reverse ? 0 : in_blocks, steps_left);
     std::copy_n(results.begin(), form_.carries, rest.begin() + form_.invariants);
-    Tensors last = bind_call(scan_of(body_, steps_left_), rest);
+    Tensors last = bind_call(std::make_shared<ScanCall>(body_, form_with(steps_left)), rest);
     for (std::size_t i = form_.carries; i < last.size(); ++i) {
       last[i] = form_.reverse ? concat({last[i], results[i]}) : concat({results[i], last[i]});
     }
@@ -127,20 +139,19 @@ class Nest {
     return std::span(operands).subspan(form_.invariants + form_.carries);
   }
 
-  CallRef scan_of(Graph body, std::int64_t steps) const {
+  ScanForm form_with(Dim steps) const {
     ScanForm form = form_;
     form.length = steps;
-    return std::make_shared<ScanCall>(std::move(body), form);
+    return form;
   }
 
-  Tensors with_steps(std::span<const Tensor> operands, std::int64_t first,
-                     std::int64_t count) const {
+  Tensors with_steps(std::span<const Tensor> operands, Dim first, Dim count) const {
     Tensors some(operands.begin(), operands.end());
-    for (Tensor& sequence : sequences_of(some))
-      sequence = slice(sequence, {{first, first + count}});
+    for (Tensor& sequence : sequences_of(some)) sequence = slice_along(sequence, 0, {first, count});
     return some;
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion)
   Tensors run_blocks(Tensors operands) const {
     for (Tensor& sequence : sequences_of(operands)) {
       Shape shape = sequence.shape();
@@ -148,12 +159,14 @@ class Nest {
       shape.insert(shape.begin(), blocks_);
       sequence = reshape(sequence, shape);
     }
-    ScanForm inner = form_;
-    inner.length = block_steps_;
+    const ScanForm inner = form_with(block_steps_);
     Graph block = trace_closed(op, operand_types(body_, inner), [&](std::span<const Tensor> x) {
-      return bind_call(scan_of(body_, block_steps_), x);
+      return bind_call(std::make_shared<ScanCall>(body_, inner), x);
     });
-    Tensors results = bind_call(scan_of(std::move(block), blocks_), operands);
+    Tensors results =
+        levels_ > 2
+            ? Nest(block, form_with(blocks_), block_steps_, levels_ - 1)(operands)
+            : bind_call(std::make_shared<ScanCall>(std::move(block), form_with(blocks_)), operands);
     for (Tensor& stacked : std::span(results).subspan(form_.carries)) {
       Shape shape(stacked.shape().begin() + 1, stacked.shape().end());
       shape[0] = blocks_ * block_steps_;
@@ -163,27 +176,34 @@ class Nest {
   }
 
   const Graph& body_;
-  const ScanForm& form_;
-  std::int64_t steps_;
-  std::int64_t blocks_;
-  std::int64_t block_steps_;
-  std::int64_t steps_left_;
+  ScanForm form_;
+  Dim blocks_;
+  Dim block_steps_;
+  int levels_ = 2;
 };
+
+/// The depth is fixed when the function is traced, so it leaves room for far more steps than are
+/// likely. Beyond those the outermost level grows. Each level multiplies the loops to compile, so
+/// blocks are made longer than the checkpoints before a fifth is added.
+Nest nest_for_any_length(const Graph& body, ScanForm form) {
+  constexpr std::int64_t headroom = 16;
+  constexpr int most_levels = 4;
+  const std::int64_t steps =
+      headroom * std::clamp(estimate(form.length), default_hint, std::int64_t{1} << 40);
+  std::int64_t block_steps = std::exchange(form.checkpoints, 0);
+  while (count_levels(steps, block_steps) > most_levels) ++block_steps;
+  return {body, form, block_steps, count_levels(steps, block_steps)};
+}
 
 }  // namespace
 
 std::optional<Graph> expand_for_reverse(const ScanCall& call) {
   const ScanForm& form = call.form();
   if (auto moved = move_invariant_work(call.body(), form)) return moved;
-  if (form.checkpoints == 0) return {};
-  if (!form.length.is_static()) {
-    fail<UnsupportedError>(
-        "scan: checkpoints need a known number of steps, but the length is {}; make that size "
-        "static, or leave checkpoints out",
-        form.length);
-  }
-  if (form.length.value() <= form.checkpoints) return {};
-  return trace_closed(op, operand_types(call.body(), form), Nest(call.body(), form));
+  if (form.checkpoints == 0 || surely_at_most(form.length, form.checkpoints)) return {};
+  return trace_closed(
+      op, operand_types(call.body(), form),
+      form.length.is_static() ? Nest(call.body(), form) : nest_for_any_length(call.body(), form));
 }
 
 }  // namespace tenfold

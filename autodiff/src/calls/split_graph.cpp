@@ -5,6 +5,7 @@
 #include <numeric>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "autodiff/src/calls/derived_calls.h"
@@ -13,6 +14,7 @@
 #include "autodiff/src/modes/tangents.h"
 #include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/calls/subgraph.h"
+#include "graph/src/sizes/graph_sizes.h"
 #include "runtime/src/core/fail.h"
 
 namespace tenfold {
@@ -104,11 +106,12 @@ SplitGraph::SplitGraph(std::string_view op, const Graph& graph, const Mask& want
     return std::move(linearised.results);
   });
   residuals_ = find_residuals(options);
+  if (options.passes_sizes) add_size_carriers();
   // The original does not make the calls inside it store residuals that nothing would read.
   place_residuals(options.recompute ? graph : traced_, options);
 }
 
-std::vector<NodeId> SplitGraph::find_residuals(const SplitOptions& options) const {
+std::vector<NodeId> SplitGraph::find_residuals(const SplitOptions& options) {
   std::vector<NodeId> inputs(traced_.input_count);
   std::iota(inputs.begin(), inputs.end(), 0);
   Graph pulled;
@@ -118,11 +121,28 @@ std::vector<NodeId> SplitGraph::find_residuals(const SplitOptions& options) cons
     // The cotangents that come may not reach the op that has no rule. If they do, it throws again.
     return inputs;
   }
+  inherit_sizes(traced_, pulled);
   const std::vector<NodeId> needed = nodes_of(pulled, find_captures(pulled));
   if (!options.recompute) return choose_residuals(traced_, needed, holding_of(traced_, options));
   const std::vector<bool> read = find_needed(traced_, needed);
   std::erase_if(inputs, [&](NodeId id) { return !read[id]; });
   return inputs;
+}
+
+void SplitGraph::add_size_carriers() {
+  std::vector<Dim> symbols;
+  std::unordered_set<std::int64_t> seen;
+  for (const Node& node : traced_.nodes) {
+    for (const Dim extent : node.type.shape) {
+      if (!extent.is_static() && seen.insert(extent.bits()).second)
+        collect_symbols(extent, symbols);
+    }
+  }
+  for (const Dim symbol : symbols) {
+    const auto shows_it = [&](NodeId id) { return traced_[id].type.shape.contains(symbol); };
+    if (std::ranges::any_of(residuals_, shows_it)) continue;
+    residuals_.push_back(traced_.add(Op::Full, FullAttributes{{bool_, {symbol, 0}}, false}, {}));
+  }
 }
 
 void SplitGraph::place_residuals(const Graph& graph, const SplitOptions& options) {
@@ -146,9 +166,11 @@ void SplitGraph::place_residuals(const Graph& graph, const SplitOptions& options
     residuals_.push_back(id);
   }
   forward_ = with_outputs(graph, outputs);
+  inherit_sizes(forward_, traced_);
 }
 
 BackwardGraph SplitGraph::trace_pullback(const Mask& given) const {
+  const GraphHints hints(traced_);
   EndedTrace ended(trace_);
   const InterpreterScope scope(&ended);
   BackwardGraph pulled;

@@ -17,6 +17,8 @@ struct SplitOptions {
   bool recompute = false;
   /// For a branch within a scan's body, as `CondCall::invariant_inputs`.
   std::vector<bool> invariant_inputs = {};
+  /// Whether the backward graph must find every symbol among the extents of its own inputs.
+  bool passes_sizes = false;
 };
 
 struct BackwardGraph {
@@ -51,7 +53,10 @@ class SplitGraph {
  private:
   /// A backward graph that takes cotangents alone, and captures values of `traced_`.
   BackwardGraph trace_pullback(const Mask& given) const;
-  std::vector<NodeId> find_residuals(const SplitOptions& options) const;
+  /// What the backward pass requires of the symbols, the forward pass then requires too.
+  std::vector<NodeId> find_residuals(const SplitOptions& options);
+  /// Adds a residual of the type bool[n, 0] for each symbol n that no other shows.
+  void add_size_carriers();
   void place_residuals(const Graph& graph, const SplitOptions& options);
 
   std::string_view op_;

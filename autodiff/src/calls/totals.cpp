@@ -11,6 +11,7 @@
 #include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/calls/subgraph.h"
 #include "graph/src/passes/passes.h"
+#include "graph/src/sizes/graph_sizes.h"
 
 namespace tenfold {
 namespace {
@@ -111,7 +112,7 @@ class TotalThreader {
   }
 
   Graph build(int position) && {
-    result_.constraints = graph_.constraints;
+    inherit_sizes(result_, graph_);
     renamed_.resize(graph_.nodes.size(), -1);
     for (NodeId id = 0; id < position; ++id) renamed_[id] = add_input(result_, graph_[id].type);
     for (const TensorType& type : picked(output_types(graph_), summed_)) {

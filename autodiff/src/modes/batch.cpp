@@ -5,7 +5,9 @@
 #include "autodiff/src/batching/batching_rules.h"
 #include "autodiff/src/calls/call_rules.h"
 #include "autodiff/src/modes/wrapping_interpreter.h"
+#include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 
 namespace tenfold {
@@ -96,7 +98,10 @@ class BatchInterpreter final : public WrappingInterpreter {
 
   Tensor apply_to_own(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
                       const Refs<Tensor>& inner, TensorType result) override {
-    Tensor x = wrap(compute(op, attributes, operands, inner, result), result.device.is_cpu());
+    Tensor batch = compute(op, attributes, operands, inner, result);
+    if (!is_static(batch.shape()) || !is_static(result.shape))
+      batch = conformed(std::move(batch), joined({size_}, result.shape));
+    Tensor x = wrap(std::move(batch), result.device.is_cpu());
     ensure(type_of(x) == result, "each item of a batch has the type of the op's result");
     return x;
   }

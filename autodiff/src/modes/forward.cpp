@@ -6,6 +6,7 @@
 #include "autodiff/src/modes/wrapping_interpreter.h"
 #include "autodiff/src/rules/rules.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/conform.h"
 
 namespace tenfold {
 namespace {
@@ -15,6 +16,7 @@ class ForwardInterpreter final : public WrappingInterpreter {
   /// A value whose tangent is zero is not wrapped, so it costs nothing and can be read.
   Tensor wrap(Tensor primal, Tensor tangent) const {
     if (!tangent.defined()) return primal;
+    tangent = conformed(std::move(tangent), type_of(primal).shape);
     ensure(type_of(tangent) == type_of(primal), "a tangent has the type of its value");
     Tensor x = stand_in(Stands::Differentiated, type_of(tangent), std::move(primal));
     TensorImpl::of(x).tangent = std::move(tangent);

@@ -8,7 +8,8 @@
 #include "autodiff/src/modes/sweep.h"
 #include "autodiff/src/modes/tangents.h"
 #include "autodiff/src/modes/wrapping_interpreter.h"
-#include "graph/src/tracing/replay.h"
+
+#include "graph/src/sizes/with_sizes.h"
 #include "runtime/src/core/fail.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/operators.h"
@@ -79,7 +80,7 @@ class ReverseInterpreter final : public WrappingInterpreter {
 
   static Tensors apply_body(const Call& call, std::span<const Tensor> operands) {
     return call.kind() == Call::Kind::Jit
-               ? replay(static_cast<const JitCall&>(call).body(), operands)
+               ? replay_with_sizes(static_cast<const JitCall&>(call).body(), operands)
                : call.evaluate(operands);
   }
 

@@ -8,6 +8,7 @@
 #include "autodiff/src/rules/small_reads.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/primitives/conform.h"
 
 namespace tenfold {
 namespace {
@@ -117,8 +118,10 @@ void OpNode::pull(std::span<const Tensor> of_results, std::span<Tensor> of_opera
     pull_back(use, of_results[0], wanted(), of_operands);
   }
   for (std::size_t i = 0; i < types.size(); ++i) {
-    ensure(!of_operands[i].defined() || type_of(of_operands[i]) == types[i],
+    if (!of_operands[i].defined() || type_of(of_operands[i]) == types[i]) continue;
+    ensure(!is_static(types[i].shape) || !is_static(of_operands[i].shape()),
            "a cotangent has the type of its value");
+    of_operands[i] = conformed(std::move(of_operands[i]), types[i].shape);
   }
 }
 

@@ -7,9 +7,11 @@
 #include "autodiff/src/rules/elementwise.h"
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/sizes.h"
 #include "runtime/src/ops/slicing.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
+#include "tenfold/flat_control_flow.h"
 #include "tenfold/manipulation.h"
 #include "tenfold/operators.h"
 
@@ -66,21 +68,31 @@ Tensor cofactors_along_last(Tensor x) {
   return others;
 }
 
+/// The same for a symbolic number of factors, whose tree has no known depth: the product of those
+/// before each element, times that of those after it.
+Tensor cofactors_by_scans(const Tensor& x) {
+  const Tensor factors = moveaxis(x, -1, 0);
+  const Tensor one = ones({x.shape().begin(), x.shape().end() - 1}, x.dtype(), x.device());
+  const auto step = [](std::span<const Tensor> given) {
+    return Tensors{given[0] * given[1], given[0]};
+  };
+  const auto so_far = [&](bool reverse) {
+    return detail::scan(step, {&one, 1}, {&factors, 1}, {.reverse = reverse})[1];
+  };
+  return moveaxis(chain_multiply(so_far(false), so_far(true)), 0, -1);
+}
+
 /// The derivative of a product in each of its factors.
 Tensor cofactors(const Application& use) {
   const Tensor& x = use.operands[0];
   const Dim count = element_count(extents_of(x.shape(), axes_of(use)));
-  if (!count.is_static()) {
-    fail<UnsupportedError>(
-        "prod: cannot differentiate a product of {} elements; trace with a fixed size on axes {}",
-        count, axes_of(use));
-  }
-  if (count.value() < 2) return scalar(1, x.dtype());
+  if (surely_at_most(count, 1)) return scalar(1, x.dtype());
+
   const AxisList kept = other_axes(axes_of(use), x.ndim());
   const AxisList order = joined(kept, axes_of(use));
   const Tensor rows = reshape(permute_dims(x, order), joined(extents_of(x.shape(), kept), {count}));
-  return moveaxis(reshape(cofactors_along_last(rows), extents_of(x.shape(), order)), Axes::all(),
-                  order);
+  const Tensor others = count.is_static() ? cofactors_along_last(rows) : cofactors_by_scans(rows);
+  return moveaxis(reshape(others, extents_of(x.shape(), order)), Axes::all(), order);
 }
 
 Tensor push_prod(const Application& use, const Refs<Tensor>& tangents) {

@@ -6,6 +6,11 @@
 #include <vector>
 
 #include "autodiff/src/rules/rule.h"
+#include "runtime/src/core/axes.h"
+#include "runtime/src/core/sizes.h"
+#include "runtime/src/ops/promotion.h"
+#include "runtime/src/ops/slicing.h"
+#include "runtime/src/primitives/rebind.h"
 #include "tenfold/indexing.h"
 
 namespace tenfold {
@@ -16,12 +21,16 @@ namespace {
 constexpr std::int64_t least_array = 1024;
 constexpr std::int64_t least_ratio = 16;
 
-/// How many elements the op reads, if it is a read and that is known.
+bool is_known(const SliceAttributes& region, const Shape& array) {
+  return is_static(array) && is_static(region.starts) && is_static(region.shape);
+}
+
+/// How many elements the op is likely to read, if it is a read that can be added back.
 std::optional<std::int64_t> elements_read(const Signature& signature) {
   Shape extents;
   if (signature.op == Op::Slice) {
     const auto& region = std::get<SliceAttributes>(signature.attributes);
-    if (!is_static(region.starts)) return std::nullopt;
+    if (!is_known(region, signature.types[0].shape) && !has_unit_steps(region)) return std::nullopt;
     extents = region.shape;
   } else if (signature.op == Op::Gather) {
     const Shape& indices = signature.types[1].shape;
@@ -30,8 +39,17 @@ std::optional<std::int64_t> elements_read(const Signature& signature) {
   } else {
     return std::nullopt;
   }
-  if (!is_static(extents)) return std::nullopt;
-  return element_count(extents).value();
+  return estimate(element_count(extents));
+}
+
+void add_to_block(Tensor& total, const Shape& starts, const Tensor& block) {
+  Tensors components;
+  for (const Dim start : starts) components.push_back(size_as_tensor(start, int64));
+  const AxisList axes = axis_range(0, total.ndim());
+  const ScatterDimensions dimensions{
+      .update_window_dims = axes, .scatter_dims_to_operand_dims = axes, .index_vector_dim = 0};
+  rebind(total, Op::Scatter, ScatterAttributes{dimensions, ScatterMode::Add},
+         {total, stack(components), block});
 }
 
 std::vector<Index> as_index(const SliceAttributes& region) {
@@ -53,14 +71,16 @@ std::vector<Index> as_index(const SliceAttributes& region) {
 
 bool is_small_read(const Signature& signature) {
   const std::optional<std::int64_t> read = elements_read(signature);
-  if (!read || *read == 0 || !is_static(signature.types[0].shape)) return false;
-  const std::int64_t array = element_count(signature.types[0].shape).value();
+  if (!read || *read == 0) return false;
+  const std::int64_t array = estimate(element_count(signature.types[0].shape));
   return array >= least_array && *read <= array / least_ratio;
 }
 
 void add_read_back(const Application& use, const Tensor& cotangent, Tensor& total) {
   if (use.op == Op::Gather) return add_gathered_back(use, cotangent, total);
-  total = std::move(total).at(as_index(std::get<SliceAttributes>(use.attributes))).add(cotangent);
+  const auto& region = std::get<SliceAttributes>(use.attributes);
+  if (!is_known(region, total.shape())) return add_to_block(total, region.starts, cotangent);
+  total = std::move(total).at(as_index(region)).add(cotangent);
 }
 
 }  // namespace tenfold

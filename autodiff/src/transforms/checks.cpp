@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
@@ -35,7 +36,7 @@ void check_holomorphic(std::string_view op, std::span<const Tensor> primals,
 Tensor as_tangent(std::string_view op, std::string_view what, const Tensor& tangent,
                   const TensorType& type) {
   check_not_escaped(op, tangent);
-  if (tangent.shape() != type.shape) {
+  if (!assume_same_shape(op, tangent.shape(), type.shape)) {
     fail<ShapeError>("{}: {} has shape {}, but must have the shape of its value, {}", op, what,
                      tangent.shape(), type.shape);
   }
@@ -49,9 +50,9 @@ Tensor as_tangent(std::string_view op, std::string_view what, const Tensor& tang
     fail<DeviceError>("{}: {} is on {}, but its value is on {}; move it with to()", op, what,
                       tangent.device(), type.device);
   }
-  return on_device(
-      tangent.dtype() == type.dtype ? with_weakness(tangent, false) : astype(tangent, type.dtype),
-      type.device);
+  Tensor typed =
+      tangent.dtype() == type.dtype ? with_weakness(tangent, false) : astype(tangent, type.dtype);
+  return conformed(on_device(std::move(typed), type.device), type.shape);
 }
 
 Tensors as_tangents(std::string_view op, std::string_view what, std::span<const Tensor> tangents,

@@ -5,6 +5,7 @@
 #include "autodiff/src/transforms/checks.h"
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/slicing.h"
 #include "runtime/src/primitives/devices.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
@@ -31,10 +32,10 @@ class Basis {
     Tensors vectors;
     for (std::size_t i = 0; i < types_.size(); ++i) {
       const Dim count = starts_[i + 1] - starts_[i];
-      const Tensor rows = eye(size(), {.columns = count,
-                                       .k = -starts_[i].value(),
-                                       .dtype = types_[i].dtype,
-                                       .device = types_[i].device});
+      const Device device = types_[i].device;
+      const Tensor places = add(iota({count}, 0, int64, device), starts_[i]);
+      const Tensor rows =
+          astype(equal(iota({size(), 1}, 0, int64, device), places), types_[i].dtype);
       vectors.push_back(reshape(rows, joined({size()}, types_[i].shape)));
     }
     const Mask every = Mask::filled(vectors.size(), true);
@@ -47,7 +48,7 @@ class Basis {
     const Tensor& x = results.values[result];
     const Device device = results.numbers[result] ? types_[i].device : x.device();
     const Tensor all = results.batched[result] ? x : repeat_for_batch(x, {size(), device});
-    return on_device(slice(all, {Slice{starts_[i], starts_[i + 1]}}), device);
+    return on_device(slice_along(all, 0, {starts_[i], starts_[i + 1] - starts_[i]}), device);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "autodiff/src/modes/batch.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
@@ -67,6 +68,10 @@ std::vector<Tensor> vmap(const TensorFunction& function, std::span<const Tensor>
           axis_size ? "axis_size is" : "an earlier one has", *size);
     }
     size = size.value_or(extent);
+    if (extent == *size) continue;
+    Shape shape = operands[i].shape();
+    shape[0] = *size;
+    operands[i] = conformed(std::move(operands[i]), shape);
   }
   if (!size) {
     fail<ArgumentError>(

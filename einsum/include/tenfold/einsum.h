@@ -115,8 +115,8 @@ Tensor einsum(const EinsumEquation& equation, const Tensor& first, const Rest&..
   return einsum(equation, std::array<Tensor, 1 + sizeof...(Rest)>{first, rest...});
 }
 
-/// The plan that `einsum` follows for operands of these shapes. A symbolic extent is costed as if
-/// it were 64.
+/// The plan that `einsum` follows for operands of these shapes. A symbol is costed as its hint
+/// in the current trace, or else as 256.
 EinsumPlan einsum_path(const EinsumEquation& equation, const std::vector<Shape>& shapes,
                        const EinsumOptions& options = {});
 

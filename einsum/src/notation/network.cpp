@@ -123,12 +123,12 @@ class NetworkBuilder {
                        describe_operand(operand),
                        broadcasts ? ", and the strict option forbids broadcasting" : "");
     }
+    if (!broadcasts && known != extent) network_.equalities.emplace_back(known, extent);
     if (known == 1) {
       known = extent;
       use.operand = operand;
     }
     ++use.count;
-    if (!extent.is_static()) network_.is_symbolic = true;
   }
 
   WrittenLabels implicit_output() const {

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "einsum/src/notation/notation.h"
@@ -25,12 +26,11 @@ struct Network {
   /// Of each label.
   std::vector<Dim> extents;
   std::vector<std::string> names;
-  /// True if any extent of any operand is.
-  bool is_symbolic = false;
+  /// Pairs of extents that share a label, and whose symbols decide whether they are equal.
+  std::vector<std::pair<Dim, Dim>> equalities;
 };
 
 /// Throws ShapeError if the shapes do not fit, and ArgumentError if no shapes could.
-/// Whether symbolic extents are equal is left to the primitives that bring them together.
 Network make_network(const Notation& notation, std::span<const Shape> shapes, bool strict);
 
 /// Each label but `unit_axis` once, in the order of first appearance.

@@ -1,5 +1,7 @@
 #include "einsum/src/order/contraction_tree.h"
+#include "runtime/src/core/sizes.h"
 
+#include <algorithm>
 #include <iterator>
 #include <map>
 #include <utility>
@@ -8,8 +10,6 @@
 
 namespace tenfold::contraction {
 namespace {
-
-constexpr double nominal_extent = 64;
 
 Labels label_set(const Labels& axes) {
   Labels labels = distinct_labels(axes);
@@ -24,8 +24,9 @@ Hypergraph hypergraph_of(const Network& network) {
   for (const Labels& axes : network.inputs) graph.terms.push_back(label_set(axes));
   graph.output = label_set(network.output);
   for (const Dim extent : network.extents) {
-    graph.extents.push_back(extent.is_static() ? static_cast<double>(extent.value())
-                                               : nominal_extent);
+    // A size that may be 0 or 1 once must not decide the order for every other.
+    graph.extents.push_back(
+        static_cast<double>(std::max<std::int64_t>(estimate(extent), extent.is_static() ? 0 : 2)));
   }
   return graph;
 }

@@ -22,7 +22,7 @@ struct Hypergraph {
   std::vector<double> extents;
 };
 
-/// A symbolic extent is given a nominal size.
+/// A symbolic extent is given its likely size.
 Hypergraph hypergraph_of(const Network& network);
 
 /// The operands are the first nodes, and each merge makes the next.

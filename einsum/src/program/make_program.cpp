@@ -30,10 +30,8 @@ AxisList axes_where(const Labels& axes, Predicate predicate) {
 
 std::optional<Shape> shape_if_zeros(const Network& network) {
   const std::vector<Dim>& extents = network.extents;
-  // With symbols, the ops have to run so that their constraints are recorded.
-  if (std::find(extents.begin(), extents.end(), Dim(0)) == extents.end() || network.is_symbolic) {
-    return std::nullopt;
-  }
+  if (std::find(extents.begin(), extents.end(), Dim(0)) == extents.end()) return std::nullopt;
+
   Shape shape;
   for (const Label label : network.output) shape.push_back(label == unit_axis ? 1 : extents[label]);
   return shape;
@@ -56,7 +54,7 @@ class ProgramBuilder {
       : network_(network), layouts_(choose_layouts(network, tree)) {}
 
   Program build() const {
-    Program program;
+    Program program{.equalities = network_.equalities};
     program.steps.reserve(layouts_.merges.size());
     auto node = static_cast<Node>(network_.inputs.size());
     for (const MergeLayout& merge : layouts_.merges) {
@@ -137,7 +135,9 @@ class ProgramBuilder {
 
 Program make_program(const Notation& notation, const Network& network,
                      const ContractionTree& tree) {
-  if (std::optional<Shape> shape = shape_if_zeros(network)) return {.zeros = std::move(shape)};
+  if (std::optional<Shape> shape = shape_if_zeros(network)) {
+    return {.zeros = std::move(shape), .equalities = network.equalities};
+  }
   check_ranks(notation, tree);
   return ProgramBuilder(network, tree).build();
 }

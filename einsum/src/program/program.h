@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "einsum/src/notation/network.h"
@@ -49,6 +50,8 @@ struct Program {
   /// The second axis of a repeat has extent 1 when the result is read.
   Read result;
   std::vector<Repeat> repeats;
+  /// Those of the network.
+  std::vector<std::pair<Dim, Dim>> equalities;
 };
 
 /// Throws ShapeError if an intermediate has too many axes.

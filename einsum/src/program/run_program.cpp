@@ -1,9 +1,11 @@
 #include <utility>
 
 #include "einsum/src/program/program.h"
+#include "runtime/src/core/fail.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/size_checks.h"
 #include "tenfold/contraction.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
@@ -83,6 +85,9 @@ Tensor run(const Program& program, std::span<const Tensor> operands) {
   for (const Tensor& x : operands) promotion.include(x);
   const DType dtype = promotion.dtype();
   const Device device = common_device("einsum", operands);
+  for (const auto& [left, right] : program.equalities) {
+    ensure(assume_equal("einsum", left, right), "planning refuses extents that cannot be equal");
+  }
   if (program.zeros) return zeros(*program.zeros, dtype, device);
   Nodes nodes(operands, dtype, device);
   for (const Step& step : program.steps) {
