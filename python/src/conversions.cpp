@@ -4,6 +4,7 @@
 #include <complex>
 #include <string>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/arrays/implicit_reads.h"
 #include "python/src/arrays/import.h"
 #include "python/src/arrays/tensor_object.h"
@@ -118,6 +119,7 @@ int from_python<int>(nb::handle source) {
 
 template <>
 Dim from_python<Dim>(nb::handle source) {
+  if (const std::optional<Dim> size = symbolic_size(source)) return *size;
   return from_python<std::int64_t>(source);
 }
 
@@ -143,6 +145,7 @@ Tensor from_python<Tensor>(nb::handle source) {
   if (TensorObject* const object = TensorObject::of(source)) return object->value();
   // A number promotes as it would if it were the argument of a jitted function.
   if (is_plain_number(source)) return detail::weak_tensor(from_python<Scalar>(source));
+  if (const std::optional<Dim> size = symbolic_size(source)) return size_value(*size);
   return import_array(source);
 }
 
@@ -162,6 +165,7 @@ HeldOperand from_python<HeldOperand>(nb::handle source) {
 
 template <>
 Scalar from_python<Scalar>(nb::handle source) {
+  if (symbolic_size(source)) return from_python<std::int64_t>(source);
   const HeldOperand held(source);
   const Operand operand = held.operand();
   if (!operand.is_tensor()) return operand.scalar();
@@ -182,7 +186,7 @@ nb::object to_python(const Scalar& value) {
 nb::object to_python(const Shape& shape) {
   nb::object extents = checked(PyTuple_New(std::ssize(shape)));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    PyTuple_SET_ITEM(extents.ptr(), axis, nb::int_(shape[axis].value()).release().ptr());
+    PyTuple_SET_ITEM(extents.ptr(), axis, size_to_python(shape[axis]).release().ptr());
   }
   return extents;
 }

@@ -3,6 +3,7 @@
 #include <limits>
 #include <numbers>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/signals.h"
 #include "python/src/threads.h"
 
@@ -38,6 +39,7 @@ NB_MODULE(tenfold, module) {
   bind_settings(module);
   bind_threads(module);
   bind_dtypes(module);
+  bind_dims(module);
   bind_tensor(module);
   bind_import(module);
   bind_creation(module);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <iterator>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/conversions.h"
 
 namespace tenfold::python {
@@ -46,6 +47,8 @@ DType result_type_of(const nb::args& arguments) {
   for (const nb::handle argument : arguments) {
     if (is_plain_number(argument)) {
       numbers = std::max(numbers, from_python<Scalar>(argument).kind());
+    } else if (symbolic_size(argument)) {
+      numbers = std::max(numbers, DTypeKind::Integer);
     } else if (nb::hasattr(argument, "__dlpack__") && !argument.is_type()) {
       const auto x = from_python<Tensor>(argument);
       if (x.is_weak()) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/arrays/dlpack.h"
 #include "python/src/arrays/dtypes.h"
 #include "python/src/arrays/implicit_reads.h"
@@ -79,6 +80,7 @@ Tensor import_through_numpy(nb::handle source, std::optional<DType> dtype, Memor
 
 Tensor import_in_any_dtype(nb::handle source, std::optional<DType> dtype, Memory memory) {
   if (const TensorObject* const object = TensorObject::of(source)) return object->value();
+  if (const std::optional<Dim> size = symbolic_size(source)) return size_value(*size);
   if (is_plain_number(source) || is_list_or_tuple(source)) {
     if (memory == Memory::Borrow) throw_needs_copy("a " + class_name(source));
     if (is_list_or_tuple(source)) return import_nested_lists(source, dtype);

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/arrays/import.h"
 #include "python/src/conversions.h"
 #include "tenfold/creation.h"
@@ -119,7 +120,7 @@ Tensor from_lists(nb::handle source, std::optional<DType> dtype, std::size_t dep
   for (const nb::object& leaf : leaves) {
     parts.push_back(is_list_or_tuple(leaf) ? from_lists(leaf, dtype, depth + shape.size())
                                            : import_array(leaf, dtype));
-    if (parts.back().shape() != parts.front().shape()) {
+    if (!may_be_equal(parts.back().shape(), parts.front().shape())) {
       throw_ragged(shape, to_string(parts.front().shape()), to_string(parts.back().shape()));
     }
   }

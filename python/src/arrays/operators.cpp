@@ -1,5 +1,6 @@
 #include "tenfold/operators.h"
 
+#include <algorithm>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -8,7 +9,9 @@
 #include "python/src/conversions.h"
 #include "tenfold/contraction.h"
 #include "tenfold/elementwise.h"
+#include "tenfold/manipulation.h"
 #include "tenfold/reductions.h"
+#include "tenfold/size_guards.h"
 #include "tenfold/tape.h"
 
 namespace tenfold::python {
@@ -68,7 +71,8 @@ void multiply_matrices_in_place(TensorObject& self, nb::handle other) {
   const auto right = from_python<Tensor>(other);
   self.update([&](Tensor& x) {
     const Tensor product = matmul(x, right);
-    if (product.shape() != x.shape()) {
+    const auto is_same = [](Dim a, Dim b) { return detail::decide_equal("@=", a, b); };
+    if (!std::ranges::equal(product.shape(), x.shape(), is_same)) {
       throw ShapeError("@=: the product has shape " + to_string(product.shape()) + ", not " +
                        to_string(x.shape()) + "; write x = x @ y");
     }
@@ -76,7 +80,7 @@ void multiply_matrices_in_place(TensorObject& self, nb::handle other) {
       throw DTypeError("@=: " + std::string(name(x.dtype())) + " cannot hold a product of dtype " +
                        std::string(name(product.dtype())) + "; write x = x @ y");
     }
-    detail::replace_value(x, astype(product, x.dtype()));
+    detail::replace_value(x, astype(reshape(product, x.shape()), x.dtype()));
   });
 }
 

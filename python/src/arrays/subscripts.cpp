@@ -6,11 +6,13 @@
 #include <variant>
 #include <vector>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/indexing.h"
 #include "tenfold/operators.h"
+#include "tenfold/size_guards.h"
 
 namespace tenfold::python {
 namespace {
@@ -35,6 +37,7 @@ Index to_index_item(nb::handle source) {
   if (PySlice_Check(object)) return to_slice(source);
   if (object == Py_None) return newaxis;
   if (object == Py_Ellipsis) return ellipsis;
+  if (const std::optional<Dim> size = symbolic_size(source)) return size_value(*size);
   if (TensorObject::of(source) == nullptr && !PyBool_Check(object) &&
       PySequence_Check(object) == 0 && is_integer(source)) {
     return clamped_integer(source, INT64_MIN, INT64_MAX);
@@ -96,7 +99,7 @@ auto updating(Tensor (IndexedUpdate::*combine)(const Operand&) &&) {
 
 std::int64_t length(const Tensor& x) {
   if (x.ndim() == 0) throw DTypeError("a tensor of rank 0 has no length, and cannot be iterated");
-  return x.size(0);
+  return detail::decide_value("len() or iteration", x.shape()[0]);
 }
 
 nb::object iterate(const Tensor& x) {
@@ -112,9 +115,11 @@ Slice to_slice(nb::handle source) {
   const auto* const range = reinterpret_cast<const PySliceObject*>(source.ptr());
   const auto bound = [](nb::handle part) -> std::optional<Dim> {
     if (part.is_none()) return std::nullopt;
+    if (const std::optional<Dim> size = symbolic_size(part)) return size;
     return clamped_integer(part, -far, far);
   };
-  return {bound(range->start), bound(range->stop), bound(range->step).value_or(1).value()};
+  return {bound(range->start), bound(range->stop),
+          detail::decide_value("the step of a slice", bound(range->step).value_or(1))};
 }
 
 Tensor to_positions(nb::handle source) {
@@ -129,7 +134,7 @@ Tensor to_positions(nb::handle source) {
   }
   try {
     const auto x = from_python<Tensor>(positions);
-    return is_list_or_tuple(source) && x.size() == 0 ? astype(x, int64) : x;
+    return is_list_or_tuple(source) && x.shape().contains(0) ? astype(x, int64) : x;
   } catch (const DTypeError&) {
     throw IndexError("cannot index with this " + class_name(source) +
                      "; use integers that fit int64, slices, None, ..., or integer or bool arrays");

@@ -7,6 +7,7 @@
 #include <string>
 #include <thread>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/conversions.h"
 #include "python/src/devices/devices.h"
 #include "tenfold/elementwise.h"
@@ -101,7 +102,12 @@ void bind_properties(nb::class_<TensorObject>& tensor) {
   tensor.def_prop_ro("dtype", [](const TensorObject& self) { return self.value().dtype(); })
       .def_prop_ro("shape", [](const TensorObject& self) { return self.value().shape(); })
       .def_prop_ro("ndim", [](const TensorObject& self) { return self.value().ndim(); })
-      .def_prop_ro("size", [](const TensorObject& self) { return self.value().size(); })
+      .def_prop_ro(
+          "size",
+          [](const TensorObject& self) {
+            return size_to_python(element_count(self.value().shape()));
+          },
+          nb::for_getter(nb::sig("def size(self) -> int")))
       .def_prop_ro("device", [](const TensorObject& self) { return self.value().device(); })
       .def_prop_ro(
           "is_traced", [](const TensorObject& self) { return self.value().is_traced(); },

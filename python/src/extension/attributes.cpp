@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/arrays/dtypes.h"
 #include "python/src/conversions.h"
 
@@ -19,7 +20,7 @@ std::string text_of(nb::handle source) {
 nb::str to_str(const std::string& text) { return nb::str(text.data(), text.size()); }
 
 Attribute item_from(const std::string& subject, nb::handle source) {
-  if (is_plain_number(source)) return from_python<Scalar>(source);
+  if (is_plain_number(source) || symbolic_size(source)) return from_python<Scalar>(source);
   if (nb::isinstance<nb::str>(source)) return text_of(source);
   if (nb::isinstance<DTypeObject>(source) || nb::isinstance(source, numpy().attr("dtype"))) {
     return from_python<DType>(source);

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/conversions.h"
 #include "python/src/extension/attributes.h"
 
@@ -127,8 +128,8 @@ void bind_rule_contexts(nb::module_& module) {
 
   nb::class_<BatchFacts, RuleFacts> batch(module, "BatchContext", "What a batch rule is told.");
   batch.def_prop_ro(
-      "batch_size", [](const BatchFacts& facts) { return facts.size.value(); },
-      "The number of items.");
+      "batch_size", [](const BatchFacts& facts) { return size_to_python(facts.size); },
+      nb::for_getter(nb::sig("def batch_size(self) -> int")), "The number of items.");
   add_tuple(batch, "batched", &BatchFacts::batched, "bool",
             "For each operand, whether it holds items along axis 0.");
   add_tuple(batch, "batched_operands", &BatchFacts::batched_operands, tensor,

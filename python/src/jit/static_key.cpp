@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/arrays/implicit_reads.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
@@ -111,6 +112,8 @@ bool StaticKey::append_builtin(nb::handle value) {
     const int width = PyUnicode_KIND(object);
     append_bytes(static_cast<char>('0' + width), PyUnicode_DATA(object),
                  static_cast<std::size_t>(width * PyUnicode_GET_LENGTH(object)));
+  } else if (const std::optional<Dim> size = symbolic_size(value)) {
+    append_tag('d', static_cast<std::uint64_t>(size->bits()));
   } else if (PyBytes_CheckExact(object)) {
     append_bytes('b', PyBytes_AS_STRING(object), static_cast<std::size_t>(Py_SIZE(object)));
   } else {

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <optional>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/manipulation.h"
+#include "tenfold/symbolic_ops.h"
 
 namespace tenfold::python {
 namespace {
@@ -42,12 +44,21 @@ auto constant_like(Tensor (*make)(const Tensor&, MaybeDType, MaybeDevice)) {
   };
 }
 
-Tensor range(const Scalar& start, const std::optional<Scalar>& stop, const Scalar& step,
-             MaybeDType dtype, Device device) {
-  return stop ? arange(start, *stop, step, dtype, device) : arange(0, start, step, dtype, device);
+Tensor range(nb::handle first, nb::handle second, const Scalar& step, MaybeDType dtype,
+             Device device) {
+  const nb::object start = second.is_none() ? nb::int_(0) : nb::borrow(first);
+  const nb::handle stop = second.is_none() ? first : second;
+  if ((symbolic_size(start) || symbolic_size(stop)) && is_integer(start) && is_integer(stop) &&
+      step.kind() == DTypeKind::Integer) {
+    return arange(from_python<Dim>(start), from_python<Dim>(stop), step.integer(), dtype, device);
+  }
+  const auto from = from_python<Scalar>(start);
+  const auto to = from_python<Scalar>(stop);
+  const Unlocked others_run;
+  return arange(from, to, step, dtype, device);
 }
 
-Tensor evenly_spaced(const Scalar& start, const Scalar& stop, std::int64_t count, MaybeDType dtype,
+Tensor evenly_spaced(const Scalar& start, const Scalar& stop, Dim count, MaybeDType dtype,
                      Device device, bool endpoint) {
   return linspace(start, stop, count, {.dtype = dtype, .endpoint = endpoint, .device = device});
 }
@@ -79,8 +90,8 @@ void bind_creation(nb::module_& module) {
              "Ones with the shape and, by default, the dtype and device of `x`.");
   module.def("full_like", filled_like, "x"_a, "fill_value"_a, dtype, nb::kw_only(), device,
              "`fill_value` with the shape and, by default, the dtype and device of `x`.");
-  module.def("arange", unlocked(range), "start"_a, "stop"_a = nb::none(), "step"_a = 1,
-             nb::kw_only(), dtype, device,
+  module.def("arange", range, "start"_a, "stop"_a = nb::none(), "step"_a = 1, nb::kw_only(), dtype,
+             device,
              "`start + i * step` while it is short of `stop`; with one argument, from 0 to it.");
   module.def("linspace", unlocked(evenly_spaced), "start"_a, "stop"_a, "num"_a, nb::kw_only(),
              dtype, device, "endpoint"_a = true,

@@ -5,9 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/arrays/subscripts.h"
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
+#include "tenfold/size_guards.h"
+#include "tenfold/symbolic_ops.h"
 
 namespace tenfold::python {
 namespace {
@@ -18,7 +21,8 @@ PadWidth to_pad_width(nb::handle source) {
     throw ArgumentError("pad: a width is n, (low, high) or (low, high, interior), not " +
                         to_string(parts));
   }
-  return {parts[0], parts[parts.size() > 1 ? 1 : 0], parts.size() > 2 ? parts[2].value() : 0};
+  return {parts[0], parts[parts.size() > 1 ? 1 : 0],
+          parts.size() > 2 ? detail::decide_value("pad: an interior width", parts[2]) : 0};
 }
 
 Tensor padded(const Tensor& x, nb::handle source, const HeldOperand& value) {
@@ -44,8 +48,19 @@ Tensor sliced(const Tensor& x, nb::handle source) {
 }
 
 Tensor rolled(const Tensor& x, nb::handle source, const Axes& axes) {
+  const nb::tuple items = integers_of(source);
+  if (items.size() == 1 && symbolic_size(items[0]))
+    return roll(x, from_python<Dim>(items[0]), axes);
+  bool has_symbols = false;
+  for (const nb::handle item : items) has_symbols = has_symbols || symbolic_size(item);
+  if (has_symbols && items.size() == axes.list().size()) {
+    Tensor result = x;
+    for (std::size_t i = 0; i < items.size(); ++i)
+      result = roll(result, from_python<Dim>(items[i]), axes.list()[i]);
+    return result;
+  }
   InlineVector<std::int64_t> shifts;
-  for (const nb::handle item : integers_of(source)) {
+  for (const nb::handle item : items) {
     shifts.push_back(from_python<std::int64_t>(item));
   }
   const Unlocked others_run(Work(x).is_large());
@@ -97,8 +112,19 @@ void bind_diagonals(nb::module_& module) {
   const auto bind = [&](const char* name, Op op, const char* doc) {
     module.def(name, unlocked(op), "x"_a, "k"_a = 0, doc);
   };
-  bind("tril", tril, "Each matrix in the last two axes, with zeros above diagonal `k`.");
-  bind("triu", triu, "Each matrix in the last two axes, with zeros below diagonal `k`.");
+  const auto bind_triangle = [&](const char* name, Tensor (*op)(const Tensor&, Dim),
+                                 const char* doc) {
+    const auto call = [op](const Tensor& x, nb::handle k) {
+      // No matrix reaches this diagonal, and it is a valid Dim.
+      constexpr std::int64_t far = std::int64_t{1} << 62;
+      return unlocked(op)(x,
+                          symbolic_size(k) ? from_python<Dim>(k) : clamped_integer(k, -far, far));
+    };
+    module.def(name, call, "x"_a, "k"_a = 0, doc);
+  };
+  bind_triangle("tril", tril, "Each matrix in the last two axes, with zeros above diagonal `k`.");
+  bind_triangle("triu", triu, "Each matrix in the last two axes, with zeros below diagonal `k`.");
+
   bind("embed_diagonal", embed_diagonal,
        "Square matrices with the last axis of `x` on diagonal `k`, and else zeros.");
   bind("diag", diag, "`embed_diagonal` of a vector, or `diagonal` of a matrix.");

@@ -134,7 +134,7 @@ void bind_control_flow(nb::module_& module) {
              nb::sig("def fori_loop(lower: numpy.typing.ArrayLike, upper: numpy.typing.ArrayLike, "
                      "body_fun: Callable[[Any, Any], _Result], init_val: Any) -> _Result"),
              "Replaces the carry by `body_fun(i, carry)` for each `i` in `range(lower, upper)`.\n\n"
-             "It is a `scan`, unless a bound is traced: then it is a `while_loop`.");
+             "It is a `scan`, unless a bound is a traced tensor: then it is a `while_loop`.");
   module.def(
       "scan", scan, "f"_a, "init"_a.none(), "xs"_a = nb::none(), "length"_a = nb::none(),
       "reverse"_a = false, nb::kw_only(), "checkpoints"_a = nb::none(),

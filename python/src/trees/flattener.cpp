@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/arrays/dtypes.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
@@ -73,6 +74,9 @@ void Flattener::add(nb::handle value, Leaves which, int depth) {
   } else if (which != Leaves::Tensors && is_plain_number(value)) {
     const auto number = from_python<Scalar>(value);
     add_leaf(which == Leaves::Weak ? detail::weak_tensor(number) : scalar(number), value);
+  } else if (const std::optional<Dim> size = symbolic_size(value);
+             size && which != Leaves::Tensors) {
+    add_leaf(which == Leaves::Weak ? size_value(*size) : copy(size_value(*size)), value);
   } else if (std::optional<OpenContainer> container = open_container(value)) {
     add_children(std::move(*container), value, which, depth);
   } else if (which == Leaves::Tensors || value.is_none() || PyUnicode_Check(value.ptr()) ||

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/conversions.h"
 
 namespace tenfold::python {
@@ -89,7 +90,7 @@ std::vector<Tensor> Pattern::match(nb::handle tree, const Likeness& likeness) co
     const Tensor& x = leaves[i] = from_python<Tensor>(objects[i]);
     const LeafType& wanted = types_[i];
     if (likeness.is_derivative && !is_inexact(wanted.dtype)) continue;
-    if (x.shape() != wanted.shape) {
+    if (!may_be_equal(x.shape(), wanted.shape)) {
       throw ShapeError(complaint(likeness, structure_.path_to_leaf("", i),
                                  "shape " + to_string(x.shape()),
                                  "shape " + to_string(wanted.shape)));
