@@ -14,13 +14,13 @@ namespace {
 
 /// The layout of an array as a nested block sees it, from its lowest element, so that no index in a
 /// kernel is negative. Strides that make no difference are those of a dense array.
-Layout inner_layout(const Shape& shape, const Strides& strides) {
-  Layout layout{0, dense_strides(shape)};
-  if (is_contiguous(shape, strides)) return layout;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) continue;
-    layout.strides[axis] = strides[axis];
-    layout.offset -= std::min<std::int64_t>(strides[axis], 0) * (shape[axis].value() - 1);
+DimLayout inner_layout(const BufferView& view) {
+  DimLayout layout = DimLayout::dense(view.shape);
+  if (is_contiguous(view.shape, view.layout)) return layout;
+  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+    if (view.shape[axis] == 1) continue;
+    layout.strides[axis] = view.layout.strides[axis];
+    layout.offset = layout.offset - minimum(layout.strides[axis], 0) * (view.shape[axis] - 1);
   }
   return layout;
 }
@@ -60,7 +60,7 @@ class CallDrafter {
   }
 
   double bytes(const BufferView& view) const {
-    return static_cast<double>(byte_count({type(view.buffer).dtype, view.shape}));
+    return likely_bytes(type(view.buffer).dtype, view.shape);
   }
 
   /// True if the step reads an operand's buffer in no other way, so a result could take its place.
@@ -73,38 +73,31 @@ class CallDrafter {
     for (const BufferId result : site_.results) step.results.push_back(whole(result));
     for (const BufferView& operand : step.operands) summary_.bytes += bytes(operand);
     for (const BufferView& result : step.results) summary_.bytes += bytes(result);
-    step.workspace = draft_.new_workspace(step.call->workspace_bytes(), use_);
     return step;
   }
 
   /// Makes all of an array the next input of a block.
   Binding pass(const BufferView& view, Boundary& boundary) const {
     const auto inner = static_cast<BufferId>(boundary.inputs.size());
-    const Layout& layout =
-        boundary.inputs.emplace_back(inner_layout(view.shape, view.layout.fixed().strides));
+    const DimLayout& layout = boundary.inputs.emplace_back(inner_layout(view));
     return {inner, view.buffer,
-            Dim(view.layout.offset - layout.offset) * itemsize(type(view.buffer).dtype)};
+            (view.layout.offset - layout.offset) * itemsize(type(view.buffer).dtype)};
   }
 
   /// The same for one slice at a time.
   Binding pass_slices(BufferView view, bool reverse, Boundary& boundary) const {
-    const std::int64_t last = view.shape[0].value() - 1;
-    const std::int64_t stride =
-        last > 0 && !view.shape.contains(0) ? view.layout.strides[0].value() : 0;
+    const Dim last = view.shape[0] - 1;
+    const Dim stride = last != 0 && !view.shape.contains(0) ? view.layout.strides[0] : 0;
     view.shape.erase(view.shape.begin());
     view.layout.strides.erase(view.layout.strides.begin());
     if (reverse) view.layout.offset = view.layout.offset + last * stride;
     Binding binding = pass(view, boundary);
-    binding.stride = Dim(reverse ? -stride : stride) * itemsize(type(view.buffer).dtype);
+    binding.stride = (reverse ? -stride : stride) * itemsize(type(view.buffer).dtype);
     return binding;
   }
 
   BufferId inner_result(const NestedBlock& nested, std::size_t result) {
     return planner_.block(nested.id).results[result].buffer;
-  }
-
-  std::int64_t arena_bytes(const BlockUse& use) {
-    return planner_.block(use.block).arena_bytes.value();
   }
 
   CondStep cond_step(const CondCall& call) {
@@ -123,8 +116,6 @@ class CallDrafter {
       }
     }
     for (std::size_t i = 0; i < site_.results.size(); ++i) offer_operands(branches, i);
-    step.workspace = draft_.new_workspace(
-        std::max(arena_bytes(step.branches[0]), arena_bytes(step.branches[1])), use_);
     return step;
   }
 
@@ -153,7 +144,7 @@ class CallDrafter {
     for (const BufferView& operand : site_.operands) {
       const auto input = static_cast<int>(boundary.inputs.size());
       if (signature.is_carry(input)) {
-        boundary.inputs.push_back({0, dense_strides(operand.shape)});
+        boundary.inputs.push_back(DimLayout::dense(operand.shape));
         summary_.bytes += 2 * bytes(operand);
       } else {
         step.body.bindings.push_back(input < signature.invariants
@@ -161,11 +152,9 @@ class CallDrafter {
                                          : pass_slices(operand, form.reverse, boundary));
       }
     }
-    std::int64_t arena = 0;
     if (!is_scan) {
       const Boundary tested{Boundary::Role::Condition, boundary.inputs};
       step.condition = {planner_.plan_nested(call.graphs()[0], tested).id, step.body.bindings};
-      arena = arena_bytes(*step.condition);
     }
     const NestedBlock& body = planner_.plan_nested(call.graphs().back(), boundary);
     step.body.block = body.id;
@@ -180,7 +169,6 @@ class CallDrafter {
       if (!seated[carry])
         step.rings.push_back(ring_from(carry, signature.invariants, body, seated));
     }
-    step.workspace = draft_.new_workspace(std::max(arena, arena_bytes(step.body)), use_);
     return step;
   }
 

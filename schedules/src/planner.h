@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,14 +20,20 @@ struct Boundary {
 
   Role role = Role::Outermost;
   /// Those that are left out are contiguous.
-  std::vector<Layout> inputs = {};
+  std::vector<DimLayout> inputs = {};
   /// Of a body: the inputs that are carries. Its first outputs are their next values.
   int first_carry = 0;
   int carries = 0;
+  /// Of the outermost block.
+  std::vector<int> donated = {};
 
   bool is_nested() const { return role != Role::Outermost; }
   bool is_carry(int input) const { return input >= first_carry && input < first_carry + carries; }
-  bool may_overwrite(int input) const { return role == Role::Branch || is_carry(input); }
+  bool may_overwrite(int input) const {
+    return role == Role::Branch || is_carry(input) || std::ranges::count(donated, input) != 0;
+  }
+  /// Copying an array once a call costs little, so other blocks take no pains to update in place.
+  bool updates_in_place() const { return is_nested() || !donated.empty(); }
 };
 
 /// A block whose steps are in the graph's order, and whose arena has no offsets yet.
@@ -36,8 +44,6 @@ struct Draft {
   std::vector<StepSummary> summaries;
 
   BufferId new_buffer(Buffer buffer);
-  /// A buffer that only the step of `use` sees, or -1 if `bytes` is 0.
-  BufferId new_workspace(std::int64_t bytes, BufferUse& use);
   void add(Step step, BufferUse use, StepSummary summary);
 
   /// True if the view is all of its buffer, in order.
@@ -52,7 +58,9 @@ struct NestedBlock {
 /// Plans the blocks of one program, and holds what they share.
 class Planner {
  public:
-  explicit Planner(const AnyTarget& target) : target_(target) {}
+  /// `hints` are the graph's own. Those in scope are for sizes that are large.
+  Planner(const AnyTarget& target, const Substitution& hints, bool generates_kernels)
+      : target_(target), hints_(hints), generates_kernels_(generates_kernels) {}
 
   Plan plan_outermost(const Graph& graph, const Boundary& boundary) &&;
 
@@ -62,13 +70,13 @@ class Planner {
   /// The reference lasts until another block is planned.
   StepBlock& block(BlockId id) { return plan_.program.blocks[id]; }
 
-  /// Equal kernels get one number.
-  int add_kernel(Kernel kernel);
-  const Kernel& kernel(int number) const;
+  /// A step with no buffers yet. Equal kernels get one number.
+  KernelStep add_kernel(Kernel kernel);
+  /// Makes generated kernels run only where `left <= right`.
+  void guard(Dim left, Dim right);
   /// True if a kernel would still be right with its only output in the memory of this input.
   bool can_overwrite(int number, int input) const;
 
-  /// On a GPU, kernels and library steps take their workspace from beyond the arena.
   bool is_for_gpu() const { return std::holds_alternative<gpu::Target>(target_); }
 
   int add_constant(Tensor value);
@@ -77,7 +85,10 @@ class Planner {
   Overwrites plan_block(const Graph& graph, const Boundary& boundary, Draft& draft);
 
   const AnyTarget& target_;
+  const Substitution& hints_;
+  bool generates_kernels_;
   Plan plan_;
+  std::set<std::pair<std::int64_t, std::int64_t>> guarded_;
   std::map<std::string, int> kernel_numbers_;
   std::map<std::pair<const Graph*, std::string>, NestedBlock> nested_;
 };

@@ -1,8 +1,11 @@
 #include <algorithm>
-#include <cstdlib>
+#include <memory>
 #include <utility>
 
-#include "schedules/src/memory/arena.h"
+#include "runtime/src/executable/arena.h"
+#include "schedules/src/kernel/size_algebra.h"
+#include "schedules/src/large_hints.h"
+#include "schedules/src/memory/hosts.h"
 #include "schedules/src/memory/order.h"
 #include "schedules/src/plan.h"
 #include "schedules/src/planner.h"
@@ -11,56 +14,67 @@
 namespace tenfold {
 namespace {
 
-bool fits_32_bits(const Kernel& kernel, const AnyTarget& target) {
+bool has_narrow_stages(const Kernel& kernel, const AnyTarget& target) {
   double points = 1;
-  for (const std::int64_t extent : kernel.extents) points *= static_cast<double>(extent);
+  for (const Dim extent : kernel.extents) points *= static_cast<double>(estimate(extent));
   const auto* const host = std::get_if<CpuTarget>(&target);
-  return has_narrow_indexes(kernel) && (host == nullptr || points < narrow_index_limit ||
-                                        has_narrow_stages(schedule_for_cpu(kernel, *host)));
+  // The stages of a kernel with symbols get guards instead.
+  return host == nullptr || points < narrow_index_limit || !symbols_of(kernel).empty() ||
+         std::ranges::none_of(stage_bounds(schedule_for_cpu(kernel, *host)), is_too_wide);
 }
 
 /// The elements from the first to the last of a value in its own buffer. The input of a nested
 /// block may have gaps.
-std::int64_t span_of(const Node& node, const Layout& layout) {
-  std::int64_t span = 1;
+Dim span_of(const Node& node, const DimLayout& layout) {
+  Dim span = 1;
   for (int axis = 0; axis < node.type.rank(); ++axis) {
-    span += (node.type.shape[axis].value() - 1) * std::abs(layout.strides[axis]);
+    span = span + (node.type.shape[axis] - 1) * magnitude(layout.strides[axis]);
   }
   return span;
+}
+
+void guard_against_empty_arrays(const Graph& graph, const Group& group, Planner& planner) {
+  for (const Instance& instance : group.instances()) {
+    const Node& node = graph[instance.element.node];
+    for (const Dim extent : node.type.shape) planner.guard(1, extent);
+    for (const NodeId operand : node.operands) {
+      for (const Dim extent : graph[operand].type.shape) planner.guard(1, extent);
+    }
+  }
 }
 
 struct LoweredFusion {
   Fusion fusion;
   std::vector<LoweredGroup> groups;
+  /// What must be below the limit of 32-bit indexes.
+  std::vector<Dim> bounds;
 };
 
 /// Generated code for the CPU indexes with 32 bits. The nodes of a group that needs more go to
 /// precompiled kernels, and the rest is fused again.
 LoweredFusion fuse_and_lower(const Graph& graph, const std::vector<Placement>& placements,
-                             const AnyTarget& target) {
+                             const AnyTarget& target, bool generates_kernels) {
   const bool is_for_gpu = std::holds_alternative<gpu::Target>(target);
-  std::vector<bool> precompiled(graph.nodes.size());
-  const auto is_narrow = [&](NodeId id) {
-    return span_of(graph[id], placements[id].layout) < narrow_index_limit;
-  };
+  std::vector<bool> precompiled(graph.nodes.size(), !generates_kernels);
   for (;;) {
-    Fusion fusion = fuse(graph, placements, precompiled);
-    std::vector<LoweredGroup> lowered;
-    for (const Group& group : fusion.groups) {
+    LoweredFusion lowered{fuse(graph, placements, precompiled)};
+    for (const Group& group : lowered.fusion.groups) {
       LoweredGroup candidate = lower_group(graph, placements, group);
-      if (fits_32_bits(candidate.kernel, target) &&
-          std::ranges::all_of(candidate.inputs, is_narrow)) {
-        lowered.push_back(std::move(candidate));
+      std::vector<Dim> bounds = index_bounds(candidate.kernel);
+      for (const NodeId input : candidate.inputs)
+        bounds.push_back(span_of(graph[input], placements[input].layout));
+      if (std::ranges::none_of(bounds, is_too_wide) &&
+          has_narrow_stages(candidate.kernel, target)) {
+        lowered.groups.push_back(std::move(candidate));
+        lowered.bounds.insert(lowered.bounds.end(), bounds.begin(), bounds.end());
       } else if (is_for_gpu) {
-        lowered.push_back(lower_group(graph, placements, group, int64));
+        lowered.groups.push_back(lower_group(graph, placements, group, int64));
       } else {
         for (const Instance& instance : group.instances())
           precompiled[instance.element.node] = true;
       }
     }
-    if (lowered.size() == fusion.groups.size()) {
-      return {std::move(fusion), std::move(lowered)};
-    }
+    if (lowered.groups.size() == lowered.fusion.groups.size()) return lowered;
   }
 }
 
@@ -72,9 +86,8 @@ void permute(std::vector<T>& items, const std::vector<int>& order) {
   items = std::move(permuted);
 }
 
-/// Copying an array once a call costs little, so only nested blocks take pains to update in place.
 std::vector<Placement> place_values(const Graph& graph, const Boundary& boundary) {
-  if (!boundary.is_nested()) return place_values(graph, boundary.inputs, {});
+  if (!boundary.updates_in_place()) return place_values(graph, boundary.inputs, {});
   std::vector<NodeId> updaters = find_updaters(graph);
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (!graph[id].is_primitive() && !(id < graph.input_count && boundary.may_overwrite(id)))
@@ -85,24 +98,18 @@ std::vector<Placement> place_values(const Graph& graph, const Boundary& boundary
 
 void order_steps(Draft& draft, const Boundary& boundary) {
   const std::vector<int> order =
-      order_for_least_memory(draft.uses, draft.block.buffers, boundary.is_nested());
+      order_for_least_memory(draft.uses, draft.block.buffers, boundary.updates_in_place());
   permute(draft.block.steps, order);
   permute(draft.summaries, order);
   permute(draft.uses, order);
 }
 
-void place_buffers(StepBlock& block, const ArenaPlan& arena) {
-  block.arena_bytes = arena.bytes;
-  for (std::size_t id = 0; id < block.buffers.size(); ++id) {
-    Buffer& buffer = block.buffers[id];
-    if (buffer.home != Buffer::Home::Arena) continue;
-    const BufferId host = arena.host[id];
-    if (block.buffers[host].home == Buffer::Home::Result) {
-      buffer.home = Buffer::Home::InResult;
-      buffer.place = host;
-    } else {
-      buffer.place = arena.offsets[host];
-    }
+void move_into_hosts(StepBlock& block, const std::vector<BufferId>& hosts) {
+  for (BufferId id = 0; id < std::ssize(hosts); ++id) {
+    if (hosts[id] == id) continue;
+    const bool in_result = block.buffers[hosts[id]].home == Buffer::Home::Result;
+    block.buffers[id].home = in_result ? Buffer::Home::InResult : Buffer::Home::InArena;
+    block.buffers[id].place = hosts[id];
   }
 }
 
@@ -110,20 +117,30 @@ void place_buffers(StepBlock& block, const ArenaPlan& arena) {
 
 Overwrites Planner::plan_block(const Graph& graph, const Boundary& boundary, Draft& draft) {
   const std::vector<Placement> placements = place_values(graph, boundary);
-  LoweredFusion lowered = fuse_and_lower(graph, placements, target_);
+  LoweredFusion lowered = fuse_and_lower(graph, placements, target_, generates_kernels_);
+  for (const Group& group : lowered.fusion.groups) guard_against_empty_arrays(graph, group, *this);
+  for (const Dim bound : lowered.bounds) guard(bound, narrow_index_limit - 1);
   draft =
       draft_steps(graph, boundary, placements, lowered.fusion, std::move(lowered.groups), *this);
   order_steps(draft, boundary);
-  const ArenaPlan arena = plan_arena(draft.uses, draft.block.buffers);
-  place_buffers(draft.block, arena);
-  return {draft.uses, draft.block.buffers, arena.host};
+  const std::vector<BufferId> hosts = choose_hosts(draft.uses, draft.block.buffers);
+  move_into_hosts(draft.block, hosts);
+  return {draft.uses, draft.block.buffers, hosts};
 }
 
 Plan schedule(const Graph& graph, const AnyTarget& target, const ScheduleOptions& options) {
-  Boundary boundary;
-  for (const Shape& strides : options.input_strides)
-    boundary.inputs.push_back(DimLayout{0, strides}.fixed());
-  return Planner(target).plan_outermost(graph, boundary);
+  Boundary boundary{.donated = options.donated};
+  for (const Shape& strides : options.input_strides) boundary.inputs.push_back({0, strides});
+  const Substitution large = large_hints(graph);
+  const HintScope scope(large);
+  Plan plan =
+      Planner(target, graph.hints, options.generates_kernels).plan_outermost(graph, boundary);
+  if (!plan.program.guards.empty()) {
+    plan.program.fallback = std::make_shared<const Program>(
+        Planner(target, graph.hints, false).plan_outermost(graph, boundary).program);
+  }
+  if (large.empty()) lay_out_memory(plan.program);
+  return plan;
 }
 
 }  // namespace tenfold

@@ -1,14 +1,12 @@
 #include "schedules/src/steps.h"
 
 #include <algorithm>
-#include <deque>
 #include <ranges>
 #include <unordered_map>
 #include <utility>
 
-#include "runtime/src/cpu/kernels.h"
-#include "runtime/src/primitives/view_rules.h"
 #include "schedules/src/call_steps.h"
+#include "schedules/src/fusion/view_layouts.h"
 
 namespace tenfold {
 namespace {
@@ -20,17 +18,17 @@ void sort_unique(std::vector<T>& items) {
 }
 
 double call_flops(const Graph& graph, const Node& node) {
-  const auto size = [&](NodeId id) { return static_cast<double>(graph[id].size()); };
+  const auto size = [&](NodeId id) { return static_cast<double>(graph[id].likely_size()); };
   const bool complex = is_complex(node.type.dtype);
   if (node.is(Op::DotGeneral)) {
-    double products = static_cast<double>(node.size());
+    double products = static_cast<double>(node.likely_size());
     for (const int axis : node.get<DotAttributes>().dimensions.lhs_contracting) {
-      products *= static_cast<double>(graph[node.operands[0]].type.shape[axis].value());
+      products *= static_cast<double>(estimate(graph[node.operands[0]].type.shape[axis]));
     }
     return products * (complex ? 8 : 2);
   }
   double count = 0;
-  if (node.is(OpClass::Elementwise)) count = static_cast<double>(node.size());
+  if (node.is(OpClass::Elementwise)) count = static_cast<double>(node.likely_size());
   if (node.is(OpClass::Reduction)) count = size(node.operands[0]);
   if (node.is(Op::Scatter) && node.get<ScatterAttributes>().mode == ScatterMode::Add) {
     count = size(node.operands[2]);
@@ -63,24 +61,25 @@ class Drafter {
       summary.nodes.push_back(instance.element.node);
     sort_unique(summary.nodes);
 
-    const int number = planner_.add_kernel(std::move(lowered.kernel));
-    const Kernel& kernel = planner_.kernel(number);
+    std::vector<double> loaded(lowered.inputs.size());
+    for (int input = 0; input < std::ssize(loaded); ++input)
+      loaded[input] = bytes_loaded(lowered.kernel, input);
+    KernelStep step = planner_.add_kernel(std::move(lowered.kernel));
 
     BufferUse use;
     for (int input = 0; input < std::ssize(lowered.inputs); ++input) {
       use.reads.push_back(buffer(lowered.inputs[input]));
-      summary.bytes +=
-          std::min(bytes_of(graph_[lowered.inputs[input]]), bytes_loaded(kernel, input));
+      summary.bytes += std::min(bytes_of(graph_[lowered.inputs[input]]), loaded[input]);
     }
     for (const Access& output : std::views::reverse(group.outputs())) {
       use.writes.push_back(buffer(output.node));
       summary.bytes += bytes_of(graph_[output.node]);
     }
     for (int input = 0; input < std::ssize(use.reads); ++input) {
-      if (planner_.can_overwrite(number, input))
+      if (planner_.can_overwrite(step.kernel, input))
         use.reusable.push_back({use.reads[input], use.writes[0]});
     }
-    KernelStep step{number, use.reads};
+    step.buffers = use.reads;
     step.buffers.insert(step.buffers.end(), use.writes.begin(), use.writes.end());
     draft_.add(std::move(step), std::move(use), std::move(summary));
   }
@@ -109,8 +108,9 @@ class Drafter {
       use.else_copies = true;
     }
     sort_unique(use.reads);
-    Step step = node.is(OpClass::View) ? Step(copy_step(id, std::move(operands[0])))
-                                       : Step(library_step(id, std::move(operands), use));
+    Step step = node.is(OpClass::View)
+                    ? Step(copy_step(id, std::move(operands[0])))
+                    : Step(LibraryStep{node.op, node.attributes(), std::move(operands), view(id)});
     draft_.add(std::move(step), std::move(use), std::move(summary));
   }
 
@@ -187,36 +187,17 @@ class Drafter {
   }
 
   BufferView view(NodeId id) {
-    return {buffer(placements_[id].base), graph_[id].type.shape,
-            DimLayout::of(placements_[id].layout)};
+    return {buffer(placements_[id].base), graph_[id].type.shape, placements_[id].layout};
   }
 
   CopyStep copy_step(NodeId id, BufferView source) {
     const Node& node = graph_[id];
     if (!node.is(Op::Reshape)) {
-      source.layout = DimLayout::of(*view_layout(node.op, node.attributes(), source.shape,
-                                                 source.layout.fixed(), node.type.shape));
+      source.layout = layout_of_view(node, source.shape, source.layout).value();
       source.shape = node.type.shape;
     }
     BufferView destination{buffer(id), source.shape, DimLayout::dense(source.shape)};
     return {std::move(source), std::move(destination)};
-  }
-
-  LibraryStep library_step(NodeId id, std::vector<BufferView> operands, BufferUse& use) {
-    LibraryStep step{graph_[id].op, graph_[id].attributes(), std::move(operands), view(id)};
-    if (planner_.is_for_gpu()) return step;
-    std::deque<Strides> strides;
-    const auto outline = [&](const BufferView& v) {
-      return ArrayRef{nullptr, block().buffers[v.buffer].type.dtype, v.shape,
-                      strides.emplace_back(v.layout.fixed().strides)};
-    };
-    std::vector<ArrayRef> arrays;
-    arrays.reserve(step.operands.size());
-    for (const BufferView& operand : step.operands) arrays.push_back(outline(operand));
-    const std::int64_t bytes =
-        cpu_kernels::workspace_bytes(step.op, step.attributes, arrays, outline(step.result));
-    step.workspace = draft_.new_workspace(bytes, use);
-    return step;
   }
 
   const Graph& graph_;

@@ -60,14 +60,14 @@ Sample random_step(const Sample& a, const Sample& b, std::mt19937& random) {
 /// Walks the atoms, and so relies on none of the simplifications.
 std::int64_t value_at(const LoopIndex& index, const std::vector<LoopIndex>& counters) {
   using Kind = LoopIndex::Atom::Kind;
-  std::int64_t sum = index.constant();
+  std::int64_t sum = index.constant().value();
   for (const auto& [atom, factor] : index.terms()) {
     std::int64_t x =
-        atom.operand ? value_at(*atom.operand, counters) : counters[atom.parameter].constant();
-    if (atom.kind == Kind::Quotient) x /= atom.parameter;
-    if (atom.kind == Kind::Remainder) x %= atom.parameter;
-    if (atom.kind == Kind::Clamp) x = std::clamp(x, atom.low, atom.high);
-    sum += factor * x;
+        atom.operand ? value_at(*atom.operand, counters) : counters[atom.loop].constant().value();
+    if (atom.kind == Kind::Quotient) x /= atom.divisor.value();
+    if (atom.kind == Kind::Remainder) x %= atom.divisor.value();
+    if (atom.kind == Kind::Clamp) x = std::clamp(x, atom.low.value(), atom.high.value());
+    sum += factor.value() * x;
   }
   return sum;
 }
@@ -79,7 +79,7 @@ TEST(LoopIndex, RandomExpressionsKeepTheirValuesAndBounds) {
         {LoopIndex::loop(0, 4)}, {LoopIndex::loop(1, 6)}, {LoopIndex::loop(2, 5)}};
     for (int point = 0; point < 120; ++point) {
       for (int loop = 0; loop < 3; ++loop)
-        samples[loop].values.push_back(counters_at(point)[loop].constant());
+        samples[loop].values.push_back(counters_at(point)[loop].constant().value());
     }
     for (int step = 0; step < 8; ++step) {
       const Sample& recent = samples[samples.size() - 1 - random() % 2];
@@ -89,7 +89,7 @@ TEST(LoopIndex, RandomExpressionsKeepTheirValuesAndBounds) {
     for (int point = 0; point < 120; ++point) {
       ASSERT_EQ(value_at(index, counters_at(point)), values[point]) << to_string(index);
       ASSERT_EQ(index.substitute(counters_at(point)), values[point]) << to_string(index);
-      ASSERT_TRUE(index.low() <= values[point] && values[point] <= index.high())
+      ASSERT_TRUE(index.low().value() <= values[point] && values[point] <= index.high().value())
           << to_string(index);
     }
   }

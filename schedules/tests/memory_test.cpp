@@ -4,7 +4,7 @@
 
 #include "graph/src/passes/passes.h"
 #include "graph/tests/traced.h"
-#include "schedules/src/memory/arena.h"
+#include "runtime/src/executable/arena.h"
 #include "schedules/src/plan.h"
 
 namespace tenfold::tests {
@@ -77,24 +77,22 @@ TEST(Arena, BuffersThatLiveTogetherNeverOverlap) {
   std::mt19937 random(3);
   for (int trial = 0; trial < 100; ++trial) {
     constexpr int count = 40;
-    std::vector<Buffer> buffers;
-    std::vector<BufferUse> steps;
+    StepBlock block;
     std::vector<int> last(count);
     for (int id = 0; id < count; ++id) {
-      buffers.push_back({.type = {bool_, {random() % 5000}}});
-      steps.push_back({.writes = {id}});
-      last[id] = id;
-      if (id == 0) continue;
-      steps.back().reads = {static_cast<BufferId>(random() % id)};
-      last[steps.back().reads[0]] = id;
+      block.buffers.push_back({.type = {bool_, {random() % 5000}}});
+      const auto read = static_cast<BufferId>(id == 0 ? 0 : random() % id);
+      block.steps.emplace_back(KernelStep{0, {read, id}});
+      last[id] = last[read] = id;
     }
-    const ArenaPlan plan = plan_arena(steps, buffers);
-    const auto end = [&](int id) { return plan.offsets[id] + byte_count(buffers[id].type); };
+    place_in_arena(block);
+    const auto start = [&](int id) { return block.buffers[id].place.value(); };
+    const auto end = [&](int id) { return start(id) + byte_count(block.buffers[id].type); };
     for (int a = 0; a < count; ++a) {
-      EXPECT_EQ(plan.offsets[a] % 64, 0);
-      EXPECT_LE(end(a), plan.bytes);
+      EXPECT_EQ(start(a) % 64, 0);
+      EXPECT_LE(end(a), block.arena_bytes.value());
       for (int b = a + 1; b <= last[a]; ++b) {
-        EXPECT_TRUE(end(a) <= plan.offsets[b] || end(b) <= plan.offsets[a]);
+        EXPECT_TRUE(end(a) <= start(b) || end(b) <= start(a));
       }
     }
   }

@@ -1,6 +1,7 @@
 #include <Halide.h>
 
 #include <memory>
+#include <ranges>
 #include <sstream>
 #include <utility>
 #include <vector>
@@ -41,39 +42,68 @@ class StatementCatcher : public Halide::Internal::IRMutator {
   Stmt caught;
 };
 
-/// A kernel's tile after Halide has lowered it, with its arithmetic still deferred.
-struct LoweredTile {
-  TilePipeline pipeline;
-  Stmt statement;
+Substitution long_loops(const Kernel& kernel) {
+  Substitution hints;
+  for (const Dim size : symbols_of(kernel)) hints[to_string(size)] = default_hint;
+  return hints;
+}
+
+/// A kernel as one statement.
+struct LoweredKernel {
+  Stmt body;
+  /// Unless it has symbols.
   ScratchNeed scratch;
 };
 
-LoweredTile lower_tile(const CpuKernel& scheduled, const Target& target) {
-  LoweredTile tile{build_pipeline(scheduled), {}, {.for_each_worker = scheduled.parallel_tiles}};
+/// A schedule's tile after Halide has lowered it, with its arithmetic still deferred.
+Stmt lower_tile(TilePipeline& tile, const Target& target) {
   StatementCatcher catcher;
-  Halide::Pipeline& pipeline = tile.pipeline.pipeline;
-  pipeline.add_custom_lowering_pass(&catcher, nullptr);
-  pipeline.compile_to_module(pipeline.infer_arguments(), "tile", target,
-                             Halide::LinkageType::Internal);
-  pipeline.clear_custom_lowering_passes();
-  tile.statement = bind_inputs(catcher.caught, scheduled.kernel, tile.pipeline);
-  tile.statement = move_to_scratch(tile.statement, tile.scratch.bytes);
-  return tile;
+  tile.pipeline.add_custom_lowering_pass(&catcher, nullptr);
+  tile.pipeline.compile_to_module(tile.pipeline.infer_arguments(), "tile", target,
+                                  Halide::LinkageType::Internal);
+  tile.pipeline.clear_custom_lowering_passes();
+  return catcher.caught;
 }
 
-Stmt kernel_body(const Stmt& statement, const CpuKernel& scheduled, const TilePipeline& pipeline) {
-  return loop_over_tiles(bind_outputs(statement, scheduled.kernel, pipeline), scheduled);
+/// `otherwise`, if it is defined, runs where the schedule does not fit the sizes.
+LoweredKernel lower_schedule(const CpuKernel& scheduled, const Target& target, bool expands_maths,
+                             const Stmt& otherwise) {
+  using Halide::Internal::IfThenElse;
+  TilePipeline tile = build_pipeline(scheduled);
+  Halide::Expr bytes;
+  Stmt body = move_to_scratch(bind_inputs(lower_tile(tile, target), scheduled.kernel, tile), bytes);
+  if (expands_maths) body = expand_maths(body, tile.maths, target);
+  body = loop_over_tiles(bind_outputs(body, scheduled.kernel, tile), scheduled, tile.shape);
+  if (symbols_of(scheduled.kernel).empty()) {
+    return {body, {Halide::Internal::as_const_int(bytes).value(), scheduled.parallel_tiles}};
+  }
+  const Halide::Expr context = Halide::Internal::Variable::make(Halide::Handle(), context_name);
+  body = IfThenElse::make(Halide::reinterpret<std::uint64_t>(context) == 0,
+                          report_scratch(bytes, scheduled.parallel_tiles), body);
+  if (!otherwise.defined()) return {tile.sizes.defined_around(body), {}};
+  RunTimeSizes tested;
+  const Halide::Expr fits = fits_sizes(scheduled, tested);
+  return {tested.defined_around(IfThenElse::make(fits, tile.sizes.defined_around(body), otherwise)),
+          {}};
+}
+
+LoweredKernel lower(const CpuKernel& scheduled, const Target& target, bool expands_maths) {
+  // Estimates decide only which side of a clamp is likely. They must not vary with the caller's.
+  const HintScope scope(long_loops(scheduled.kernel));
+  Stmt otherwise;
+  for (const CpuKernel& other : std::views::reverse(scheduled.alternatives)) {
+    otherwise = lower_schedule(other, target, expands_maths, otherwise).body;
+  }
+  return lower_schedule(scheduled, target, expands_maths, otherwise);
 }
 
 /// The last function of the module is the KernelFunction.
-Halide::Module make_module(const CpuKernel& scheduled, const LoweredTile& tile,
-                           const Target& target, Halide::LinkageType linkage) {
-  const Stmt expanded = expand_maths(tile.statement, tile.pipeline.maths, target);
+Halide::Module make_module(const LoweredKernel& lowered, const Target& target,
+                           Halide::LinkageType linkage) {
   std::vector<LoweredFunc> tasks;
-  const Stmt body = lower_parallel_tasks(kernel_body(expanded, scheduled, tile.pipeline), tasks,
-                                         kernel_symbol, target);
+  const Stmt body = lower_parallel_tasks(lowered.body, tasks, kernel_symbol, target);
   std::vector<Halide::Argument> arguments;
-  for (const char* const name : {context_name, buffers_name, "sizes"}) {
+  for (const char* const name : {context_name, buffers_name, sizes_name}) {
     arguments.emplace_back(name, Halide::Argument::InputScalar, Halide::Handle(), 0,
                            Halide::ArgumentEstimates{});
   }
@@ -88,27 +118,27 @@ Halide::Module make_module(const CpuKernel& scheduled, const LoweredTile& tile,
 }
 
 KernelListing list(const CpuKernel& scheduled) {
-  const LoweredTile tile = lower_tile(scheduled, halide_target(scheduled.target));
+  const LoweredKernel lowered = lower(scheduled, halide_target(scheduled.target), false);
   std::ostringstream source;
-  source << kernel_body(tile.statement, scheduled, tile.pipeline);
-  return {source.str(), tile.scratch};
+  source << lowered.body;
+  return {source.str(), lowered.scratch};
 }
 
 ScratchNeed write_object(const CpuKernel& scheduled, const std::string& path) {
   const Target target = halide_target(scheduled.target);
-  const LoweredTile tile = lower_tile(scheduled, target);
-  make_module(scheduled, tile, target, Halide::LinkageType::External)
+  const LoweredKernel lowered = lower(scheduled, target, true);
+  make_module(lowered, target, Halide::LinkageType::External)
       .compile({{Halide::OutputFileType::object, path}});
-  return tile.scratch;
+  return lowered.scratch;
 }
 
 LoadedKernel compile_in_memory(const CpuKernel& scheduled) {
   using Halide::Internal::JITModule;
   const Target target = halide_target(scheduled.target);
-  const LoweredTile tile = lower_tile(scheduled, target);
-  const Halide::Module module = make_module(
-      scheduled, tile, target.with_feature(Target::JIT).without_feature(Target::NoRuntime),
-      Halide::LinkageType::ExternalPlusArgv);
+  const LoweredKernel lowered = lower(scheduled, target, true);
+  const Halide::Module module =
+      make_module(lowered, target.with_feature(Target::JIT).without_feature(Target::NoRuntime),
+                  Halide::LinkageType::ExternalPlusArgv);
   std::vector<ExternalFunction> functions = external_functions();
   functions.push_back({"tenfold_parallel_for", reinterpret_cast<void*>(&tenfold_parallel_for)});
   functions.push_back({"tenfold_scratch", reinterpret_cast<void*>(&tenfold_scratch)});
@@ -117,7 +147,7 @@ LoadedKernel compile_in_memory(const CpuKernel& scheduled) {
     runtime.add_symbol_for_export(name, JITModule::Symbol(address));
   const auto code =
       std::make_shared<const JITModule>(module, module.functions().back(), std::vector{runtime});
-  return {reinterpret_cast<KernelFunction>(code->main_function()), tile.scratch, code};
+  return {reinterpret_cast<KernelFunction>(code->main_function()), lowered.scratch, code};
 }
 
 /// Keeps Halide's exceptions inside this library.

@@ -32,8 +32,7 @@ struct Buffer {
   Home home = Home::Arena;
   TensorType type = {};
   /// The number of the argument or constant; for InResult and InArena, the other buffer; or, once
-  /// the memory is laid out, the offset in the block's arena in bytes. After that no buffer is
-  /// InArena.
+  /// the memory is laid out, the offset in the block's arena in bytes.
   Dim place = 0;
 };
 

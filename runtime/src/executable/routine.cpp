@@ -73,7 +73,7 @@ Routine::Routine(const StepBlock& block, Linkage& linkage)
   for (std::size_t id = 0; id < slots_.size(); ++id) {
     const Buffer& buffer = block.buffers[id];
     const std::int64_t place = buffer.place.value();
-    if (buffer.home == Buffer::Home::InResult) continue;
+    if (buffer.home == Buffer::Home::InResult || buffer.home == Buffer::Home::InArena) continue;
     const bool is_constant = buffer.home == Buffer::Home::Constant;
     slots_[id] =
         new_slot(linkage, is_constant ? TensorImpl::of(linkage.constants[place]).data : nullptr);
@@ -81,7 +81,8 @@ Routine::Routine(const StepBlock& block, Linkage& linkage)
   }
   for (std::size_t id = 0; id < slots_.size(); ++id) {
     const Buffer& buffer = block.buffers[id];
-    if (buffer.home == Buffer::Home::InResult) slots_[id] = slots_[buffer.place.value()];
+    if (buffer.home == Buffer::Home::InResult || buffer.home == Buffer::Home::InArena)
+      slots_[id] = slots_[buffer.place.value()];
   }
   for (const Step& step : block.steps) {
     instructions_.push_back(std::visit(

@@ -5,56 +5,49 @@
 #include "runtime/src/core/fail.h"
 
 namespace tenfold {
+namespace {
 
-std::int64_t CpuKernel::tile_count() const {
-  std::int64_t count = 1;
-  for (const int loop : tiled_loops) count *= tiles_along(loop);
+Dim most_results(const CpuKernel& scheduled, std::size_t stage) {
+  const LoopSet loops = scheduled.stages[stage].loops;
+  if ((scheduled.sized & loops) == 0 || scheduled.schedules[stage].inside >= 0) {
+    return static_cast<std::int64_t>(
+        std::min<double>(iterations(scheduled.region(stage), loops), narrow_index_limit));
+  }
+  // A tile is larger than its least only as far as its small room allows.
+  Dim count = 1;
+  for (const int loop : members(loops)) {
+    const Dim extent = scheduled.kernel.extents[loop];
+    count = count * (scheduled.tiled_loops.contains(loop)
+                         ? minimum(extent, 2 * scheduled.tile_rule.least[loop])
+                         : extent);
+  }
   return count;
 }
 
-std::vector<std::int64_t> CpuKernel::region(std::size_t stage) const {
-  std::vector<std::int64_t> extents = tile;
-  if (const int host = schedules[stage].inside; host >= 0) {
-    for (const int loop : members(stages[stage].loops)) extents[loop] = 1;
-    if (const StageSchedule& around = schedules[host]; around.vector_loop >= 0) {
-      extents[around.vector_loop] = std::max<std::int64_t>(around.block, around.lanes);
+std::string describe_tiles(const CpuKernel& scheduled) {
+  std::string text = "tiles of [";
+  for (int loop = 0; loop < std::ssize(scheduled.tile); ++loop) {
+    text += loop == 0 ? "" : ", ";
+    if (!has(scheduled.sized, loop)) {
+      text += std::to_string(scheduled.tile[loop]);
+    } else if (scheduled.tiled_loops.contains(loop)) {
+      text += fmt::format("{} or more by {}", scheduled.tile_rule.least[loop],
+                          scheduled.tile_rule.lanes[loop]);
+    } else {
+      text += "all";
     }
   }
-  return extents;
-}
-
-bool has_narrow_stages(const CpuKernel& scheduled) {
-  for (std::size_t i = 0; i < scheduled.stages.size(); ++i) {
-    if (iterations(scheduled.region(i), scheduled.stages[i].loops) >= narrow_index_limit)
-      return false;
+  text += fmt::format("] over {}{}", scheduled.tiled_loops,
+                      scheduled.parallel_tiles ? " in parallel" : "");
+  if (const TileRule& rule = scheduled.tile_rule; rule.room > 0) {
+    text += fmt::format(" from {} on, with room for {} counting {}", rule.least_threaded, rule.room,
+                        members(rule.inner));
   }
-  return true;
+  return text + fmt::format(", for {}-byte vectors\n", scheduled.target.vector_bytes());
 }
 
-bool can_overwrite(const CpuKernel& scheduled, int input) {
-  const Kernel& kernel = scheduled.kernel;
-  const StageSchedule& schedule = scheduled.schedules.back();
-  // The two parts of a complex element may be stored apart, with loads between them.
-  if (kernel.outputs.size() != 1 || is_complex(kernel.inputs[input]) || schedule.parallel)
-    return false;
-  // An element that is computed twice would read its own result the second time.
-  const auto is_even = [&](int loop) { return kernel.extents[loop] % scheduled.tile[loop] == 0; };
-  if (!std::ranges::all_of(scheduled.tiled_loops, is_even) ||
-      (schedule.vector_loop >= 0 && scheduled.tile[schedule.vector_loop] % schedule.lanes != 0)) {
-    return false;
-  }
-  return std::ranges::none_of(kernel.values, [&](const KernelValue& value) {
-    return value.kind == KernelValue::Kind::Load && value.buffer == input &&
-           (!value.operands.empty() || value.index != kernel.outputs[0].index);
-  });
-}
-
-std::string to_string(const CpuKernel& scheduled) {
-  std::string text = to_string(scheduled.kernel);
-  text +=
-      fmt::format("tiles of {} over {}{}, for {}-byte vectors\n", list_to_string(scheduled.tile),
-                  scheduled.tiled_loops, scheduled.parallel_tiles ? " in parallel" : "",
-                  scheduled.target.vector_bytes());
+std::string describe_schedule(const CpuKernel& scheduled) {
+  std::string text = describe_tiles(scheduled);
   for (std::size_t i = 0; i < scheduled.stages.size(); ++i) {
     const StageSchedule& schedule = scheduled.schedules[i];
     text += fmt::format("stage {}: values {}, loops {}", i,
@@ -66,7 +59,75 @@ std::string to_string(const CpuKernel& scheduled) {
     if (schedule.block > 1) text += fmt::format(", in blocks of {}", schedule.block);
     if (schedule.inside >= 0) text += fmt::format(", inside stage {}", schedule.inside);
     if (schedule.peel) text += ", peeled";
-    text += schedule.parallel ? ", in parallel\n" : "\n";
+    if (schedule.parallel) text += ", in parallel";
+    if (schedule.least_threaded > 0) text += fmt::format(" from {} on", schedule.least_threaded);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+std::int64_t CpuKernel::least_extent(int loop) const {
+  int least = 1;
+  for (const StageSchedule& schedule : schedules) {
+    if (schedule.vector_loop == loop) least = std::max(least, schedule.lanes);
+  }
+  return least;
+}
+
+std::int64_t CpuKernel::tile_count() const {
+  std::int64_t count = 1;
+  for (const int loop : tiled_loops) count *= tiles_along(loop);
+  return count;
+}
+
+std::vector<std::int64_t> CpuKernel::region(std::size_t stage) const {
+  std::vector<std::int64_t> covered = tile;
+  if (const int host = schedules[stage].inside; host >= 0) {
+    for (const int loop : members(stages[stage].loops)) covered[loop] = 1;
+    if (const StageSchedule& around = schedules[host]; around.vector_loop >= 0) {
+      covered[around.vector_loop] = std::max<std::int64_t>(around.block, around.lanes);
+    }
+  }
+  return covered;
+}
+
+std::vector<Dim> stage_bounds(const CpuKernel& scheduled) {
+  std::vector<Dim> bounds;
+  for (std::size_t stage = 0; stage < scheduled.stages.size(); ++stage)
+    bounds.push_back(most_results(scheduled, stage));
+  for (const CpuKernel& other : scheduled.alternatives) {
+    for (std::size_t stage = 0; stage < other.stages.size(); ++stage)
+      bounds.push_back(most_results(other, stage));
+  }
+  return bounds;
+}
+
+bool can_overwrite(const CpuKernel& scheduled, int input) {
+  const Kernel& kernel = scheduled.kernel;
+  const StageSchedule& schedule = scheduled.schedules.back();
+  // The two parts of a complex element may be stored apart, with loads between them.
+  if (kernel.outputs.size() != 1 || is_complex(kernel.inputs[input]) || schedule.parallel)
+    return false;
+  // An element that is computed twice would read its own result the second time.
+  const auto is_even = [&](int loop) {
+    return scheduled.extents[loop] % scheduled.tile[loop] == 0;
+  };
+  if (scheduled.sized != 0 || !std::ranges::all_of(scheduled.tiled_loops, is_even) ||
+      (schedule.vector_loop >= 0 && scheduled.tile[schedule.vector_loop] % schedule.lanes != 0)) {
+    return false;
+  }
+  return std::ranges::none_of(kernel.values, [&](const KernelValue& value) {
+    return value.kind == KernelValue::Kind::Load && value.buffer == input &&
+           (!value.operands.empty() || value.index != kernel.outputs[0].index);
+  });
+}
+
+std::string to_string(const CpuKernel& scheduled) {
+  std::string text = to_string(scheduled.kernel) + describe_schedule(scheduled);
+  for (const CpuKernel& other : scheduled.alternatives) {
+    text += "or, where a loop is shorter than its vectors, " + describe_schedule(other);
   }
   return text;
 }

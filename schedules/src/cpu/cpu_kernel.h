@@ -22,14 +22,30 @@ struct StageSchedule {
   /// The elements in one operation: a power of two, and perhaps several machine vectors.
   int lanes = 1;
   /// For a reduction that is vectorised over its results: how many are accumulated at once.
+  /// Along a sized loop, it is the most.
   std::int64_t block = 1;
   /// The ends of the vector loop get code of their own, so that its middle needs no clamp or mask.
   bool peel = false;
   /// The stage is threaded by itself, as happens in a kernel of one large tile.
   bool parallel = false;
+  /// If the stage has sized loops, the iterations from which on it is.
+  std::int64_t least_threaded = 0;
   /// A reduction whose results are too many to keep, and which one other reduction reads once each,
   /// runs inside that one's innermost loop. This is the number of that stage, or -1.
   int inside = -1;
+};
+
+/// How a kernel whose extents have symbols works out its tile when it runs. Each tiled loop in turn
+/// gets as much as there is room for, once the later ones have their least.
+struct TileRule {
+  /// The iterations of a tile, which count those of the `inner` loops.
+  std::int64_t room = 0;
+  LoopSet inner = 0;
+  /// For each loop. A tile is a multiple of its lanes, or else the whole loop.
+  std::vector<std::int64_t> least = {};
+  std::vector<std::int64_t> lanes = {};
+  /// The iterations of tiled and inner loops from which on tiles go to threads.
+  std::int64_t least_threaded = 0;
 };
 
 /// A kernel with all the choices that a CPU needs made.
@@ -41,22 +57,36 @@ struct CpuKernel {
   CpuTarget target;
   std::vector<Stage> stages = {};
   std::vector<StageSchedule> schedules = {};
-  /// The extent of a tile along each loop.
+  /// The kernel's extents, or their estimates.
+  std::vector<std::int64_t> extents = {};
+  /// The extent of a tile along each loop. Along a sized one, it is an estimate too.
   std::vector<std::int64_t> tile = {};
-  /// The loops that have more than one tile, innermost first.
+  /// The loops that may have more than one tile, innermost first.
   LoopList tiled_loops = {};
   bool parallel_tiles = false;
 
-  std::int64_t tiles_along(int loop) const { return (kernel.extents[loop] - 1) / tile[loop] + 1; }
+  /// The loops along which the tile is not known until the kernel runs.
+  LoopSet sized = 0;
+  TileRule tile_rule = {};
+  /// The longest vector that each loop may have.
+  std::vector<int> lane_limits = {};
+  /// What runs instead where an extent is below `least_extent`: the first of these that fits.
+  std::vector<CpuKernel> alternatives = {};
+
+  /// A loop is never shorter than a vector along it.
+  std::int64_t least_extent(int loop) const;
+  std::int64_t tiles_along(int loop) const { return (extents[loop] - 1) / tile[loop] + 1; }
   std::int64_t tile_count() const;
   /// How much of each loop a stage covers at a time.
   std::vector<std::int64_t> region(std::size_t stage) const;
 };
 
-CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target);
+/// It is made for the estimates of the kernel's symbols, and an alternative for any that `hints`
+/// makes short.
+CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target, const Substitution& hints = {});
 
-/// True if 32 bits can count the results that each stage keeps.
-bool has_narrow_stages(const CpuKernel& scheduled);
+/// How many results each stage may keep, which 32 bits must be able to count.
+std::vector<Dim> stage_bounds(const CpuKernel& scheduled);
 
 /// True if the kernel would still be right with its only output in the memory of this input.
 bool can_overwrite(const CpuKernel& scheduled, int input);

@@ -56,7 +56,8 @@ StageModel::StageModel(const CpuKernel& scheduled, std::size_t stage)
 void StageModel::add_traffic(const LoopIndex& index, LoopSet irregular, bool is_store) {
   Traffic traffic{.loops = index.loops() | irregular, .is_store = is_store};
   for (int loop = 0; loop < std::ssize(scheduled_.tile); ++loop) {
-    traffic.strides.push_back(has(irregular, loop) ? std::nullopt : index.stride(loop));
+    const std::optional<Dim> stride = has(irregular, loop) ? std::nullopt : index.stride(loop);
+    traffic.strides.push_back(stride ? std::optional(estimate(*stride)) : std::nullopt);
   }
   traffic_.push_back(std::move(traffic));
 }
@@ -75,7 +76,7 @@ void StageModel::add_traffic_from_stage(ValueId value) {
 }
 
 bool StageModel::is_large(const Traffic& traffic) const {
-  const auto& extents = scheduled_.kernel.extents;
+  const auto& extents = scheduled_.extents;
   return 4 * iterations(extents, traffic.loops) > iterations(extents, stage_.scope());
 }
 
@@ -83,7 +84,7 @@ double StageModel::time() const {
   double per_vector = 1 + arithmetic_;
   for (const Traffic& traffic : traffic_)
     per_vector += traffic.in_memory && is_large(traffic) ? 4 : 1;
-  return iterations(scheduled_.kernel.extents, stage_.scope()) * per_vector / machine_lanes_;
+  return iterations(scheduled_.extents, stage_.scope()) * per_vector / machine_lanes_;
 }
 
 int StageModel::loop_with_stride(const Traffic& traffic, std::int64_t stride) {
@@ -103,7 +104,7 @@ LoopSet StageModel::contiguous_loops() const {
 }
 
 void StageModel::lengthen_runs(std::vector<std::int64_t>& tile, std::int64_t elements) const {
-  const std::vector<std::int64_t>& extents = scheduled_.kernel.extents;
+  const std::vector<std::int64_t>& extents = scheduled_.extents;
   for (const Traffic& traffic : traffic_) {
     if (!traffic.in_memory || !is_large(traffic)) continue;
     for (std::int64_t run = 1; run < elements;) {
@@ -146,7 +147,8 @@ LoopList StageModel::by_stride(LoopSet loops) const {
 /// The time for each element if `loop` is the one that is vectorised.
 double StageModel::time_along(int loop) const {
   const std::int64_t extent = scheduled_.tile[loop];
-  const int lanes = floor_power_of_two(extent, machine_lanes_);
+  const int lanes =
+      floor_power_of_two(extent, std::min(machine_lanes_, scheduled_.lane_limits[loop]));
   const bool across_results = stage_.reduced != 0 && !has(stage_.reduced, loop);
   double per_vector = 1 + arithmetic_;
   for (const Traffic& traffic : traffic_) {
@@ -176,6 +178,11 @@ double StageModel::time_along(int loop) const {
 int StageModel::lanes_along(int loop) const {
   const std::int64_t extent = scheduled_.tile[loop];
   const int vectors = stage_.reduced != 0 && arithmetic_ <= 8 ? 4 : arithmetic_ <= 400 ? 2 : 1;
+  // A loop of unknown length must not be shorter than a vector, which rules out the longest.
+  if (!scheduled_.kernel.extents[loop].is_static()) {
+    return floor_power_of_two(extent, std::min({std::min(vectors, 2) * machine_lanes_, 32,
+                                                scheduled_.lane_limits[loop]}));
+  }
   const int least = floor_power_of_two(extent, machine_lanes_);
   int lanes = floor_power_of_two(extent, std::min(vectors * machine_lanes_, 64));
   while (lanes > least && (8 * padded(extent, lanes) > 9 * padded(extent, least) ||
@@ -194,6 +201,7 @@ std::int64_t StageModel::block_along(int loop, int lanes) const {
   const std::int64_t extent = scheduled_.tile[loop];
   const std::int64_t longest =
       streams ? 2048 / (widest_element_ * std::ssize(stage_.results)) : lanes;
+  if (has(scheduled_.sized, loop)) return std::max<std::int64_t>(longest / lanes, 1) * lanes;
   std::int64_t best = lanes;
   const auto cost = [&](std::int64_t block) {
     return padded(extent, block) / block * (block + lanes);
@@ -209,7 +217,7 @@ StageSchedule StageModel::choose() const {
   LoopList candidates = by_stride(stage_.scope());
   if (candidates.empty()) return schedule;
   const int loop = std::ranges::min(candidates, {}, [&](int l) { return time_along(l); });
-  if (scheduled_.tile[loop] == 1) return schedule;
+  if (scheduled_.tile[loop] == 1 || scheduled_.lane_limits[loop] == 1) return schedule;
 
   schedule.vector_loop = loop;
   schedule.lanes = lanes_along(loop);

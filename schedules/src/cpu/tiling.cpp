@@ -1,9 +1,10 @@
+#include "schedules/src/cpu/tiling.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <utility>
 
-#include "schedules/src/cpu/cpu_kernel.h"
 #include "schedules/src/cpu/stage_model.h"
 
 namespace tenfold {
@@ -17,6 +18,12 @@ constexpr double plenty_of_tiles = 64;
 
 /// The contiguous runs in which a tile of a transpose covers both arrays.
 constexpr std::int64_t transposed_bytes = 512;
+
+/// The iterations from which on work is worth threading, if `count` of them take `time`.
+std::int64_t least_threaded(double count, double time) {
+  const double least = std::clamp(worth_threading * count / time, 1.0, 1e9);
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(least)));
+}
 
 std::vector<StageModel> schedule_stages(CpuKernel& scheduled) {
   std::vector<StageModel> models;
@@ -45,9 +52,31 @@ std::int64_t balanced(std::int64_t extent, std::int64_t wanted, std::int64_t lan
   return std::min((tile + lanes - 1) / lanes * lanes, extent);
 }
 
+/// Keeps the stages that take little time from asking for a longer loop than the others do.
+void limit_lanes(CpuKernel& scheduled, const std::vector<StageModel>& models) {
+  const double slowest = std::ranges::max_element(models, {}, &StageModel::time)->time();
+  for (const int loop : members(scheduled.sized)) scheduled.lane_limits[loop] = 1;
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    const StageSchedule& schedule = scheduled.schedules[i];
+    if (schedule.vector_loop < 0 || 16 * models[i].time() < slowest) continue;
+    int& limit = scheduled.lane_limits[schedule.vector_loop];
+    limit = std::max(limit, schedule.lanes);
+  }
+}
+
+/// True if a reduction streams down columns of which there may be too few to share among threads.
+bool may_have_few_columns(const CpuKernel& scheduled) {
+  return std::ranges::any_of(scheduled.schedules, [&](const StageSchedule& schedule) {
+    return schedule.block > schedule.lanes && has(scheduled.sized, schedule.vector_loop) &&
+           std::ranges::any_of(schedule.reduced, [&](int loop) {
+             return has(scheduled.sized, loop) || scheduled.extents[loop] > 256;
+           });
+  });
+}
+
 /// Fills in `tile`, given schedules for the whole extents.
 void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, double time) {
-  const std::vector<std::int64_t>& extents = scheduled.kernel.extents;
+  const std::vector<std::int64_t>& extents = scheduled.extents;
   const LoopSet shared = shared_loops(scheduled);
   const StageModel& slowest = *std::ranges::max_element(models, {}, &StageModel::time);
   const int element = slowest.widest_element();
@@ -55,9 +84,10 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
   std::vector<std::int64_t> least(extents.size(), 1);
   std::vector<std::int64_t> lanes(extents.size(), 1);
   LoopSet contiguous = 0;
-  double inner = 1;
+  LoopSet inner_loops = 0;
   for (std::size_t i = 0; i < models.size(); ++i) {
-    inner = std::max(inner, iterations(extents, scheduled.stages[i].scope() & ~shared));
+    const LoopSet own = scheduled.stages[i].scope() & ~shared;
+    if (iterations(extents, own) > iterations(extents, inner_loops)) inner_loops = own;
     if (16 * models[i].time() < slowest.time()) continue;
     contiguous |= models[i].contiguous_loops();
     if (const StageSchedule& schedule = scheduled.schedules[i]; schedule.vector_loop >= 0) {
@@ -67,6 +97,7 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
           {least[loop], lanes[loop], std::min<std::int64_t>(schedule.block, 512 / element)});
     }
   }
+  const double inner = iterations(extents, inner_loops);
   if (std::popcount(contiguous) > 1) {
     for (const StageModel& model : models) model.lengthen_runs(least, transposed_bytes / element);
   }
@@ -75,7 +106,13 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
   // enough to hide the cost of starting it.
   const auto bytes = static_cast<double>(scheduled.target.first_cache_bytes);
   double room = (models.size() > 1 ? bytes / 4 : 2 * bytes) / element / inner;
-  if (time >= worth_threading) room = std::min(room, iterations(extents, shared) / 16);
+  const std::int64_t threaded = least_threaded(iterations(extents, shared) * inner, time);
+  if (scheduled.sized != 0) {
+    room = std::min(room, std::max(static_cast<double>(threaded) / 4, 256.0) / inner);
+  } else if (time >= worth_threading) {
+    room = std::min(room, iterations(extents, shared) / 16);
+  }
+  TileRule rule{std::llround(room * inner), inner_loops, least, lanes, threaded};
   for (const int loop : members(shared)) {
     least[loop] = std::min(least[loop], extents[loop]);
     room /= static_cast<double>(least[loop]);
@@ -86,7 +123,11 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
     const std::int64_t wanted = std::max(least[loop], static_cast<std::int64_t>(fits));
     scheduled.tile[loop] = balanced(extents[loop], wanted, lanes[loop]);
     room /= static_cast<double>(scheduled.tile[loop]);
-    if (scheduled.tile[loop] < extents[loop]) scheduled.tiled_loops.push_back(loop);
+    if (scheduled.tile[loop] < extents[loop] || has(scheduled.sized, loop)) {
+      scheduled.tiled_loops.push_back(loop);
+    } else {
+      rule.inner |= only(loop);
+    }
   }
 
   // A few tiles that overflow the cache keep nothing close and leave threads idle. Then it is
@@ -95,10 +136,17 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
   for (const int loop : members(shared)) footprint *= static_cast<double>(scheduled.tile[loop]);
   const auto tiles = static_cast<double>(scheduled.tile_count());
   const bool overflows = footprint > static_cast<double>(scheduled.target.second_cache_bytes);
-  if (tiles < (overflows ? plenty_of_tiles : 4) && time >= worth_threading) {
+  const bool are_few = (scheduled.sized & shared) != 0
+                           ? may_have_few_columns(scheduled)
+                           : tiles < (overflows ? plenty_of_tiles : 4) &&
+                                 (time >= worth_threading || scheduled.sized != 0);
+  if (are_few) {
     scheduled.tile = extents;
     scheduled.tiled_loops.clear();
   }
+  if (scheduled.sized == 0 || scheduled.tiled_loops.empty()) return;
+  scheduled.tile_rule = std::move(rule);
+  for (const int loop : scheduled.tiled_loops) scheduled.sized |= only(loop);
 }
 
 /// Gives transposed loads stages of their own, which copy a tile in the order of its memory. Read
@@ -110,7 +158,7 @@ void stage_transposes(CpuKernel& scheduled) {
   std::vector<ValueId> loads;
   for (std::size_t i = 0; i < models.size(); ++i) {
     const LoopSet scope = scheduled.stages[i].scope();
-    const double bytes = iterations(scheduled.kernel.extents, scope) * models[i].widest_element();
+    const double bytes = iterations(scheduled.extents, scope) * models[i].widest_element();
     if (scope != shared || bytes <= static_cast<double>(scheduled.target.first_cache_bytes))
       continue;
     const std::vector<ValueId> found =
@@ -146,7 +194,11 @@ void nest_reductions(CpuKernel& scheduled, std::vector<double>& times) {
       continue;
     }
     scheduled.schedules[i].inside = host;
+    // The region of a nested stage has a fixed size.
+    if (StageSchedule& around = scheduled.schedules[host]; scheduled.sized != 0 && around.block > 1)
+      around.block = around.lanes;
     CpuKernel one_vector = scheduled;
+    one_vector.sized &= ~stage.loops;
     one_vector.tile = scheduled.region(i);
     scheduled.schedules[i] = StageModel(one_vector, i).choose();
     scheduled.schedules[i].inside = host;
@@ -155,14 +207,30 @@ void nest_reductions(CpuKernel& scheduled, std::vector<double>& times) {
   }
 }
 
+void thread_stages(CpuKernel& scheduled, const std::vector<double>& times) {
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    StageSchedule& schedule = scheduled.schedules[i];
+    const LoopSet scope = scheduled.stages[i].scope();
+    if ((scope & scheduled.sized) != 0 && schedule.inside < 0)
+      schedule.least_threaded = least_threaded(iterations(scheduled.extents, scope), times[i]);
+    schedule.parallel = times[i] >= worth_threading || schedule.least_threaded > 0;
+  }
+}
+
 }  // namespace
 
-CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target) {
+CpuKernel tile_for_cpu(Kernel kernel, const CpuTarget& target, int lane_limit) {
   CpuKernel scheduled{.kernel = std::move(kernel), .target = target};
+  for (const Dim extent : scheduled.kernel.extents) {
+    if (!extent.is_static()) scheduled.sized |= only(static_cast<int>(scheduled.extents.size()));
+    scheduled.extents.push_back(std::max<std::int64_t>(estimate(extent), 2));
+    scheduled.lane_limits.push_back(extent.is_static() ? most_lanes : lane_limit);
+  }
   scheduled.stages = find_stages(scheduled.kernel);
-  scheduled.tile = scheduled.kernel.extents;
+  scheduled.tile = scheduled.extents;
   stage_transposes(scheduled);
   const std::vector<StageModel> whole = schedule_stages(scheduled);
+  limit_lanes(scheduled, whole);
   double time = 0;
   for (const StageModel& model : whole) time += model.time();
   choose_tile(scheduled, whole, time);
@@ -170,12 +238,15 @@ CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target) {
   std::vector<double> times;
   for (const StageModel& model : schedule_stages(scheduled)) times.push_back(model.time());
   nest_reductions(scheduled, times);
-  if (!scheduled.tiled_loops.empty()) {
-    scheduled.parallel_tiles = time >= worth_threading;
-  } else {
-    for (std::size_t i = 0; i < times.size(); ++i) {
-      scheduled.schedules[i].parallel = times[i] >= worth_threading;
-    }
+  if (scheduled.tiled_loops.empty()) {
+    thread_stages(scheduled, times);
+    return scheduled;
+  }
+  scheduled.parallel_tiles = time >= worth_threading || scheduled.sized != 0;
+  for (const int loop : scheduled.tiled_loops) {
+    if (!has(scheduled.sized, loop)) continue;
+    std::int64_t& least = scheduled.tile_rule.least[loop];
+    least = std::max(least, scheduled.least_extent(loop));
   }
   return scheduled;
 }

@@ -95,7 +95,7 @@ class Fuser {
 
   double cost(NodeId id) const {
     const Node& node = graph_[id];
-    const auto count = node.is(OpClass::Reduction) ? reduced_count(graph_, node) : 1;
+    const auto count = node.is(OpClass::Reduction) ? estimate(reduced_count(graph_, node)) : 1;
     return static_cast<double>(count) * facts_[id].cost;
   }
 
@@ -122,7 +122,7 @@ class Fuser {
 
     // The slack lets the edges of a pad, and the tiniest values, be computed twice.
     const double slack = uses.size() == 1 && !node.is(OpClass::Reduction) ? 16 : 0;
-    if (evaluations <= 1.125 * static_cast<double>(node.size()) + slack) return true;
+    if (evaluations <= 1.125 * static_cast<double>(node.likely_size()) + slack) return true;
     const double copies = static_cast<double>(uses.size());
     return !node.is(OpClass::Reduction) && cost(id) <= cheap_cost &&
            std::max(cost(id), 1.0) * (copies - 1) <= 2 * cheap_cost &&

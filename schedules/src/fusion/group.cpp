@@ -16,8 +16,7 @@ constexpr std::int64_t small_size = 2048;
 }  // namespace
 
 Group::Group(const Graph& graph, NodeId root) : graph_(&graph), root_{root} {
-  for (const Dim extent : graph[root].type.shape)
-    root_.position.push_back(new_loop(extent.value()));
+  for (const Dim extent : graph[root].type.shape) root_.position.push_back(new_loop(extent));
   shared_ = loops_of(root_.position);
 }
 
@@ -28,16 +27,17 @@ bool Group::has_room(const Node& node, std::size_t count) const {
 }
 
 bool Group::would_unroll(const Access& element, const NodeFacts& operand) const {
-  const std::int64_t count = reduced_count(*graph_, (*graph_)[element.node]);
-  if (count > longest_unrolled) return false;
+  const Dim count = reduced_count(*graph_, (*graph_)[element.node]);
+  if (!count.is_static() || count.value() > longest_unrolled) return false;
   // Running over a loop that the kernel has already lets it share an expensive operand.
   return count == 1 || operand.cost <= cheap_cost / 2 ||
          std::ranges::max(reusable_loops(element)) < 0;
 }
 
 bool Group::is_small(const Node& node) const {
-  const std::int64_t read = node.is(OpClass::Reduction) ? (*graph_)[node.operands[0]].size() : 0;
-  return std::max({largest_, node.size(), read}) <= small_size;
+  const std::int64_t read =
+      node.is(OpClass::Reduction) ? (*graph_)[node.operands[0]].likely_size() : 0;
+  return std::max({largest_, node.likely_size(), read}) <= small_size;
 }
 
 bool Group::can_hoist(const Node& node, const NodeFacts& facts, LoopSet loops) const {
@@ -51,15 +51,15 @@ bool Group::can_hoist(const Node& node, const NodeFacts& facts, LoopSet loops) c
 
 bool Group::can_store(const Access& element, const NodeFacts& facts) const {
   const Node& node = (*graph_)[element.node];
-  const LoopIndex offset = offset_of(element.position, {0, dense_strides(node.type.shape)});
-  std::vector<LoopIndex::Term> terms = offset.terms();
-  std::ranges::sort(terms, {}, &LoopIndex::Term::coefficient);
-  std::int64_t covered = 1;
-  for (const auto& [atom, stride] : terms) {
-    if (atom.operand || stride != covered) return false;
-    covered *= atom.high + 1;
+  const LoopIndex offset = offset_of(element.position, DimLayout::dense(node.type.shape));
+  const std::vector<LoopIndex::Term>& terms = offset.terms();
+  Dim covered = 1;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const auto next = std::ranges::find(terms, covered, &LoopIndex::Term::coefficient);
+    if (next == terms.end() || next->atom.operand) return false;
+    covered = covered * (next->atom.high + 1);
   }
-  if (offset.constant() != 0 || covered != node.size()) return false;
+  if (offset.constant() != 0 || covered != node.count()) return false;
   if (terms.empty() && shared_ != 0 && !node.is(OpClass::Reduction)) return is_small(node);
   return can_hoist(node, facts, offset.loops());
 }
@@ -74,7 +74,7 @@ LoopList Group::reusable_loops(const Access& element) const {
   LoopSet taken = loops_of(element.position);
   LoopList found;
   for (const int axis : node.get<AxesAttributes>().axes) {
-    const std::int64_t extent = (*graph_)[node.operands[0]].type.shape[axis].value();
+    const Dim extent = (*graph_)[node.operands[0]].type.shape[axis];
     int loop = 0;
     while (loop < std::ssize(extents_) && (has(taken, loop) || extents_[loop] != extent)) ++loop;
     found.push_back(loop < std::ssize(extents_) ? loop : -1);
@@ -83,7 +83,7 @@ LoopList Group::reusable_loops(const Access& element) const {
   return found;
 }
 
-LoopIndex Group::new_loop(std::int64_t extent) {
+LoopIndex Group::new_loop(Dim extent) {
   if (extent == 1) return 0;
   extents_.push_back(extent);
   return LoopIndex::loop(static_cast<int>(extents_.size()) - 1, extent);
@@ -92,7 +92,7 @@ LoopIndex Group::new_loop(std::int64_t extent) {
 const Instance& Group::add(Access element, bool unrolled) {
   const Node& node = (*graph_)[element.node];
   weight_ += weight_of(*graph_, node);
-  largest_ = std::max(largest_, node.size());
+  largest_ = std::max(largest_, node.likely_size());
   Instance instance{std::move(element)};
   if (!node.is(OpClass::Reduction)) {
     instance.operands = operand_accesses(*graph_, instance.element);
@@ -100,14 +100,15 @@ const Instance& Group::add(Access element, bool unrolled) {
   }
 
   const Node& operand = (*graph_)[node.operands[0]];
-  largest_ = std::max(largest_, operand.size());
+  largest_ = std::max(largest_, operand.likely_size());
   const AxisList& axes = node.get<AxesAttributes>().axes;
-  const auto extent = [&](std::size_t i) { return operand.type.shape[axes[i]].value(); };
+  const auto extent = [&](std::size_t i) { return operand.type.shape[axes[i]]; };
   Position along(axes.size());
   if (unrolled) {
-    for (std::int64_t flat = 0; flat < reduced_count(*graph_, node); ++flat) {
-      std::int64_t rest = flat;
-      for (std::size_t i = axes.size(); i-- > 0; rest /= extent(i)) along[i] = rest % extent(i);
+    for (std::int64_t flat = 0; flat < reduced_count(*graph_, node).value(); ++flat) {
+      Dim rest = flat;
+      for (std::size_t i = axes.size(); i-- > 0; rest = rest / extent(i))
+        along[i] = rest % extent(i);
       instance.operands.push_back(reduced_access(*graph_, instance.element, along));
     }
   } else {

@@ -29,7 +29,7 @@ class Group {
   /// The group's place in the graph's order: it runs where its first output stands.
   NodeId root() const { return root_.node; }
   const Position& root_position() const { return root_.position; }
-  const std::vector<std::int64_t>& extents() const { return extents_; }
+  const std::vector<Dim>& extents() const { return extents_; }
   /// Each comes before its operands.
   const std::vector<Instance>& instances() const { return instances_; }
   const std::vector<Access>& outputs() const { return outputs_; }
@@ -61,11 +61,11 @@ class Group {
   bool is_small(const Node& node) const;
   /// For each axis of a reduction, a free loop of the same extent, or -1 if there is none.
   LoopList reusable_loops(const Access& element) const;
-  LoopIndex new_loop(std::int64_t extent);
+  LoopIndex new_loop(Dim extent);
 
   const Graph* graph_;
   Access root_;
-  std::vector<std::int64_t> extents_;
+  std::vector<Dim> extents_;
   std::vector<Instance> instances_;
   std::vector<Access> outputs_;
   /// The loops that all outputs and all hoisted work depend on, over which the kernel is tiled.

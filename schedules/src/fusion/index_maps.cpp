@@ -34,20 +34,21 @@ Position reshape_position(const Position& position, const Shape& from, const Sha
     }
     const std::size_t first = j;
     LoopIndex flat = position[i];
-    std::int64_t from_size = from[i++].value();
-    std::int64_t to_size = to[j++].value();
-    while (from_size != to_size) {
-      if (from_size < to_size) {
-        flat = flat * from[i].value() + position[i];
-        from_size *= from[i++].value();
+    Dim from_size = from[i++];
+    Dim to_size = to[j++];
+    // Sizes that are equal only by a constraint make one run of all that is left.
+    while (from_size != to_size && (i < from.size() || j < to.size())) {
+      if (j == to.size() || (i < from.size() && estimate(from_size) < estimate(to_size))) {
+        flat = flat * from[i] + position[i];
+        from_size = from_size * from[i++];
       } else {
-        to_size *= to[j++].value();
+        to_size = to_size * to[j++];
       }
     }
-    for (std::size_t axis = first; axis < j; ++axis) {
-      to_size /= to[axis].value();
-      result[axis] = quotient(flat, to_size);
-      if (axis > first) result[axis] = remainder(result[axis], to[axis].value());
+    Dim inner = 1;
+    for (std::size_t axis = j; axis-- > first; inner = inner * to[axis]) {
+      result[axis] = quotient(flat, inner);
+      if (axis > first) result[axis] = remainder(result[axis], to[axis]);
     }
   }
   return result;
@@ -64,7 +65,7 @@ Position view_position(const Node& node, const Position& position, const Shape& 
     case Op::Slice:
       for (std::size_t i = 0; i < result.size(); ++i) {
         const auto& slice = node.get<SliceAttributes>();
-        result[i] = position[i] * slice.steps[i] + slice.starts[i].value();
+        result[i] = position[i] * slice.steps[i] + slice.starts[i];
       }
       return result;
     case Op::Reshape: return reshape_position(position, node.type.shape, shape);
@@ -76,11 +77,11 @@ Position view_position(const Node& node, const Position& position, const Shape& 
 
 /// How the elements of an operand are spread along one axis of a pad or a concat.
 struct Spread {
-  std::int64_t first;
+  Dim first;
   std::int64_t step;
-  std::int64_t count;
+  Dim count;
 
-  std::int64_t span() const { return (count - 1) * step; }
+  Dim span() const { return (count - 1) * step; }
   LoopIndex source(const LoopIndex& index) const {
     return quotient(clamp(index - first, 0, span()), step);
   }
@@ -88,16 +89,16 @@ struct Spread {
 
 Spread pad_spread(const Graph& graph, const Node& node, std::size_t axis) {
   const auto& pad = node.get<PadAttributes>();
-  const std::int64_t count = graph[node.operands[0]].type.shape[axis].value();
-  return {pad.low[axis].value(), count == 1 ? 1 : pad.interior[axis] + 1, count};
+  const Dim count = graph[node.operands[0]].type.shape[axis];
+  return {pad.low[axis], count == 1 ? 1 : pad.interior[axis] + 1, count};
 }
 
 std::vector<Spread> concat_spreads(const Graph& graph, const Node& node, int axis) {
   std::vector<Spread> spreads;
-  std::int64_t first = 0;
+  Dim first = 0;
   for (const NodeId operand : node.operands) {
-    spreads.push_back({first, 1, graph[operand].type.shape[axis].value()});
-    first += spreads.back().count;
+    spreads.push_back({first, 1, graph[operand].type.shape[axis]});
+    first = first + spreads.back().count;
   }
   return spreads;
 }
@@ -135,7 +136,7 @@ LoopSet loops_of(const Position& position) {
   return loops;
 }
 
-LoopIndex offset_of(const Position& position, const Layout& layout) {
+LoopIndex offset_of(const Position& position, const DimLayout& layout) {
   LoopIndex offset = layout.offset;
   for (std::size_t axis = 0; axis < position.size(); ++axis) {
     offset = offset + position[axis] * layout.strides[axis];

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "graph/src/ir/graph.h"
-#include "runtime/src/core/layout.h"
+#include "runtime/src/core/dim_layout.h"
 #include "schedules/src/kernel/loop_index.h"
 
 namespace tenfold {
@@ -23,7 +23,7 @@ struct Access {
 LoopSet loops_of(const Position& position);
 
 /// The offset of an element in its buffer.
-LoopIndex offset_of(const Position& position, const Layout& layout);
+LoopIndex offset_of(const Position& position, const DimLayout& layout);
 
 /// The elements that one element of a node is made from: one for each operand, but for a gather,
 /// where they are the components of its index vector. They are always in range. Not for reductions.

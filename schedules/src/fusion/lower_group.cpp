@@ -43,8 +43,14 @@ class Lowering {
     return entry->second;
   }
 
-  ValueId integer(std::int64_t value, DType dtype) {
-    return constant(dtype, element_bytes(value, dtype));
+  ValueId counter(const LoopIndex& index, DType dtype) {
+    return convert(kernel_.add({.kind = Kind::Counter, .dtype = index_dtype_, .index = index}),
+                   dtype);
+  }
+
+  ValueId integer(Dim value, DType dtype) {
+    return value.is_static() ? constant(dtype, element_bytes(value.value(), dtype))
+                             : counter(value, dtype);
   }
 
   ValueId apply(Op op, DType dtype, Operands operands) {
@@ -61,7 +67,7 @@ class Lowering {
     const NodeId base = placements_[element.node].base;
     const Node& source = graph_[base];
     const DType dtype = source.type.dtype;
-    if (source.kind == Node::Kind::Constant && source.size() == 1) {
+    if (source.kind == Node::Kind::Constant && source.count() == 1) {
       ElementBytes bytes{};
       std::memcpy(bytes.data(), TensorImpl::of(source.constant).data, itemsize(dtype));
       return constant(dtype, bytes);
@@ -93,11 +99,9 @@ class Lowering {
       case OpClass::Reduction: return reduce(node, instance.reduced, operands);
       case OpClass::Assembly: return assemble(instance.element, operands);
       case OpClass::GatherScatter: return gather(instance.element, operands);
-      case OpClass::Source: {
-        const LoopIndex& index = instance.element.position[node.get<IotaAttributes>().axis];
-        return convert(kernel_.add({.kind = Kind::Counter, .dtype = index_dtype_, .index = index}),
-                       dtype);
-      }
+      case OpClass::Source:
+        if (node.is(Op::Size)) return integer(node.get<SizeAttributes>().size, dtype);
+        return counter(instance.element.position[node.get<IotaAttributes>().axis], dtype);
       case OpClass::Contraction:
       case OpClass::LibraryCall:
       case OpClass::Composite:
@@ -133,8 +137,8 @@ class Lowering {
     for (std::size_t i = conditions.size(); i-- > 0;) {
       ValueId chosen = operands[i];
       for (const LoopIndex& condition : conditions[i]) {
-        if (condition.high() < 0) chosen = rest;
-        if (condition.low() >= 0 || chosen == rest) continue;
+        if (surely_less(condition.high(), 0)) chosen = rest;
+        if (surely_at_most(0, condition.low()) || chosen == rest) continue;
         chosen = kernel_.add({.kind = Kind::Choose,
                               .dtype = kernel_.values[rest].dtype,
                               .operands = {chosen, rest},
@@ -153,12 +157,13 @@ class Lowering {
     Operands shift;
     for (std::size_t k = 0; k < starts.size(); ++k) {
       const int axis = dimensions.start_index_map[k];
-      const std::int64_t stride = placements_[source].layout.strides[axis];
-      const std::int64_t last = (graph_[source].type.shape[axis] - slice_sizes[axis]).value();
+      const Dim stride = placements_[source].layout.strides[axis];
+      const Dim last = graph_[source].type.shape[axis] - slice_sizes[axis];
       if (stride == 0 || last == 0) continue;
       // The limits matter only for a buffer so large that the scheduler rejects this kernel.
-      const auto narrow = [&](std::int64_t n) {
-        return index_dtype_ == int64 ? n : std::clamp(n, -narrow_index_limit, narrow_index_limit);
+      const auto narrow = [&](Dim n) -> Dim {
+        if (index_dtype_ == int64 || !n.is_static()) return n;
+        return std::clamp(n.value(), -narrow_index_limit, narrow_index_limit);
       };
       const DType common = index_dtype_ == int64 ? int64 : dtype;
       ValueId start = apply(Op::Maximum, common, {convert(starts[k], common), integer(0, common)});

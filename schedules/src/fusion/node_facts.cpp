@@ -4,6 +4,7 @@
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/connected_components.hpp>
 
+#include "runtime/src/core/axes.h"
 #include "schedules/src/fusion/pieces.h"
 #include "schedules/src/fusion/running_totals.h"
 #include "schedules/src/kernel/kernel.h"
@@ -14,27 +15,27 @@ namespace {
 /// A fused concat reads all its operands for every element, and along the vectorised axis only its
 /// largest piece gets whole-vector loads. Other concats are faster as copies.
 bool is_worth_fusing(const Graph& graph, const Node& concat) {
-  if (concat.size() <= 256) return concat.operands.size() <= 8;
+  if (concat.likely_size() <= 256) return concat.operands.size() <= 8;
   if (concat.operands.size() > 4) return false;
   const Shape& shape = concat.type.shape;
   const int axis = concat.get<AxesAttributes>().axes[0];
   const bool innermost =
       std::all_of(shape.begin() + axis + 1, shape.end(), [](Dim n) { return n == 1; });
   return !innermost || std::ranges::any_of(concat.operands, [&](NodeId operand) {
-    return graph[operand].size() / 3 >= concat.size() / 4;
+    return graph[operand].likely_size() / 3 >= concat.likely_size() / 4;
   });
 }
 
 bool is_fusible(const Graph& graph, const Node& node) {
-  const auto is_empty = [&](NodeId id) { return graph[id].size() == 0; };
-  if (!node.is_primitive() || node.size() == 0 || std::ranges::any_of(node.operands, is_empty)) {
+  const auto is_empty = [&](NodeId id) { return graph[id].count() == 0; };
+  if (!node.is_primitive() || node.count() == 0 || std::ranges::any_of(node.operands, is_empty)) {
     return false;
   }
   switch (class_of(node.op)) {
     case OpClass::Elementwise:
     case OpClass::Reduction:
     case OpClass::View: return true;
-    case OpClass::Source: return node.is(Op::Iota);
+    case OpClass::Source: return node.is(Op::Iota) || node.is(Op::Size);
     case OpClass::Assembly: return node.is(Op::Pad) || is_worth_fusing(graph, node);
     case OpClass::GatherScatter: return node.is(Op::Gather);
     case OpClass::Contraction:
@@ -63,7 +64,8 @@ void measure(const Graph& graph, NodeId id, const std::vector<int>& readers,
     // Reductions, shared expensive values and broadcast ones get their own decision.
     const bool comes_along = source.fusible && !graph[operand].is(OpClass::Reduction) &&
                              (source.cost <= cheap_cost || readers[operand] == 1);
-    if (comes_along && graph[operand].size() > node.size() / 2) own.cost += source.cost;
+    if (comes_along && graph[operand].likely_size() > node.likely_size() / 2)
+      own.cost += source.cost;
     own.source_bytes += comes_along ? source.source_bytes : bytes_of(graph[operand]);
   }
   own.cost = std::min(own.cost, 1 << 20);
@@ -79,7 +81,8 @@ void find_families(const Graph& graph, std::vector<NodeFacts>& facts) {
     if (!facts[id].fusible) continue;
     for (const NodeId operand : graph[id].operands) {
       // Sharing a scalar saves two large values nothing.
-      if (graph[operand].size() > 1 || graph[id].size() == 1) boost::add_edge(id, operand, links);
+      if (graph[operand].likely_size() > 1 || graph[id].likely_size() == 1)
+        boost::add_edge(id, operand, links);
     }
   }
   std::vector<int> families(facts.size());
@@ -102,12 +105,13 @@ std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>&
   return facts;
 }
 
-std::int64_t reduced_count(const Graph& graph, const Node& reduction) {
-  return graph[reduction.operands[0]].size() / reduction.size();
+Dim reduced_count(const Graph& graph, const Node& reduction) {
+  return element_count(
+      extents_of(graph[reduction.operands[0]].type.shape, reduction.get<AxesAttributes>().axes));
 }
 
 double bytes_of(const Node& node) {
-  return static_cast<double>(node.size()) * static_cast<double>(itemsize(node.type.dtype));
+  return static_cast<double>(node.likely_size()) * static_cast<double>(itemsize(node.type.dtype));
 }
 
 }  // namespace tenfold

@@ -34,8 +34,9 @@ struct NodeFacts {
 std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>& precompiled);
 
 /// How many elements of its operand each element of a reduction combines.
-std::int64_t reduced_count(const Graph& graph, const Node& reduction);
+Dim reduced_count(const Graph& graph, const Node& reduction);
 
+/// An estimate, if its shape has symbols.
 double bytes_of(const Node& node);
 
 }  // namespace tenfold

@@ -37,7 +37,8 @@ std::vector<int> count_crossings(const Graph& graph, const std::vector<NodeFacts
 
 int weight_of(const Graph& graph, const Node& node) {
   if (node.is(OpClass::View)) return 0;
-  if (node.is(OpClass::Reduction)) return reduced_count(graph, node) > longest_unrolled ? 12 : 4;
+  if (node.is(OpClass::Reduction))
+    return estimate(reduced_count(graph, node)) > longest_unrolled ? 12 : 4;
   return 1 + cost_of(node.op, node.type.dtype) / 8;
 }
 

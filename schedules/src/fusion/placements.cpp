@@ -3,19 +3,19 @@
 #include <optional>
 
 #include "graph/src/passes/control_flow/signature.h"
-#include "runtime/src/primitives/view_rules.h"
+#include "schedules/src/fusion/view_layouts.h"
 
 namespace tenfold {
 namespace {
 
 /// True if a step of its own for the part costs much less than a copy of the whole.
 bool is_small_part(const Node& part, const Node& whole) {
-  return whole.size() > 256 && part.size() <= whole.size() / 8;
+  return whole.likely_size() > 256 && part.likely_size() <= whole.likely_size() / 8;
 }
 
 }  // namespace
 
-std::vector<Placement> place_values(const Graph& graph, std::span<const Layout> input_layouts,
+std::vector<Placement> place_values(const Graph& graph, std::span<const DimLayout> input_layouts,
                                     std::span<const NodeId> updaters) {
   std::vector<bool> is_output(graph.nodes.size());
   for (const NodeId output : graph.outputs) is_output[output] = true;
@@ -26,17 +26,17 @@ std::vector<Placement> place_values(const Graph& graph, std::span<const Layout> 
     const Node& node = graph[id];
     const Shape& shape = node.type.shape;
     Placement placement{
-        id, id < std::ssize(input_layouts) ? input_layouts[id] : Layout{0, dense_strides(shape)}};
+        id, id < std::ssize(input_layouts) ? input_layouts[id] : DimLayout::dense(shape)};
     if (!updaters.empty() && (node.is(OpClass::View) || node.is(Op::Gather))) {
       const NodeId base = placements[node.operands[0]].base;
       if (is_small_part(node, graph[base])) placement.read_before = updaters[base];
     }
     if (node.is(OpClass::View) && placement.read_before < 0) {
       const Placement& source = placements[node.operands[0]];
-      const std::optional<Layout> layout = view_layout(
-          node.op, node.attributes(), graph[node.operands[0]].type.shape, source.layout, shape);
-      const bool whole = layout && layout->offset == 0 && is_contiguous(shape, layout->strides) &&
-                         node.size() == graph[source.base].size();
+      const std::optional<DimLayout> layout =
+          layout_of_view(node, graph[node.operands[0]].type.shape, source.layout);
+      const bool whole = layout && layout->offset == 0 && is_contiguous(shape, *layout) &&
+                         node.count() == graph[source.base].count();
       if (layout && (whole || !is_output[id])) placement = {source.base, *layout};
     }
     placements.push_back(std::move(placement));

@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "graph/src/ir/graph.h"
-#include "runtime/src/core/layout.h"
+#include "runtime/src/core/dim_layout.h"
 
 namespace tenfold {
 
 /// Where a value lies if it is in memory: in the buffer of the node `base`.
 struct Placement {
   NodeId base = 0;
-  Layout layout = {};
+  DimLayout layout = {};
   /// Of a small part of an array that a node updates in place: that node. The part is read before
   /// it runs, since a kernel that read it later would force a copy of the whole. Otherwise -1.
   NodeId read_before = -1;
@@ -20,7 +20,7 @@ struct Placement {
 /// A view lies in its operand's buffer wherever strides can express it. Every other node has a
 /// contiguous buffer of its own, and so has an output that is not already the whole of one.
 /// Inputs beyond `input_layouts` are contiguous. `updaters` is empty, or as `find_updaters` gives.
-std::vector<Placement> place_values(const Graph& graph, std::span<const Layout> input_layouts,
+std::vector<Placement> place_values(const Graph& graph, std::span<const DimLayout> input_layouts,
                                     std::span<const NodeId> updaters);
 
 /// For each node, the last scatter or control flow that could update its buffer in place, or -1.

@@ -30,12 +30,12 @@ LoopSet Walk::set() const {
   return all;
 }
 
-std::int64_t Walk::units_along(std::size_t i, const std::vector<std::int64_t>& extents) const {
-  const std::int64_t extent = extents[loops[i]];
+std::int64_t Walk::units_along(std::size_t i, const std::vector<Dim>& extents) const {
+  const std::int64_t extent = extents[loops[i]].value();
   return i > 0 ? extent : ceiling(extent, std::int64_t{lanes} * lane_step) * lane_step;
 }
 
-std::int64_t Walk::units(const std::vector<std::int64_t>& extents) const {
+std::int64_t Walk::units(const std::vector<Dim>& extents) const {
   std::int64_t count = 1;
   for (std::size_t i = 0; i < loops.size(); ++i) count *= units_along(i, extents);
   return count;
@@ -49,8 +49,8 @@ std::int64_t Pass::trips(const Sweep& sweep) const {
 std::int64_t Pass::blocks() const {
   const std::int64_t units = rows.units(kernel.extents);
   if (!tile) return ceiling(units, block_threads / team);
-  return units * ceiling(kernel.extents[tile->read_loop], tile->read_extent) *
-         ceiling(kernel.extents[tile->write_loop], tile->write_extent);
+  return units * ceiling(kernel.extents[tile->read_loop].value(), tile->read_extent) *
+         ceiling(kernel.extents[tile->write_loop].value(), tile->write_extent);
 }
 
 bool can_overwrite(const GpuKernel& scheduled, int input) {

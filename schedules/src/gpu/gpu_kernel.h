@@ -25,8 +25,8 @@ struct Walk {
 
   LoopSet set() const;
   /// The units along `loops[i]`, and in all.
-  std::int64_t units_along(std::size_t i, const std::vector<std::int64_t>& extents) const;
-  std::int64_t units(const std::vector<std::int64_t>& extents) const;
+  std::int64_t units_along(std::size_t i, const std::vector<Dim>& extents) const;
+  std::int64_t units(const std::vector<Dim>& extents) const;
 
   bool operator==(const Walk& other) const = default;
 };

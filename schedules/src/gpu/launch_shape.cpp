@@ -44,7 +44,7 @@ std::optional<Tile> find_tile(const Kernel& kernel, LoopSet rows,
                               const std::vector<Traffic>& traffic) {
   const int write_loop = std::ranges::find(traffic, -1, &Traffic::load)->nearest_loop;
   // A warp that writes a few elements of each of many lines reads a few lines whole.
-  if (write_loop < 0 || kernel.extents[write_loop] < 8) return std::nullopt;
+  if (write_loop < 0 || kernel.extents[write_loop].value() < 8) return std::nullopt;
   std::optional<Tile> tile;
   std::int64_t bytes = 0;
   for (const Traffic& one : traffic) {
@@ -55,8 +55,8 @@ std::optional<Tile> find_tile(const Kernel& kernel, LoopSet rows,
       continue;
     }
     if (!tile) {
-      const std::int64_t read = kernel.extents[one.nearest_loop];
-      const std::int64_t written = kernel.extents[write_loop];
+      const std::int64_t read = kernel.extents[one.nearest_loop].value();
+      const std::int64_t written = kernel.extents[write_loop].value();
       if (read * written < usual_block / 2) continue;
       tile = {one.nearest_loop, write_loop, tile_extent(read, written), tile_extent(written, read)};
     }
@@ -185,7 +185,7 @@ Pass with_shape_of(const Pass& model, Piece piece, int part_loop) {
   std::vector<LoopIndex> counters;
   counters.reserve(whole.extents.size());
   for (int loop = 0; loop < std::ssize(whole.extents); ++loop) {
-    counters.push_back(loop == part_loop ? 0 : LoopIndex::loop(loop, whole.extents[loop]));
+    counters.push_back(loop == part_loop ? 0 : LoopIndex::loop(loop, whole.extents[loop].value()));
   }
   for (KernelOutput& output : whole.outputs) output.index = output.index.substitute(counters);
   pass.sweeps = find_sweeps(whole, model.rows.set());

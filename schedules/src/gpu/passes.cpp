@@ -65,7 +65,7 @@ Piece without_outputs(const Piece& piece) {
 }
 
 bool needs_wide_indexes(const Kernel& kernel) {
-  return !has_narrow_indexes(kernel) ||
+  return std::ranges::any_of(index_bounds(kernel), is_too_wide) ||
          std::ranges::any_of(kernel.values, [&](const KernelValue& value) {
            return value.kind == Kind::Load && !value.operands.empty() &&
                   kernel.values[value.operands[0]].dtype == int64;
@@ -90,8 +90,8 @@ class Cutter {
     LoopIndex index;
     std::int64_t count = 1;
     for (const int loop : loops) {
-      index = index + LoopIndex::loop(loop, piece.kernel.extents[loop]) * count;
-      count *= piece.kernel.extents[loop];
+      index = index + LoopIndex::loop(loop, piece.kernel.extents[loop].value()) * count;
+      count *= piece.kernel.extents[loop].value();
     }
     const DType dtype = piece.kernel.values[id].dtype;
     const auto array = static_cast<int>(result_.arrays.size());

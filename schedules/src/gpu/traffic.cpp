@@ -17,10 +17,11 @@ constexpr double negligible = 16;
 
 /// About how far a step of `loop` moves the index; 0 if it does not.
 std::int64_t distance(const LoopIndex& index, int loop) {
-  if (const std::optional<std::int64_t> stride = index.stride(loop)) return std::abs(*stride);
+  if (const std::optional<Dim> stride = index.stride(loop)) return std::abs(estimate(*stride));
   std::int64_t least = std::numeric_limits<std::int64_t>::max();
   for (const auto& [atom, factor] : index.terms()) {
-    if (atom.operand && has(atom.operand->loops(), loop)) least = std::min(least, std::abs(factor));
+    if (atom.operand && has(atom.operand->loops(), loop))
+      least = std::min(least, std::abs(estimate(factor)));
   }
   return least;
 }
@@ -99,7 +100,7 @@ bool is_packed(const Kernel& kernel, const LoopIndex& index, ValueId shift, int 
     return false;
   }
   const auto keeps_alignment = [&](const LoopIndex::Term& term) {
-    if (!term.atom.operand && term.atom.parameter == loop) return true;
+    if (!term.atom.operand && term.atom.loop == loop) return true;
     return term.coefficient % lanes == 0 &&
            !(term.atom.operand && has(term.atom.operand->loops(), loop));
   };
@@ -119,7 +120,7 @@ int pack_lanes(const Kernel& kernel, const std::vector<Traffic>& traffic, int lo
   const bool gains = std::ranges::any_of(traffic, [&](const Traffic& one) {
     return counts(one) && is_packed(kernel, one.index, one.shift, loop, lanes);
   });
-  return gains && kernel.extents[loop] >= lanes ? lanes : 1;
+  return gains && kernel.extents[loop].value() >= lanes ? lanes : 1;
 }
 
 }  // namespace tenfold::gpu

@@ -8,6 +8,8 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/core/visit_dtype.h"
+#include "runtime/src/executable/program.h"
+#include "schedules/src/kernel/size_algebra.h"
 
 namespace tenfold {
 namespace {
@@ -47,6 +49,12 @@ std::string definition(const KernelValue& value) {
   return fmt::format("{}{} over{}", info(value.op).name, operands, names(value.reduced));
 }
 
+void map_sizes(Kernel& kernel, const SizeMap& map) {
+  for (Dim& extent : kernel.extents) extent = map(extent);
+  for (KernelValue& value : kernel.values) value.index = value.index.with_sizes(map);
+  for (KernelOutput& output : kernel.outputs) output.index = output.index.with_sizes(map);
+}
+
 }  // namespace
 
 ValueId Kernel::add(KernelValue value) {
@@ -61,6 +69,36 @@ double iterations(const std::vector<std::int64_t>& extents, LoopSet loops) {
   double product = 1;
   for (const int loop : members(loops)) product *= static_cast<double>(extents[loop]);
   return product;
+}
+
+double iterations(const std::vector<Dim>& extents, LoopSet loops) {
+  double product = 1;
+  for (const int loop : members(loops)) product *= static_cast<double>(estimate(extents[loop]));
+  return product;
+}
+
+std::vector<Dim> symbols_of(const Kernel& kernel) {
+  std::vector<Dim> symbols;
+  for (const Dim extent : kernel.extents) collect_symbols(extent, symbols);
+  const auto collect = [&](const LoopIndex& sum) {
+    collect_symbols(sum.constant(), symbols);
+    for (const auto& [atom, factor] : sum.terms()) {
+      for (const Dim size : {factor, atom.divisor, atom.low, atom.high})
+        collect_symbols(size, symbols);
+    }
+  };
+  for (const KernelValue& value : kernel.values) value.index.for_each_sum(collect);
+  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(collect);
+  return symbols;
+}
+
+std::vector<Dim> take_symbols(Kernel& kernel) {
+  std::vector<Dim> symbols = symbols_of(kernel);
+  if (symbols.empty()) return symbols;
+  Substitution renamed;
+  for (const Dim old : symbols) renamed.emplace(to_string(old), step_symbol(renamed.size()));
+  map_sizes(kernel, [&](Dim size) { return substitute(size, renamed); });
+  return symbols;
 }
 
 ElementBytes element_bytes(const Scalar& value, DType dtype) {
@@ -128,20 +166,23 @@ double flops(const Kernel& kernel) {
   return total;
 }
 
-bool has_narrow_indexes(const Kernel& kernel) {
-  bool narrow = std::ranges::all_of(kernel.extents, [](auto n) { return n < narrow_index_limit; });
-  const auto check = [&](const LoopIndex& sum) {
+std::vector<Dim> index_bounds(const Kernel& kernel) {
+  std::vector<Dim> bounds = kernel.extents;
+  const auto add = [&](const LoopIndex& sum) {
     // Every partial sum must fit, in whatever order the terms are added.
-    double reach = std::abs(static_cast<double>(sum.constant()));
+    Dim reach = magnitude(sum.constant());
     for (const auto& [atom, factor] : sum.terms()) {
-      reach += std::abs(static_cast<double>(factor)) *
-               static_cast<double>(std::max(std::abs(atom.low), std::abs(atom.high)));
+      const Dim furthest =
+          atom.low == 0 ? atom.high : maximum(magnitude(atom.low), magnitude(atom.high));
+      reach = reach + magnitude(factor) * furthest;
+      // A symbolic atom may have only one value, and then the product bounds neither of these.
+      for (const Dim size : {factor, atom.divisor}) bounds.push_back(magnitude(size));
     }
-    narrow = narrow && reach < narrow_index_limit;
+    bounds.push_back(reach);
   };
-  for (const KernelValue& value : kernel.values) value.index.for_each_sum(check);
-  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(check);
-  return narrow;
+  for (const KernelValue& value : kernel.values) value.index.for_each_sum(add);
+  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(add);
+  return bounds;
 }
 
 std::string to_string(const Kernel& kernel) {

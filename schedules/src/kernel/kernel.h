@@ -54,8 +54,9 @@ struct KernelOutput {
 /// What a fusion group computes, in the terms that all back ends share. It says nothing of the
 /// order of work. A loop is only a name with an extent: a reduction may run over a loop that an
 /// output has too, which is how both come to share the values that depend on it.
+/// Extents and indexes may hold symbols; no extent is ever 0.
 struct Kernel {
-  std::vector<std::int64_t> extents;
+  std::vector<Dim> extents;
   std::vector<DType> inputs;
   /// Each comes after its operands.
   std::vector<KernelValue> values;
@@ -67,6 +68,13 @@ struct Kernel {
 
 /// The product of the extents of `loops`, which may be too large for an integer.
 double iterations(const std::vector<std::int64_t>& extents, LoopSet loops);
+/// The same of their estimates.
+double iterations(const std::vector<Dim>& extents, LoopSet loops);
+
+/// Renames the kernel's symbols to those of `step_symbol`, so that kernels which differ only in
+/// their names are equal, and returns what each stands for.
+std::vector<Dim> take_symbols(Kernel& kernel);
+std::vector<Dim> symbols_of(const Kernel& kernel);
 
 ElementBytes element_bytes(const Scalar& value, DType dtype);
 std::string to_hexadecimal(const ElementBytes& bytes, DType dtype);
@@ -82,9 +90,14 @@ int cost_of(const Kernel& kernel, const KernelValue& value);
 /// Real arithmetic operations, with each value counted once for each iteration of its own loops.
 double flops(const Kernel& kernel);
 
-/// True if every index, and so every extent, fits the 32 bits that generated code gives it.
-bool has_narrow_indexes(const Kernel& kernel);
+/// Bounds on every extent, index and partial sum of an index. Generated code can give them all 32
+/// bits if these are below the limit.
+std::vector<Dim> index_bounds(const Kernel& kernel);
 inline constexpr std::int64_t narrow_index_limit = std::int64_t{1} << 30;
+/// A bound with symbols is left to the guards of the program.
+inline bool is_too_wide(Dim bound) {
+  return bound.is_static() && bound.value() >= narrow_index_limit;
+}
 
 /// Shows everything, so kernels with equal texts are equal.
 std::string to_string(const Kernel& kernel);

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "schedules/src/kernel/size_algebra.h"
+
 namespace tenfold {
 namespace {
 
@@ -15,7 +17,7 @@ void for_each_sum(const Kernel& kernel, const std::function<void(const LoopIndex
 }
 
 /// The same kernel over new loops, given each old counter in terms of them.
-Kernel reindexed(const Kernel& kernel, std::vector<std::int64_t> extents,
+Kernel reindexed(const Kernel& kernel, std::vector<Dim> extents,
                  const std::vector<LoopIndex>& counters) {
   Kernel result{.extents = std::move(extents), .inputs = kernel.inputs};
   for (KernelValue value : kernel.values) {
@@ -33,8 +35,14 @@ Kernel reindexed(const Kernel& kernel, std::vector<std::int64_t> extents,
 
 struct Split {
   int loop;
-  std::int64_t inner_extent;
+  Dim inner_extent;
 };
+
+/// The inner extent of a split of the loop that helps to divide its counter by `divisor`, or 1.
+Dim inner_extent_for(Dim divisor, Dim extent) {
+  if (divisor.is_static() && extent.is_static()) return std::gcd(divisor.value(), extent.value());
+  return surely_at_most(0, divisor) && cofactor(extent, divisor) ? divisor : 1;
+}
 
 std::optional<Split> find_split(const Kernel& kernel) {
   std::optional<Split> found;
@@ -42,9 +50,10 @@ std::optional<Split> find_split(const Kernel& kernel) {
     for (const auto& [division, unused] : sum.terms()) {
       if (!division.operand || division.kind == LoopIndex::Atom::Kind::Clamp) continue;
       for (const auto& [atom, factor] : division.operand->terms()) {
-        if (atom.operand || division.parameter % factor != 0) continue;
-        const std::int64_t inner = std::gcd(division.parameter / factor, atom.high + 1);
-        if (inner > 1 && inner <= atom.high) found = {static_cast<int>(atom.parameter), inner};
+        const std::optional<Dim> steps = cofactor(division.divisor, factor);
+        if (atom.operand || !steps) continue;
+        const Dim inner = inner_extent_for(*steps, atom.high + 1);
+        if (inner != 1 && inner != atom.high + 1) found = {atom.loop, inner};
       }
     }
   });
@@ -52,8 +61,8 @@ std::optional<Split> find_split(const Kernel& kernel) {
 }
 
 Kernel split(const Kernel& kernel, Split where) {
-  std::vector<std::int64_t> extents = kernel.extents;
-  extents[where.loop] /= where.inner_extent;
+  std::vector<Dim> extents = kernel.extents;
+  extents[where.loop] = cofactor(extents[where.loop], where.inner_extent).value();
   extents.insert(extents.begin() + where.loop + 1, where.inner_extent);
   std::vector<LoopIndex> counters;
   for (int loop = 0; loop < std::ssize(extents); ++loop) {
@@ -68,7 +77,10 @@ Kernel split(const Kernel& kernel, Split where) {
 }
 
 bool can_merge(const Kernel& kernel, int outer, int inner) {
-  if (iterations(kernel.extents, only(outer) | only(inner)) >= narrow_index_limit) return false;
+  if (kernel.extents[outer].is_static() && kernel.extents[inner].is_static() &&
+      iterations(kernel.extents, only(outer) | only(inner)) >= narrow_index_limit) {
+    return false;
+  }
   for (const KernelValue& value : kernel.values) {
     if (has(value.reduced, outer) != has(value.reduced, inner)) return false;
   }
@@ -80,8 +92,8 @@ bool can_merge(const Kernel& kernel, int outer, int inner) {
 }
 
 Kernel merge(const Kernel& kernel, int outer, int inner) {
-  std::vector<std::int64_t> extents = kernel.extents;
-  extents[inner] *= extents[outer];
+  std::vector<Dim> extents = kernel.extents;
+  extents[inner] = extents[inner] * extents[outer];
   extents.erase(extents.begin() + outer);
   std::vector<LoopIndex> counters;
   counters.reserve(kernel.extents.size());

@@ -13,7 +13,7 @@ struct Reuse {
   BufferId write;
 };
 
-/// The buffers that one step touches, each named once. A step's workspace counts as written.
+/// The buffers that one step touches, each named once.
 struct BufferUse {
   std::vector<BufferId> reads;
   std::vector<BufferId> writes;
@@ -25,13 +25,17 @@ struct BufferUse {
 
 /// True if one buffer could take the place of the other.
 inline bool are_alike(const Buffer& a, const Buffer& b) {
-  return a.type.dtype == b.type.dtype && byte_count(a.type) == byte_count(b.type);
+  return a.type.dtype == b.type.dtype && element_count(a.type.shape) == element_count(b.type.shape);
 }
 
-/// The size of a buffer that a call allocates, and 0 for an argument or a constant.
-inline std::int64_t allocated_bytes(const Buffer& buffer) {
+inline double likely_bytes(DType dtype, const Shape& shape) {
+  return static_cast<double>(estimate(element_count(shape))) * static_cast<double>(itemsize(dtype));
+}
+
+/// The likely size of a buffer that a call allocates, and 0 for an argument or a constant.
+inline double allocated_bytes(const Buffer& buffer) {
   const bool ours = buffer.home == Buffer::Home::Arena || buffer.home == Buffer::Home::Result;
-  return ours ? byte_count(buffer.type) : 0;
+  return ours ? likely_bytes(buffer.type.dtype, buffer.type.shape) : 0;
 }
 
 }  // namespace tenfold

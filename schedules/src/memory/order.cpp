@@ -19,8 +19,7 @@ class Orderer {
  public:
   Orderer(std::span<const BufferUse> steps, std::span<const Buffer> buffers)
       : steps_(steps), buffers_(buffers), readers_(buffers.size()), graph_(steps.size()) {
-    for (const Buffer& buffer : buffers)
-      bytes_.push_back(static_cast<double>(allocated_bytes(buffer)));
+    for (const Buffer& buffer : buffers) bytes_.push_back(allocated_bytes(buffer));
     // As Sethi and Ullman order a tree: first the operand that needs the most beyond what it
     // leaves.
     std::vector<int> writer(buffers.size(), -1);
@@ -130,7 +129,8 @@ class Orderer {
     std::vector<int> work = readers_[buffer];
     std::erase(work, writer);
     std::set<int> found;
-    double room = static_cast<double>(byte_count(buffers_[buffer].type)) + slack_bytes;
+    const TensorType& type = buffers_[buffer].type;
+    double room = likely_bytes(type.dtype, type.shape) + slack_bytes;
     while (!work.empty()) {
       const int step = work.back();
       work.pop_back();

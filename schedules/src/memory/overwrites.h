@@ -10,7 +10,7 @@ namespace tenfold {
 /// Which arguments of a planned block could share their memory with which of its results.
 class Overwrites {
  public:
-  /// `host` is that of the block's ArenaPlan.
+  /// `host` is what `choose_hosts` gives.
   Overwrites(std::span<const BufferUse> steps, std::span<const Buffer> buffers,
              std::span<const BufferId> host);
 

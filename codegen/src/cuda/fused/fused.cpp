@@ -164,8 +164,9 @@ class PassWriter {
   }
 
   std::string write_tile(const Tile& tile) {
-    const std::int64_t reads = ceiling(kernel_.extents[tile.read_loop], tile.read_extent);
-    const std::int64_t writes = ceiling(kernel_.extents[tile.write_loop], tile.write_extent);
+    const std::int64_t reads = ceiling(kernel_.extents[tile.read_loop].value(), tile.read_extent);
+    const std::int64_t writes =
+        ceiling(kernel_.extents[tile.write_loop].value(), tile.write_extent);
     std::string head = fmt::format(
         "const Index first_written = Index(blockIdx.x % {0}U) * {1};\n"
         "const Index first_read = Index(blockIdx.x / {0}U % {2}U) * {3};\n"
@@ -203,10 +204,10 @@ class PassWriter {
         fmt::format("const unsigned place = trip * {}U + threadIdx.x;\n", pass_.block_threads));
     std::string live = fmt::format("place < {}U", count);
     const auto define = [&](std::string_view name, int loop, int extent, bool is_inner) {
-      const std::int64_t last = kernel_.extents[loop] - 1;
+      const std::int64_t last = kernel_.extents[loop].value() - 1;
       std::string offset = fmt::format("int(tn::at_most(place, {}U) {} {}U)", count - 1,
                                        is_inner ? '%' : '/', inner);
-      if (kernel_.extents[loop] % extent != 0) {
+      if (kernel_.extents[loop].value() % extent != 0) {
         live += fmt::format(" && first_{} + {} <= {}", name, offset, last);
         offset = fmt::format("int(tn::at_most<Index>({}, {} - first_{}))", offset, last, name);
       }

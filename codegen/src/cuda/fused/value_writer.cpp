@@ -88,27 +88,27 @@ int ValueWriter::lanes_of(LoopSet loops) const {
 }
 
 bool ValueWriter::is_ragged(const Walk& walk) const {
-  return kernel_.extents[walk.loops[0]] % (std::int64_t{walk.lanes} * walk.lane_step) != 0;
+  return kernel_.extents[walk.loops[0]].value() % (std::int64_t{walk.lanes} * walk.lane_step) != 0;
 }
 
 std::string ValueWriter::lane_condition(const Walk* walk) const {
   if (walk == nullptr || !is_ragged(*walk)) return "";
   return fmt::format("i{} + l * {} < {}", walk->loops[0], walk->lane_step,
-                     kernel_.extents[walk->loops[0]]);
+                     kernel_.extents[walk->loops[0]].value());
 }
 
 std::string ValueWriter::pack_arguments(const Walk& walk, int array) {
   packed_[array] = true;
   const int loop = walk.loops[0];
   return is_ragged(walk) ? fmt::format("int(tn::at_most<Index>({} - i{}, {})), aligned",
-                                       kernel_.extents[loop], loop, walk.lanes)
+                                       kernel_.extents[loop].value(), loop, walk.lanes)
                          : fmt::format("{}, aligned", walk.lanes);
 }
 
 std::string ValueWriter::atom_text(const LoopIndex::Atom& atom, bool first_lane) const {
   using AtomKind = LoopIndex::Atom::Kind;
   if (atom.kind == AtomKind::Loop) {
-    const auto loop = static_cast<int>(atom.parameter);
+    const int loop = atom.loop;
     const Walk* const walk = first_lane ? nullptr : lanes_along(only(loop));
     if (walk == nullptr) return fmt::format("i{}", loop);
     const std::string lane = walk->lane_step == 1 ? "l" : fmt::format("l * {}", walk->lane_step);
@@ -117,15 +117,14 @@ std::string ValueWriter::atom_text(const LoopIndex::Atom& atom, bool first_lane)
   }
   std::string text = index_text(*atom.operand, first_lane);
   if (atom.kind == AtomKind::Clamp) {
-    if (atom.operand->high() > atom.high)
+    if (!surely_at_most(atom.operand->high(), atom.high))
       text = fmt::format("tn::at_most<Index>({}, {})", text, atom.high);
-    if (atom.operand->low() < atom.low)
+    if (!surely_at_most(atom.low, atom.operand->low()))
       text = fmt::format("tn::at_least<Index>({}, {})", text, atom.low);
     return "(" + text + ")";
   }
-  ensure(atom.operand->low() >= 0, "an index is never negative where it is divided");
   return fmt::format("Index(Count({}) {} {}U)", text, atom.kind == AtomKind::Quotient ? '/' : '%',
-                     atom.parameter);
+                     atom.divisor);
 }
 
 std::string ValueWriter::index_text(const LoopIndex& index, bool first_lane) const {
@@ -135,7 +134,7 @@ std::string ValueWriter::index_text(const LoopIndex& index, bool first_lane) con
     if (factor != 1) text += fmt::format("{} * ", factor);
     text += atom_text(atom, first_lane);
   }
-  if (text.empty()) return std::to_string(index.constant());
+  if (text.empty()) return to_string(index.constant());
   return index.constant() == 0 ? text : fmt::format("{} + {}", text, index.constant());
 }
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "runtime/src/core/fail.h"
 
 namespace tenfold::halide {
 namespace {
@@ -16,19 +19,8 @@ constexpr double task_iterations = 8192;
 /// The default would round the extent up, or predicate the last vector, which is slow or scalar.
 constexpr auto move_back = Halide::TailStrategy::ShiftInwards;
 
-/// Makes tasks of the outer loops, and leaves in `loops` those that remain.
-void make_parallel(Func& func, std::vector<Axis>& loops, double work) {
-  std::size_t first = 0;
-  for (; first + 1 < loops.size() && work * loops[first].extent <= task_iterations; ++first) {
-    work *= loops[first].extent;
-  }
-  const double wanted = std::min(task_iterations / work, loops[first].extent / 2.0);
-  if (wanted >= 2) {
-    const int parts = static_cast<int>(std::ceil(loops[first].extent / wanted));
-    const Axis inner{Var("in_task"), (loops[first].extent + parts - 1) / parts};
-    func.split(loops[first].var, loops[first].var, inner.var, inner.extent, move_back);
-    loops.insert(loops.begin() + static_cast<std::ptrdiff_t>(first++), inner);
-  }
+/// Makes one parallel loop of those from `first` on.
+void fuse_into_tasks(Func& func, std::vector<Axis>& loops, std::size_t first) {
   for (; loops.size() > first + 1;
        loops.erase(loops.begin() + static_cast<std::ptrdiff_t>(first) + 1)) {
     const Var fused("task" + std::to_string(loops.size()));
@@ -38,6 +30,49 @@ void make_parallel(Func& func, std::vector<Axis>& loops, double work) {
   func.parallel(loops[first].var);
 }
 
+/// Makes tasks of the outer loops, and leaves in `loops` those that remain.
+void make_parallel(Func& func, std::vector<Axis>& loops, double work) {
+  std::size_t first = 0;
+  for (; first + 1 < loops.size() && work * constant_of(loops[first].extent) <= task_iterations;
+       ++first) {
+    work *= constant_of(loops[first].extent);
+  }
+  const int extent = constant_of(loops[first].extent);
+  const double wanted = std::min(task_iterations / work, extent / 2.0);
+  if (wanted >= 2) {
+    const int parts = static_cast<int>(std::ceil(extent / wanted));
+    const Axis inner{Var("in_task"), (extent + parts - 1) / parts};
+    func.split(loops[first].var, loops[first].var, inner.var, inner.extent, move_back);
+    loops.insert(loops.begin() + static_cast<std::ptrdiff_t>(first++), inner);
+  }
+  fuse_into_tasks(func, loops, first);
+}
+
+/// The same where any loop may turn out long or short. Each is split, and a task covers as much of
+/// the inner ones as it has room for. Small work is one task.
+void make_parallel(Func& func, std::vector<Axis>& loops, const LoopNest& nest,
+                   RunTimeSizes& sizes) {
+  const Expr iterations = select(iterations_of(nest) < nest.least_threaded, wide(1 << 30),
+                                 wide(static_cast<int>(task_iterations)));
+  Expr room = sizes.define(max(iterations / nest.work / wide(nest.block), 1));
+  std::vector<Axis> split;
+  for (const Axis& loop : loops) {
+    const Expr part =
+        sizes.define(ceiling_quotient(loop.extent, ceiling_quotient(loop.extent, room)));
+    room = sizes.define(max(room / part, 1));
+    split.push_back({Var("in_task" + std::to_string(split.size())), clamp(part, 1, loop.extent)});
+    func.split(loop.var, loop.var, split.back().var, split.back().extent, move_back);
+  }
+  const std::size_t first = split.size();
+  split.insert(split.end(), loops.begin(), loops.end());
+  std::vector<Halide::VarOrRVar> order;
+  order.reserve(split.size());
+  for (const Axis& loop : split) order.emplace_back(loop.var);
+  func.reorder(order);
+  loops = std::move(split);
+  fuse_into_tasks(func, loops, first);
+}
+
 }  // namespace
 
 std::vector<Expr> LoopNest::point() const {
@@ -45,6 +80,18 @@ std::vector<Expr> LoopNest::point() const {
   coordinates.reserve(axes.size());
   for (const Axis& axis : axes) coordinates.emplace_back(axis.var);
   return coordinates;
+}
+
+Expr iterations_of(const LoopNest& nest) {
+  Expr count = nest.work;
+  for (const Axis& axis : nest.axes) count = min(count, 1 << 30) * wide(axis.extent);
+  return count;
+}
+
+int constant_of(const Expr& size) {
+  const auto value = Halide::Internal::as_const_int(Halide::Internal::simplify(size));
+  ensure(value.has_value(), "a size of a static loop is a constant");
+  return static_cast<int>(std::min<std::int64_t>(*value, 1 << 30));
 }
 
 Func named_func(const std::string& name) { return Func(Halide::Internal::Function(name)); }
@@ -70,19 +117,23 @@ std::vector<Value> from_tuple(const Func& func, const std::vector<Expr>& point,
   return values;
 }
 
-Halide::LoopLevel schedule_nest(Func func, const LoopNest& nest) {
+Halide::LoopLevel schedule_nest(Func func, const LoopNest& nest, RunTimeSizes& sizes) {
   for (const Axis& axis : nest.axes) {
     nest.sliding ? func.bound_extent(axis.var, axis.extent) : func.bound(axis.var, 0, axis.extent);
   }
   if (nest.axes.empty()) return {func, Var::outermost()};
   std::vector<Axis> loops = nest.axes;
-  if (nest.block > 1) {
+  if (nest.largest_block > 1) {
     const Var in_block("in_block");
     func.split(loops[0].var, loops[0].var, in_block, nest.block, move_back);
     func.vectorize(in_block, nest.lanes, Halide::TailStrategy::RoundUp);
-    loops[0].extent = (loops[0].extent + nest.block - 1) / nest.block;
+    loops[0].extent = Halide::Internal::simplify((loops[0].extent + nest.block - 1) / nest.block);
   }
-  if (nest.parallel) make_parallel(func, loops, nest.work * nest.block);
+  if (nest.least_threaded > 0) {
+    make_parallel(func, loops, nest, sizes);
+  } else if (nest.parallel) {
+    make_parallel(func, loops, static_cast<double>(constant_of(nest.work)) * nest.largest_block);
+  }
   func.never_partition_all();
   if (nest.peel) func.partition(loops[0].var, Halide::Partition::Auto);
   return {func, loops[0].var};

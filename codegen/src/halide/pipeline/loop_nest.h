@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "codegen/src/halide/maths/elementwise.h"
+#include "codegen/src/halide/pipeline/run_time_sizes.h"
 
 namespace tenfold::halide {
 
 struct Axis {
   Halide::Var var;
-  int extent;
+  Halide::Expr extent;
 };
 
 /// How to run through the points of a pure Func.
@@ -19,18 +20,30 @@ struct LoopNest {
   /// Innermost first.
   std::vector<Axis> axes = {};
   /// The first axis goes in steps of `block`, and these in vectors of `lanes`.
-  int block = 1;
+  Halide::Expr block = 1;
   int lanes = 1;
+  /// A bound on `block`.
+  int largest_block = 1;
   /// Gives the edges of the first axis loops of their own, so that its middle needs no clamps.
   bool peel = false;
   bool parallel = false;
+  /// If not 0, its sizes are not all constants, and it is parallel only from this many iterations
+  /// on.
+  int least_threaded = 0;
   /// The Func covers its axes from wherever its reader is, instead of from 0.
   bool sliding = false;
   /// The iterations behind each point, which set how many points make a task for a thread.
-  double work = 1;
+  /// It is an int64.
+  Halide::Expr work = wide(1);
 
   std::vector<Halide::Expr> point() const;
 };
+
+/// The iterations of the whole nest, or a number that is too large to matter, as an int64.
+Halide::Expr iterations_of(const LoopNest& nest);
+
+/// Of an expression that holds no size of a run.
+int constant_of(const Halide::Expr& size);
 
 /// A Func that keeps its name, where Halide would add a counter to it.
 Halide::Func named_func(const std::string& name);
@@ -43,6 +56,6 @@ std::vector<Value> from_tuple(const Halide::Func& func, const std::vector<Halide
                               const std::vector<DType>& dtypes);
 
 /// Bounds and schedules a defined Func, and returns the loop that runs once for each block.
-Halide::LoopLevel schedule_nest(Halide::Func func, const LoopNest& nest);
+Halide::LoopLevel schedule_nest(Halide::Func func, const LoopNest& nest, RunTimeSizes& sizes);
 
 }  // namespace tenfold::halide

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "codegen/src/halide/pipeline/digits.h"
 #include "runtime/src/core/fail.h"
 
 namespace tenfold::halide {
@@ -13,19 +14,6 @@ using Halide::Expr;
 using Halide::Func;
 using Halide::Var;
 using Values = std::vector<Value>;
-
-/// The most terms that a float sum adds one after another, and the number of pieces that a
-/// reduction is cut into for threads.
-constexpr int longest_run = 32;
-
-int ceiling_quotient(int a, int b) { return (a + b - 1) / b; }
-
-/// The steps of each reduced loop are counted in mixed radix, and each digit has its accumulator.
-struct Digit {
-  std::size_t loop;
-  int radix;
-  int weight;
-};
 
 /// What the innermost accumulator takes in, where `guard` holds or is undefined.
 struct Terms {
@@ -38,9 +26,10 @@ using TermsAt = std::function<Terms(const std::vector<Expr>& digits, const Expr&
 
 class ReductionBuilder {
  public:
-  ReductionBuilder(const Reduction& reduction, DeferredMaths& maths)
-      : reduction_(reduction), maths_(maths), steps_(reduction.extents) {
+  ReductionBuilder(const Reduction& reduction, DeferredMaths& maths, RunTimeSizes& sizes)
+      : reduction_(reduction), maths_(maths), sizes_(sizes), steps_(reduction.extents) {
     steps_[0] = ceiling_quotient(steps_[0], reduction.lanes);
+    for (Expr& count : steps_) count = sizes.define(count);
     for (std::size_t i = 0; i < reduction.ops.size(); ++i) {
       const bool counts_each = reduction.ops[i] == Op::Sum || reduction.ops[i] == Op::Prod;
       idempotent_ = idempotent_ && !counts_each;
@@ -48,14 +37,14 @@ class ReductionBuilder {
       identities_.push_back(
           maths.constant(reduction.dtypes[i], identity(reduction.ops[i], reduction.dtypes[i])));
     }
-    choose_digits();
   }
 
   Func build() {
-    const auto inner_count = static_cast<std::ptrdiff_t>(digits_.size() - threaded_digits_);
-    const std::vector<Digit> inner(digits_.begin(), digits_.begin() + inner_count);
-    const std::vector<Digit> outer(digits_.begin() + inner_count, digits_.end());
     LoopNest nest = reduction_.nest;
+    nest.work = work_of(steps_, reduction_.lanes);
+    const auto [inner, outer] = choose_digits(steps_, nest, rounds_, sizes_);
+    digits_ = inner;
+    digits_.insert(digits_.end(), outer.begin(), outer.end());
     for (const Digit& digit : outer) {
       nest.axes.push_back({Var(fmt::format("piece{}", nest.axes.size())), digit.radix});
     }
@@ -71,7 +60,7 @@ class ReductionBuilder {
 
     pieces.compute_root();
     LoopNest last = reduction_.nest;
-    last.parallel = false;
+    last.parallel = last.least_threaded > 0;
     return reduce(reduction_.name, last, outer, 1, false,
                   [&](const std::vector<Expr>& digits, const Expr&) {
                     std::vector<Expr> point = last.point();
@@ -81,66 +70,41 @@ class ReductionBuilder {
   }
 
  private:
-  /// Adds digits that count to at least `count`, and returns how far they do count.
-  int add_digits(std::size_t loop, int count) {
-    int weight = 1;
-    do {
-      int radix = rounds_ ? ceiling_quotient(count, ceiling_quotient(count, longest_run)) : count;
-      for (int even = longest_run; count % radix != 0 && even >= longest_run / 2; --even) {
-        if (count % even == 0) radix = even;
-      }
-      digits_.push_back({loop, radix, weight});
-      weight *= radix;
-      count = ceiling_quotient(count, radix);
-    } while (count > 1);
-    return weight;
-  }
-
-  void choose_digits() {
-    // With too few results to share among threads, the outermost digits become tasks as well.
-    double tasks = 1.0 / reduction_.nest.block;
-    for (const Axis& axis : reduction_.nest.axes) tasks *= axis.extent;
-    std::size_t cut = steps_.size();
-    while (reduction_.nest.parallel && cut > 0 && tasks < longest_run / 2.0) {
-      tasks *= std::min(steps_[--cut], longest_run);
-    }
-    for (std::size_t loop = 0; loop < steps_.size(); ++loop) {
-      const std::size_t before = digits_.size();
-      if (loop == cut) {
-        const int weight = add_digits(loop, ceiling_quotient(steps_[loop], longest_run));
-        digits_.push_back({loop, ceiling_quotient(steps_[loop], weight), weight});
-        threaded_digits_ = 1;
-      } else {
-        add_digits(loop, steps_[loop]);
-        if (loop > cut) threaded_digits_ += digits_.size() - before;
-      }
-    }
+  /// The iterations behind each result, as an int64.
+  static Expr work_of(const std::vector<Expr>& counts, int lanes) {
+    Expr work = wide(lanes);
+    for (const Expr& count : counts) work = min(work, 1 << 30) * wide(count);
+    return work;
   }
 
   /// Digits may count past the last step, and the last vector is moved back to end with its loop.
   /// Counters stay in range all the same, and what they reach twice is left out if that matters.
   Terms terms(const std::vector<Expr>& digits, const Expr& lane) const {
     std::vector<Expr> counters(steps_.size(), 0);
-    std::vector<int> reach(steps_.size());
+    std::vector<Expr> reach(steps_.size());
     for (std::size_t i = 0; i < digits_.size(); ++i) {
       counters[digits_[i].loop] += digits[i] * digits_[i].weight;
       reach[digits_[i].loop] = digits_[i].radix * digits_[i].weight;
     }
+    const int lanes = reduction_.lanes;
+    const Expr& extent = reduction_.extents[0];
+    // What the last vector has that the one before has not.
+    const Expr tail = lanes == 1 ? 1 : sizes_.define(extent - (steps_[0] - 1) * lanes);
+    const bool is_ragged = !is_const(tail, lanes);
     Terms result{.inside = reduction_.inside};
     for (std::size_t loop = 0; loop < steps_.size(); ++loop) {
-      if (reach[loop] == steps_[loop]) continue;
+      if (can_prove(reach[loop] == steps_[loop])) continue;
       const Expr in_range = counters[loop] < steps_[loop];
       result.guard = result.guard.defined() ? result.guard && in_range : in_range;
-      counters[loop] = min(likely(counters[loop]), steps_[loop] - 1);
+      if (loop > 0 || is_const(tail))
+        counters[loop] = min(likely(counters[loop]), steps_[loop] - 1);
     }
-    const int lanes = reduction_.lanes;
-    const int tail = reduction_.extents[0] % lanes;
     const Expr is_whole = counters[0] < steps_[0] - 1;
     counters[0] *= lanes;
-    if (tail != 0) counters[0] = min(likely(counters[0]), reduction_.extents[0] - lanes);
+    if (is_ragged) counters[0] = min(likely(counters[0]), extent - lanes);
     counters[0] += lane;
     result.values = reduction_.elements(counters);
-    for (std::size_t i = 0; tail != 0 && !idempotent_ && i < result.values.size(); ++i) {
+    for (std::size_t i = 0; is_ragged && !idempotent_ && i < result.values.size(); ++i) {
       for (const auto part : {&Value::real, &Value::imag}) {
         Expr& value = result.values[i].*part;
         if (!value.defined()) continue;
@@ -221,9 +185,10 @@ class ReductionBuilder {
       const Values total = update(from_tuple(sum, point, reduction_.dtypes), terms.values);
       sum.function().define_update(point, to_tuple(total).as_vector(), domain.domain());
 
-      if (lanes > 1 || nest.block > 1) {
+      if (lanes > 1 || nest.largest_block > 1) {
         const Var& var = lanes > 1 ? lane_ : nest.axes[0].var;
         sum.bound_extent(var, lanes > 1 ? lanes : nest.block);
+        if (lanes == 1 && !is_const(nest.block)) sum.bound_storage(var, nest.largest_block);
         vectorise(sum, var, lanes > 1 ? lanes : nest.lanes, nullptr);
         vectorise(sum.update(), var, lanes > 1 ? lanes : nest.lanes, &domain.x);
       }
@@ -237,8 +202,9 @@ class ReductionBuilder {
 
   Func reduce(const std::string& name, LoopNest nest, const std::vector<Digit>& digits, int lanes,
               bool peel, const TermsAt& terms_at) {
-    nest.work = lanes;
-    for (const Digit& digit : digits) nest.work *= digit.radix;
+    std::vector<Expr> radixes(digits.size());
+    std::ranges::transform(digits, radixes.begin(), &Digit::radix);
+    nest.work = work_of(radixes, lanes);
     std::vector<Func> in_block{accumulate(name, nest, digits, lanes, peel, terms_at).back()};
 
     std::vector<Expr> point = nest.point();
@@ -255,18 +221,18 @@ class ReductionBuilder {
     if (lanes > 1) point[0] = 0;
     Func result = named_func(name);
     result(nest.point()) = to_tuple(combine_lanes(in_block.back(), point, lanes, 1));
-    const Halide::LoopLevel each_block = schedule_nest(result, nest);
+    const Halide::LoopLevel each_block = schedule_nest(result, nest, sizes_);
     for (Func& func : in_block) func.compute_at(each_block);
     return result;
   }
 
   const Reduction& reduction_;
   DeferredMaths& maths_;
+  RunTimeSizes& sizes_;
   /// The iterations of each reduced loop, a vector counting as one.
-  std::vector<int> steps_;
+  std::vector<Expr> steps_;
   /// Innermost first.
   std::vector<Digit> digits_;
-  std::size_t threaded_digits_ = 0;
   Values identities_;
   bool idempotent_ = true;
   bool rounds_ = false;
@@ -275,8 +241,8 @@ class ReductionBuilder {
 
 }  // namespace
 
-Func define_reduction(const Reduction& reduction, DeferredMaths& maths) {
-  return ReductionBuilder(reduction, maths).build();
+Func define_reduction(const Reduction& reduction, DeferredMaths& maths, RunTimeSizes& sizes) {
+  return ReductionBuilder(reduction, maths, sizes).build();
 }
 
 }  // namespace tenfold::halide

@@ -19,7 +19,7 @@ struct Reduction {
   /// Over the results.
   LoopNest nest = {};
   /// Of the reduced loops, innermost first.
-  std::vector<int> extents = {};
+  std::vector<Halide::Expr> extents = {};
   /// The width of the vectors along the first reduced loop; 1 if it has none.
   int lanes = 1;
   /// Gives the edges of the first reduced loop code of their own.
@@ -33,6 +33,7 @@ struct Reduction {
 /// A Func of the results. Floats are summed in a tree of partial sums with a few tens of terms at
 /// each level, which the extents alone decide, so the error is that of pairwise summation and the
 /// bits do not depend on the threads.
-Halide::Func define_reduction(const Reduction& reduction, DeferredMaths& maths);
+Halide::Func define_reduction(const Reduction& reduction, DeferredMaths& maths,
+                              RunTimeSizes& sizes);
 
 }  // namespace tenfold::halide

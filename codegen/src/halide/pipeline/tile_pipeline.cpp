@@ -40,6 +40,7 @@ class PipelineBuilder {
         stage_of_(kernel_.values.size()) {
     for (const int loop : scheduled.tiled_loops)
       origins_[loop] = Halide::Param<int>(origin_name(loop));
+    result_.shape = shape_tiles(scheduled, result_.sizes);
     for (int input = 0; input < std::ssize(kernel_.inputs); ++input) declare_input(input);
   }
 
@@ -64,11 +65,13 @@ class PipelineBuilder {
  private:
   static Halide::Var var_of(int loop) { return Halide::Var(fmt::format("i{}", loop)); }
 
-  /// The loops that a stage's Func has: those that are longer than 1 within a tile.
+  Expr size(Dim value) { return result_.sizes.of(value); }
+
+  /// The loops that a stage's Func has: those that may be longer than 1 within a tile.
   LoopList func_loops(std::size_t stage) const {
     LoopList loops;
     for (const int loop : scheduled_.schedules[stage].loops) {
-      if (scheduled_.tile[loop] > 1) loops.push_back(loop);
+      if (scheduled_.tile[loop] > 1 || has(scheduled_.sized, loop)) loops.push_back(loop);
     }
     return loops;
   }
@@ -103,10 +106,10 @@ class PipelineBuilder {
     for (const int output : stage.outputs) {
       for (const Part part : parts_of(kernel_.values[kernel_.outputs[output].value].dtype)) {
         for (int axis = 0; axis < std::ssize(loops); ++axis) {
-          buffer->dim(axis).set_stride(static_cast<int>(index.coefficient(loops[axis])));
+          buffer->dim(axis).set_stride(size(index.coefficient(loops[axis])));
           // Halide gives the others the bounds of the first.
           if (buffer == buffers.begin())
-            buffer->dim(axis).set_bounds(0, static_cast<int>(scheduled_.tile[loops[axis]]));
+            buffer->dim(axis).set_bounds(0, result_.shape.tile[loops[axis]]);
         }
         result_.buffers[(buffer++)->name()] = {static_cast<int>(kernel_.inputs.size()) + output,
                                                part, tile_offset};
@@ -115,31 +118,32 @@ class PipelineBuilder {
   }
 
   /// The likely side of a clamp or a choice is the one that a peeled loop keeps for its middle.
-  Expr atom_expr(const LoopIndex::Atom& atom, const Point& point) const {
-    const auto parameter = static_cast<int>(atom.parameter);
-    if (!atom.operand) return origins_[parameter] + point.counters[parameter];
+  Expr atom_expr(const LoopIndex::Atom& atom, const Point& point) {
+    if (!atom.operand) return origins_[atom.loop] + point.counters[atom.loop];
     const Expr operand = index_expr(*atom.operand, point);
-    if (atom.kind == LoopIndex::Atom::Kind::Quotient) return operand / parameter;
-    if (atom.kind == LoopIndex::Atom::Kind::Remainder) return operand % parameter;
+    if (atom.kind != LoopIndex::Atom::Kind::Clamp) {
+      const Expr divisor = max(size(atom.divisor), 1);
+      return atom.kind == LoopIndex::Atom::Kind::Quotient ? operand / divisor : operand % divisor;
+    }
     const bool mostly_inside =
         point.varies_across_lanes(*atom.operand) &&
-        2 * (atom.high - atom.low) > atom.operand->high() - atom.operand->low();
+        2 * estimate(atom.high - atom.low) > estimate(atom.operand->high() - atom.operand->low());
     Expr clamped = operand;
     const auto hinted = [&](const Expr& e) { return mostly_inside ? likely(e) : e; };
-    if (atom.operand->high() > atom.high)
-      clamped = min(hinted(clamped), static_cast<int>(atom.high));
-    if (atom.operand->low() < atom.low) clamped = max(hinted(clamped), static_cast<int>(atom.low));
+    if (!surely_at_most(atom.operand->high(), atom.high))
+      clamped = min(hinted(clamped), size(atom.high));
+    if (!surely_at_most(atom.low, atom.operand->low()))
+      clamped = max(hinted(clamped), size(atom.low));
     return clamped;
   }
 
-  Expr index_expr(const LoopIndex& index, const Point& point) const {
-    Expr sum = static_cast<int>(index.constant());
-    for (const auto& [atom, factor] : index.terms())
-      sum += atom_expr(atom, point) * static_cast<int>(factor);
+  Expr index_expr(const LoopIndex& index, const Point& point) {
+    Expr sum = size(index.constant());
+    for (const auto& [atom, factor] : index.terms()) sum += atom_expr(atom, point) * size(factor);
     return sum;
   }
 
-  Value load(const KernelValue& value, const std::vector<Value>& shift, const Point& point) const {
+  Value load(const KernelValue& value, const std::vector<Value>& shift, const Point& point) {
     Expr index = index_expr(value.index, point);
     if (!shift.empty()) {
       index = unsafe_promise_clamped(index + Halide::cast<int>(shift[0].real), 0,
@@ -152,12 +156,12 @@ class PipelineBuilder {
   }
 
   Value choose(const LoopIndex& index, const Value& inside, const Value& outside,
-               const Point& point) const {
+               const Point& point) {
     const Expr condition = index_expr(index, point) >= 0;
     const auto part = [&](Expr a, Expr b) {
       if (!a.defined()) return a;
       if (point.varies_across_lanes(index)) {
-        Expr& usual = index.high() + index.low() >= 0 ? a : b;
+        Expr& usual = estimate(index.high() + index.low()) >= 0 ? a : b;
         usual = likely(usual);
       }
       return select(condition, a, b);
@@ -213,16 +217,31 @@ class PipelineBuilder {
     return results;
   }
 
-  LoopNest nest_of(std::size_t number) const {
+  /// The fewest blocks that are at most `largest` and fit in `extent`, each as short as can be.
+  Expr sized_block(const Expr& extent, int largest, int lanes) {
+    const Expr vectors = ceiling_quotient(extent, lanes);
+    const Expr blocks = ceiling_quotient(vectors, clamp(extent / lanes, 1, largest / lanes));
+    return clamp(result_.sizes.define(ceiling_quotient(vectors, blocks)), 1, largest / lanes) *
+           lanes;
+  }
+
+  LoopNest nest_of(std::size_t number) {
     const StageSchedule& schedule = scheduled_.schedules[number];
-    LoopNest nest{.parallel = schedule.parallel, .sliding = schedule.inside >= 0};
+    LoopNest nest{.parallel = schedule.parallel,
+                  .least_threaded = static_cast<int>(schedule.least_threaded),
+                  .sliding = schedule.inside >= 0};
     const std::vector<std::int64_t> region = scheduled_.region(number);
     for (const int loop : func_loops(number)) {
-      nest.axes.push_back({var_of(loop), static_cast<int>(region[loop])});
+      nest.axes.push_back(
+          {var_of(loop), nest.sliding ? static_cast<int>(region[loop]) : result_.shape.tile[loop]});
     }
     if (schedule.loops.contains(schedule.vector_loop)) {
       nest.lanes = schedule.lanes;
-      nest.block = std::max(static_cast<int>(schedule.block), schedule.lanes);
+      nest.block = nest.largest_block = std::max(static_cast<int>(schedule.block), schedule.lanes);
+      if (!nest.sliding && has(scheduled_.sized, schedule.vector_loop) &&
+          nest.largest_block > nest.lanes) {
+        nest.block = sized_block(nest.axes[0].extent, nest.largest_block, nest.lanes);
+      }
     }
     return nest;
   }
@@ -232,13 +251,14 @@ class PipelineBuilder {
     nest.peel = scheduled_.schedules[number].peel;
     Func func = named_func(fmt::format("stage{}", number));
     func(nest.point()) = to_tuple(evaluate(number, {}));
-    schedule_nest(func, nest);
+    schedule_nest(func, nest, result_.sizes);
     // Rows of an odd number of cache lines fall into different sets when they are read across.
     const Stage& stage = scheduled_.stages[number];
     const int line = 64 / func.types()[0].bytes();
-    if (stage.kind == Stage::Kind::Temporary && nest.axes.size() > 1 &&
-        nest.axes[0].extent % (2 * line) == 0) {
-      func.bound_storage(nest.axes[0].var, nest.axes[0].extent + line);
+    if (stage.kind == Stage::Kind::Temporary && nest.axes.size() > 1) {
+      const Expr& row = nest.axes[0].extent;
+      func.bound_storage(nest.axes[0].var,
+                         result_.sizes.define(row + select(row % (2 * line) == 0, line, 0)));
     }
     return func;
   }
@@ -250,8 +270,7 @@ class PipelineBuilder {
                         .dtypes = dtypes_of(stage.results),
                         .nest = nest_of(number)};
     for (const ValueId id : stage.results) reduction.ops.push_back(kernel_.values[id].op);
-    for (const int loop : schedule.reduced)
-      reduction.extents.push_back(static_cast<int>(kernel_.extents[loop]));
+    for (const int loop : schedule.reduced) reduction.extents.push_back(result_.shape.tile[loop]);
     if (schedule.reduced.contains(schedule.vector_loop)) {
       reduction.lanes = schedule.lanes;
       reduction.peel = schedule.peel;
@@ -263,7 +282,7 @@ class PipelineBuilder {
     reduction.elements = [&](const std::vector<Expr>& counters) {
       return evaluate(number, counters);
     };
-    return define_reduction(reduction, result_.maths);
+    return define_reduction(reduction, result_.maths, result_.sizes);
   }
 
   const CpuKernel& scheduled_;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "codegen/src/halide/pipeline/deferred_maths.h"
+#include "codegen/src/halide/pipeline/tile_shape.h"
 #include "schedules/src/cpu/cpu_kernel.h"
 
 namespace tenfold::halide {
@@ -25,10 +26,13 @@ struct BufferRole {
 /// A scheduled Halide pipeline that computes one tile of a kernel, with a Func for each stage.
 ///
 /// The loop over tiles goes round it after lowering. Halide could not otherwise share a stage
-/// between outputs of different shapes, and this way every bound that it sees is a constant.
+/// between outputs of different shapes, and this way every bound that it sees is a constant or
+/// a plain parameter.
 struct TilePipeline {
   Halide::Pipeline pipeline;
   DeferredMaths maths;
+  RunTimeSizes sizes;
+  TileShape shape;
   /// By Halide's name for the buffer.
   std::map<std::string, BufferRole> buffers;
 };

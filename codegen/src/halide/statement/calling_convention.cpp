@@ -1,3 +1,5 @@
+#include <cstddef>
+#include <ranges>
 #include <set>
 #include <string>
 #include <vector>
@@ -21,7 +23,7 @@ constexpr std::int64_t largest_on_stack = 16 << 10;
 
 class ScratchMover : public IRMutator {
  public:
-  explicit ScratchMover(std::int64_t& bytes) : scratch_bytes_(bytes) {}
+  explicit ScratchMover(Expr& bytes) : scratch_bytes_(bytes) {}
 
  private:
   using IRMutator::visit;
@@ -31,25 +33,40 @@ class ScratchMover : public IRMutator {
     return IRMutator::visit(loop);
   }
 
+  Stmt visit(const LetStmt* let) override {
+    lets_.push_back(let);
+    const Stmt body = mutate(let->body);
+    lets_.pop_back();
+    return LetStmt::make(let->name, let->value, body);
+  }
+
+  /// In terms of the kernel's sizes alone.
+  Expr bytes_of(const Allocate& allocation) const {
+    Expr count = wide(1);
+    for (const Expr& extent : allocation.extents) count *= wide(extent);
+    for (const LetStmt* const let : std::views::reverse(lets_)) {
+      if (expr_uses_var(count, let->name)) count = Let::make(let->name, let->value, count);
+    }
+    return simplify((count + allocation.padding) * allocation.type.bytes());
+  }
+
   Stmt visit(const Allocate* allocation) override {
-    Dim count = 1;
-    for (const Expr& extent : allocation->extents) {
-      const auto constant = as_const_int(extent);
-      ensure(constant.has_value(), "every temporary of a kernel has a constant size");
-      count = count * *constant;
-    }
-    const std::int64_t bytes = ((count + allocation->padding) * allocation->type.bytes()).value();
+    const Expr bytes = bytes_of(*allocation);
+    const std::optional<std::int64_t> fixed = as_const_int(bytes);
     // Tasks within a tile share its scratch, but all that they allocate is small accumulators.
-    if (in_task_ || bytes <= 256 ||
-        (bytes < largest_on_stack && stack_bytes_ + bytes <= most_stack_bytes)) {
-      stack_bytes_ += bytes;
-      return Allocate::make(allocation->name, allocation->type, Halide::MemoryType::Stack,
-                            allocation->extents, allocation->condition, mutate(allocation->body),
-                            {}, {}, allocation->padding);
+    ensure(fixed || !in_task_, "an accumulator of a kernel has a constant size");
+    if (fixed && (in_task_ || *fixed <= 256 ||
+                  (*fixed < largest_on_stack && stack_bytes_ + *fixed <= most_stack_bytes))) {
+      stack_bytes_ += *fixed;
+      const auto count = static_cast<int>(*fixed / allocation->type.bytes()) - allocation->padding;
+      return Allocate::make(allocation->name, allocation->type, Halide::MemoryType::Stack, {count},
+                            allocation->condition, mutate(allocation->body), {}, {},
+                            allocation->padding);
     }
-    const Expr address = Call::make(Halide::Handle(), "tenfold_scratch",
-                                    {make_const(Halide::Int(64), scratch_bytes_)}, Call::Extern);
-    scratch_bytes_ += (bytes / Storage::alignment + 1) * Storage::alignment;
+    const Expr address =
+        Call::make(Halide::Handle(), "tenfold_scratch", {scratch_bytes_}, Call::Extern);
+    const auto line = static_cast<int>(Storage::alignment);
+    scratch_bytes_ = simplify(scratch_bytes_ + (bytes / line + 1) * line);
     moved_.insert(allocation->name);
     return LetStmt::make(allocation->name, address, mutate(allocation->body));
   }
@@ -58,7 +75,8 @@ class ScratchMover : public IRMutator {
     return moved_.contains(free->name) ? Evaluate::make(0) : free;
   }
 
-  std::int64_t& scratch_bytes_;
+  Expr& scratch_bytes_;
+  std::vector<const LetStmt*> lets_;
   std::int64_t stack_bytes_ = 0;
   bool in_task_ = false;
   std::set<std::string> moved_;
@@ -77,36 +95,56 @@ class ContextPasser : public IRMutator {
   }
 };
 
+Stmt make_loop(const std::string& name, const Expr& first, const Expr& count, bool parallel,
+               const Stmt& body) {
+  return For::make(name, first, count, parallel ? ForType::Parallel : ForType::Serial,
+                   Halide::Partition::Never, Halide::DeviceAPI::None, body);
+}
+
+Expr buffer_address(int number) {
+  return reinterpret(Halide::Handle(),
+                     Load::make(Halide::UInt(64), buffers_name, number, {}, {}, const_true(), {}));
+}
+
 }  // namespace
 
-Stmt move_to_scratch(const Stmt& tile, std::int64_t& bytes) {
+Stmt move_to_scratch(const Stmt& tile, Expr& bytes) {
+  bytes = wide(0);
   return ScratchMover(bytes).mutate(tile);
 }
 
-Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled) {
+Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled, const TileShape& shape) {
   const Kernel& kernel = scheduled.kernel;
   Stmt body = tile;
-  int tiles = 1;
+  Expr tiles = 1;
   for (const int loop : scheduled.tiled_loops) {
-    const auto size = static_cast<int>(scheduled.tile[loop]);
-    const auto along = static_cast<int>(scheduled.tiles_along(loop));
-    const Expr start = Variable::make(Halide::Int(32), "tile") / tiles % along * size;
+    const Expr start =
+        Variable::make(Halide::Int(32), "tile") / tiles % shape.tiles[loop] * shape.tile[loop];
     body = LetStmt::make(origin_name(loop),
-                         simplify(min(start, static_cast<int>(kernel.extents[loop]) - size)), body);
-    tiles *= along;
+                         simplify(min(start, shape.extents[loop] - shape.tile[loop])), body);
+    tiles = simplify(tiles * shape.tiles[loop]);
   }
-  if (tiles > 1) {
-    body =
-        For::make("tile", 0, tiles, scheduled.parallel_tiles ? ForType::Parallel : ForType::Serial,
-                  Halide::Partition::Never, Halide::DeviceAPI::None, body);
+  if (scheduled.tile_rule.room > 0) {
+    const Expr task = Variable::make(Halide::Int(32), "task");
+    body = make_loop("tile", task, select(shape.is_threaded, 1, tiles), false, body);
+    body = make_loop("task", 0, select(shape.is_threaded, tiles, 1), true, body);
+  } else if (!is_const_one(tiles)) {
+    body = make_loop("tile", 0, tiles, scheduled.parallel_tiles, body);
   }
   for (auto number = static_cast<int>(kernel.inputs.size() + kernel.outputs.size());
        number-- > 0;) {
-    const Expr address =
-        Load::make(Halide::UInt(64), buffers_name, number, {}, {}, const_true(), {});
-    body = LetStmt::make(buffer_name(kernel, number), reinterpret(Halide::Handle(), address), body);
+    body = LetStmt::make(buffer_name(kernel, number), buffer_address(number), body);
   }
   return body;
+}
+
+Stmt report_scratch(const Expr& bytes, bool for_each_worker) {
+  constexpr int flag = offsetof(ScratchNeed, for_each_worker);
+  const Stmt both =
+      Block::make(Store::make("need", bytes, 0, {}, const_true(), {}),
+                  Store::make("need", make_const(Halide::UInt(8), for_each_worker ? 1 : 0), flag,
+                              {}, const_true(), {}));
+  return LetStmt::make("need", buffer_address(0), both);
 }
 
 Stmt call_own_runtime(const Stmt& body) { return ContextPasser().mutate(body); }

@@ -29,11 +29,14 @@ Stmt bind_outputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pi
 Stmt expand_maths(const Stmt& tile, const DeferredMaths& maths, const Halide::Target& target);
 
 /// Puts temporaries on the stack, or, if they are too large, in the caller's scratch, whose size it
-/// adds to `bytes`. A kernel thus never allocates.
-Stmt move_to_scratch(const Stmt& tile, std::int64_t& bytes);
+/// gives as an int64 in `bytes`. A kernel thus never allocates.
+Stmt move_to_scratch(const Stmt& tile, Halide::Expr& bytes);
 
 /// Puts the loop over tiles round the statement, and before it takes each buffer from the array.
-Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled);
+Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled, const TileShape& shape);
+
+/// Writes a ScratchNeed where a caller with no context asks for it.
+Stmt report_scratch(const Halide::Expr& bytes, bool for_each_worker);
 
 /// Hands parallel loops to the library's pool instead of Halide's, and the context to each call of
 /// the runtime. It comes after tasks are split off, or they would capture their parent's context.

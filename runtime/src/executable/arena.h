@@ -1,0 +1,15 @@
+#pragma once
+
+#include "runtime/src/executable/program.h"
+
+namespace tenfold {
+
+/// Gives each intermediate of a static block an aligned offset in one arena, so that two share
+/// bytes only if their lifetimes do not overlap, or if one is InArena of the other.
+void place_in_arena(StepBlock& block);
+
+/// Gives each step of a static program the workspace that it needs on this machine, and places the
+/// intermediates of every block. It may be done again.
+void lay_out_memory(Program& program);
+
+}  // namespace tenfold
