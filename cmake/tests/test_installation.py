@@ -77,6 +77,17 @@ def test_extension_ops_built_outside_the_tree_work_under_every_transform(prefix,
     assert printed["plans made"] == "1"
 
 
+def test_a_backend_built_outside_the_tree_works_under_every_transform(prefix, tmp_path):
+    source = shutil.copytree(ROOT / "examples" / "backend", tmp_path / "source")
+    # The program holds each number to its closed form, and fails if one differs.
+    lines = run(build_against(prefix, source, tmp_path / "build") / "backend").stdout.splitlines()
+    printed = dict(line.split(": ", 1) for line in lines)
+    assert {"eager", "grad", "vmap", "scan", "jit", "tape", "by way of the cpu"} <= set(printed)
+    assert printed["printed"].endswith("device=board:0)")
+    assert printed["refused"].startswith("exp: the backend of board:0")
+    assert printed["bytes in use"] == "8"
+
+
 def test_pip_installs_a_module_that_stands_alone(tmp_path):
     # With the release build's compiler, flags and relative paths, ccache serves every object.
     settings = (BUILD / "release" / "CMakeCache.txt").read_text()

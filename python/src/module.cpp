@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "python/src/arrays/dims.h"
+#include "python/src/ops/outputs.h"
 #include "python/src/signals.h"
 #include "python/src/threads.h"
 
@@ -49,6 +50,7 @@ NB_MODULE(tenfold, module) {
   bind_gathers(module);
   bind_contraction(module);
   bind_einsum(module);
+  bind_outputs(module);
   bind_containers(module);
   bind_tree_functions(module);
   bind_jit(module);

@@ -23,6 +23,7 @@ NOT_OPS = {
     "set_num_threads",
 }
 NOT_OPS |= {"graph_of", "gradcheck", "is_grad_enabled", "no_grad"}
+NOT_OPS |= {"compute_into", "copy_into"}
 NOT_OPS |= {"register_pytree_node", "tree_leaves", "tree_map"}
 NOT_OPS |= {"cpu", "cuda", "device_info", "devices", "set_tf32_allowed", "tf32_allowed"}
 NOT_OPS |= {"current_stream", "run_after", "run_before", "synchronize"}

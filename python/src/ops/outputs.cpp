@@ -1,4 +1,4 @@
-#include "tenfold/outputs.h"
+#include "python/src/ops/outputs.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -10,6 +10,7 @@
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
 #include "python/src/transforms/callbacks.h"
+#include "tenfold/outputs.h"
 
 namespace tenfold::python {
 namespace {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "runtime/src/cpu/contraction/scaled.h"
 #include "runtime/tests/ops/expectations.h"
 #include "tenfold/settings.h"
 
@@ -81,6 +82,17 @@ TEST(Outputs, ProductsOfEverySizeLayoutAndScaleAreRight) {
       }
     }
   }
+}
+
+TEST(Outputs, ProductsAreStillScaledOnceTheBlasHasGone) {
+  std::vector<double> a{1, 2, 3, 4};
+  std::vector<double> c{1, 2, 3, 4};
+  const auto matrix = [](std::vector<double>& memory) {
+    return cpu_kernels::Matrix{reinterpret_cast<std::byte*>(memory.data()), 0, 16, 8};
+  };
+  cpu_kernels::multiply_without_blas(float64, {1, 2, 2, 2, matrix(a), matrix(a), matrix(c)},
+                                     {2, 10});
+  EXPECT_EQ(c, (std::vector<double>{24, 40, 60, 84}));
 }
 
 TEST(Outputs, CommonCasesMakeNoTemporaryOfTheResultsSize) {
