@@ -63,24 +63,28 @@ void pad(const PadAttributes& widths, const ArrayRef& operand, const ArrayRef& v
   const bool has_gaps = std::ranges::any_of(widths.interior, [](auto gap) { return gap != 0; });
   if (has_gaps) fill(value.data, result);
   // The part of the result that is left shrinks to the operand's place, one axis at a time.
-  Shape shape = result.shape;
-  Strides strides = result.strides;
+  const std::int64_t item = item_bytes(result);
+  LoopNest rest = copy_loops(result, result);
+  for (Loop& loop : rest) loop.strides[copy_source] = 0;
   std::byte* corner = result.data;
   for (int axis = 0; axis < result.rank(); ++axis) {
-    const std::int64_t stride = byte_stride(result, axis);
+    Loop& loop = rest[result.rank() - 1 - axis];
+    const std::int64_t stride = loop.strides[copy_destination];
     const std::int64_t low = widths.low[axis].value();
     if (!has_gaps) {
-      shape[axis] = low;
-      fill(value.data, {corner, result.dtype, shape, strides});
-      shape[axis] = widths.high[axis];
-      fill(value.data,
-           {corner + (low + operand.extent(axis)) * stride, result.dtype, shape, strides});
+      loop.extent = low;
+      copy_nest(rest, item, value.data, corner);
+      loop.extent = widths.high[axis].value();
+      copy_nest(rest, item, value.data, corner + (low + operand.extent(axis)) * stride);
     }
     corner += low * stride;
-    shape[axis] = operand.shape[axis];
-    if (operand.extent(axis) > 1) strides[axis] *= widths.interior[axis] + 1;
+    loop.extent = operand.extent(axis);
+    loop.strides[copy_destination] = loop.extent > 1 ? stride * (widths.interior[axis] + 1) : 0;
   }
-  copy(operand, {corner, result.dtype, shape, strides});
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    rest[result.rank() - 1 - axis].strides[copy_source] = byte_stride(operand, axis);
+  }
+  copy_nest(rest, item, operand.data, corner);
 }
 
 void concat(int axis, const Refs<ArrayRef>& operands, const ArrayRef& result) {

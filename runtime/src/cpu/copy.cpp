@@ -1,7 +1,5 @@
 #include "runtime/src/cpu/copy.h"
 
-#include <utility>
-
 #include "runtime/src/cpu/kernels.h"
 #include "runtime/src/cpu/traversal/grain.h"
 #include "runtime/src/cpu/traversal/tiling.h"
@@ -23,7 +21,7 @@ void copy_nest(LoopNest nest, std::int64_t item_bytes, const std::byte* source,
   const std::int64_t count = count_of(nest);
   if (count == 0) return;
   if (count * item_bytes <= box_bytes) {
-    BoxCopy(std::move(nest), item_bytes)(source, destination);
+    BoxCopy(nest, item_bytes)(source, destination);
     return;
   }
   sort_loops(nest, copy_destination);
@@ -67,8 +65,10 @@ void copy(const ArrayRef& source, const ArrayRef& destination) {
 }
 
 void fill(const std::byte* element, const ArrayRef& destination) {
-  const Strides zeros = Strides::filled(destination.shape.size(), 0);
-  copy({const_cast<std::byte*>(element), destination.dtype, destination.shape, zeros}, destination);
+  if (is_empty(destination)) return;
+  LoopNest nest = copy_loops(destination, destination);
+  for (Loop& loop : nest) loop.strides[copy_source] = 0;
+  copy_nest(nest, item_bytes(destination), element, destination.data);
 }
 
 }  // namespace tenfold::cpu_kernels

@@ -241,7 +241,7 @@ void elementwise(Op op, const Refs<ArrayRef>& operands, const ArrayRef& result) 
     nest.push_back(loop);
   }
   make_dense(nest, Map::result, item_bytes(result));
-  map_nest(map, std::move(nest));
+  map_nest(map, nest);
 }
 
 }  // namespace tenfold::cpu_kernels

@@ -1,205 +1,29 @@
 #include "runtime/src/cpu/reduction.h"
 
-#include <bit>
-#include <cstring>
-#include <optional>
+#include <limits>
 
 #include "runtime/src/core/fail.h"
-#include "runtime/src/cpu/loops/loops.h"
-#include "runtime/src/cpu/traversal/box_copy.h"
+#include "runtime/src/cpu/tile_reducer.h"
 #include "runtime/src/cpu/traversal/grain.h"
-#include "runtime/src/cpu/traversal/tiling.h"
 #include "runtime/src/memory/storage.h"
-#include "runtime/src/threads/interrupts.h"
 #include "runtime/src/threads/thread_pool.h"
-
-// The kept axes are cut into tiles, and the reduced axes into slabs. Each slab of a tile gives one
-// row of partial results, and the rows are combined pairwise, element by element.
 
 namespace tenfold::cpu_kernels {
 namespace {
 
-constexpr int in_operand = 0;
-constexpr int in_result = 1;
-
-constexpr std::int64_t row_bytes = 4096;
-constexpr std::int64_t grouped_row_bytes = 1024;
-constexpr std::int64_t folded_slab_bytes = std::int64_t{32} << 10;
-/// With fewer tiles than this, the slabs are shared out too.
-constexpr std::int64_t enough_tasks = 64;
-constexpr std::int64_t leaves_between_interrupts = 256;
-
-struct Reduction {
-  FoldLoops fold;
-  std::int64_t item = 0;
-  const std::byte* operand = nullptr;
-  std::byte* result = nullptr;
-  LoopNest kept;
-  LoopNest reduced;
-};
-
-struct Plan {
-  explicit Plan(const Reduction& reduction) : tiles(reduction.kept), slabs(reduction.reduced) {
-    const std::int64_t item = reduction.item;
-    const Loop along = innermost(reduction.reduced);
-    const Loop across = innermost(reduction.kept);
-    folds_slabs =
-        along.strides[in_operand] == item && (reduction.reduced.size() == 1 || along.extent >= 16);
-    if (folds_slabs) {
-      const std::int64_t length = std::min(along.extent, folded_slab_bytes / item);
-      slabs.widen_to(length);
-      tiles.widen_to(std::min(row_bytes, folded_slab_bytes / length) / item);
-      return;
-    }
-    const bool is_across_closer = across.strides[in_operand] != 0 &&
-                                  std::abs(across.strides[in_operand]) < along.strides[in_operand];
-    const std::int64_t width = is_across_closer ? across.extent : 1;
-    if (2 * width * item <= grouped_row_bytes && width * count_of(reduction.reduced) >= 1024) {
-      tiles.widen_to(width);
-      slabs.widen_to(grouped_row_bytes / item / width);
-    } else {
-      tiles.widen_to(row_bytes / item);
-    }
-  }
-
-  Tiling tiles;
-  Tiling slabs;
-  /// Whether a slab is a dense run, which folds to one element of the row. If not, the row is the
-  /// slab itself: a group of the tile's elements for each of its positions.
-  bool folds_slabs = false;
-};
-
-/// Reduces tiles on one thread.
-class TileReducer {
- public:
-  TileReducer(const Reduction& reduction, const Plan& plan)
-      : reduction_(reduction),
-        plan_(plan),
-        groups_(plan.folds_slabs ? 1 : count_of(plan.slabs.box())),
-        row_pitch_(ceil_divide(count_of(plan.tiles.box()) * groups_ * reduction.item, 64) * 64) {
-    const auto levels = std::bit_width(static_cast<std::uint64_t>(count_of(plan.slabs.boxes())));
-    scratch_ = Storage::allocate(static_cast<std::size_t>(row_pitch_) * (max_folded_rows + levels));
-  }
-
-  /// Combines the slabs [begin, end) of `tile`, which starts at `operand`.
-  void operator()(const LoopNest& tile, const std::byte* operand, std::int64_t begin,
-                  std::int64_t end, std::byte* result) {
-    if (!has_tile_ || tile != tile_) prepare(tile);
-    std::byte* const total = groups_ == 1 && !unpack_ ? result : level(0);
-    combine_slabs(operand, begin, end, total);
-    for (std::int64_t groups = groups_; groups > 1; groups -= groups / 2) {
-      combine(total, total + (groups - groups / 2) * width_ * reduction_.item, groups / 2 * width_);
-    }
-    if (unpack_) {
-      (*unpack_)(total, result);
-    } else if (total != result) {
-      std::memcpy(result, total, static_cast<std::size_t>(width_ * reduction_.item));
-    }
-  }
-
- private:
-  std::byte* input(std::int64_t i) const { return scratch_.data() + i * row_pitch_; }
-  std::byte* level(std::int64_t i) const { return input(max_folded_rows + i); }
-
-  LoopNest with_tile(const LoopNest& slab) const {
-    LoopNest box = tile_;
-    box.append(slab.begin(), slab.end());
-    return box;
-  }
-
-  void prepare(const LoopNest& tile) {
-    const std::int64_t item = reduction_.item;
-    has_tile_ = true;
-    tile_ = tile;
-    width_ = count_of(tile);
-    unpack_.reset();
-    if (!is_dense(tile, in_result, item)) unpack_.emplace(unpacking(tile, in_result, item), item);
-    pack_.reset();
-    if (plan_.folds_slabs) return;
-    const LoopNest box = with_tile(plan_.slabs.box());
-    if (!is_dense(box, in_operand, item)) pack_.emplace(packing(box, in_operand, item), item);
-  }
-
-  void combine(std::byte* total, const std::byte* other, std::int64_t length) const {
-    const std::byte* const rows[] = {total, other};
-    reduction_.fold.columns(rows, 2, length, total);
-  }
-
-  /// The row of one slab, either where it lies or in `buffer`.
-  const std::byte* read_slab(const std::byte* operand, const Odometer& slab,
-                             std::byte* buffer) const {
-    const std::int64_t item = reduction_.item;
-    const std::byte* const start = operand + slab.offsets()[in_operand];
-    const bool is_whole = plan_.slabs.is_whole(slab);
-    if (plan_.folds_slabs) {
-      const std::int64_t length =
-          (is_whole ? plan_.slabs.box()[0] : plan_.slabs.box_at(slab)[0]).extent;
-      const std::int64_t pitch = innermost(tile_).strides[in_operand];
-      for_each_run(tile_, 0, width_, [&](const Odometer& at, std::int64_t done, std::int64_t rows) {
-        reduction_.fold.rows(start + at.offsets()[in_operand], pitch, rows, length,
-                             buffer + done * item);
-      });
-    } else if (!is_whole) {
-      const LoopNest box = with_tile(plan_.slabs.box_at(slab));
-      const std::int64_t count = count_of(box);
-      BoxCopy(packing(box, in_operand, item), item)(start, buffer);
-      reduction_.fold.columns(nullptr, 0, groups_ * width_ - count, buffer + count * item);
-    } else if (pack_) {
-      (*pack_)(start, buffer);
-    } else {
-      return start;
-    }
-    return buffer;
-  }
-
-  /// Keeps a stack of partial results like the digits of a binary counter.
-  void combine_slabs(const std::byte* operand, std::int64_t begin, std::int64_t end,
-                     std::byte* total) const {
-    Odometer slab(plan_.slabs.boxes(), begin);
-    if (plan_.folds_slabs && end - begin == 1) {
-      read_slab(operand, slab, total);
-      return;
-    }
-    const std::int64_t length = groups_ * width_;
-    const auto partial = [&](std::int64_t i) { return i == 0 ? total : level(i); };
-    std::int64_t depth = 0;
-    const auto merge_top = [&] {
-      --depth;
-      combine(partial(depth - 1), partial(depth), length);
-    };
-    for (std::int64_t leaves = 1; begin < end; ++leaves) {
-      const std::byte* rows[max_folded_rows];
-      int count = 0;
-      for (; count < max_folded_rows && begin < end; ++count, ++begin, slab.advance()) {
-        rows[count] = read_slab(operand, slab, input(count));
-      }
-      reduction_.fold.columns(rows, count, length, partial(depth++));
-      for (std::int64_t carry = leaves; carry % 2 == 0; carry /= 2) merge_top();
-      if (leaves % leaves_between_interrupts == 0) check_interrupt();
-    }
-    while (depth > 1) merge_top();
-  }
-
-  const Reduction& reduction_;
-  const Plan& plan_;
-  std::int64_t groups_;
-  std::int64_t row_pitch_;
-  Storage scratch_;
-  bool has_tile_ = false;
-  LoopNest tile_;
-  std::int64_t width_ = 0;
-  std::optional<BoxCopy> pack_;
-  std::optional<BoxCopy> unpack_;
-};
+using namespace reducing;
 
 /// Cuts the slabs into `parts` equal ranges, each of which gives a whole result of its own.
 void reduce_parts(const Reduction& reduction, const Plan& plan, std::int64_t parts,
-                  std::int64_t task_work, std::byte* results) {
+                  std::int64_t task_work, std::byte* results, const ReductionScratch& scratch) {
   const std::int64_t tiles = count_of(plan.tiles.boxes());
   const std::int64_t slabs = count_of(plan.slabs.boxes());
   const std::int64_t result_bytes = count_of(reduction.kept) * reduction.item;
-  parallel_for(parts * tiles, grain_for(task_work), [&](std::int64_t begin, std::int64_t end) {
-    TileReducer reduce_tile(reduction, plan);
+  const std::int64_t rows_bytes = plan.rows_bytes(reduction.item);
+  auto reduce_range = [&](std::int64_t begin, std::int64_t end, int worker) {
+    const Storage own = scratch.data == nullptr ? Storage::allocate(rows_bytes) : Storage();
+    TileReducer reduce_tile(
+        reduction, plan, scratch.data == nullptr ? own.data() : scratch.data + worker * rows_bytes);
     Odometer tile(plan.tiles.boxes(), begin % tiles);
     for (std::int64_t task = begin; task < end; ++task, tile.advance()) {
       const std::int64_t part = task / tiles;
@@ -207,46 +31,61 @@ void reduce_parts(const Reduction& reduction, const Plan& plan, std::int64_t par
                   slabs * part / parts, slabs * (part + 1) / parts,
                   results + part * result_bytes + tile.offsets()[in_result]);
     }
-  });
+  };
+  const std::int64_t grain = grain_for(task_work);
+  if (parts * tiles <= grain) return reduce_range(0, parts * tiles, 0);
+  parallel_for(
+      parts * tiles, grain,
+      [](void* body, std::int64_t begin, std::int64_t end, int worker) {
+        (*static_cast<decltype(reduce_range)*>(body))(begin, end, worker);
+      },
+      &reduce_range, scratch.data == nullptr ? std::numeric_limits<int>::max() : scratch.workers);
 }
 
-void reduce_nests(const Reduction& reduction) {
+std::int64_t tile_work_of(const Reduction& reduction, const Plan& plan) {
+  return count_of(plan.tiles.box()) * count_of(reduction.reduced) * reduction.item;
+}
+
+std::int64_t parts_of(const Reduction& reduction, const Plan& plan) {
+  return std::min({enough_tasks / count_of(plan.tiles.boxes()), count_of(plan.slabs.boxes()),
+                   2 * tile_work_of(reduction, plan) / thread_work});
+}
+
+/// What combines the results of the parts.
+Reduction over_parts(const Reduction& reduction, std::int64_t parts, const std::byte* partials) {
   const std::int64_t item = reduction.item;
-  const Plan plan(reduction);
-  const std::int64_t tile_work = count_of(plan.tiles.box()) * count_of(reduction.reduced) * item;
-  const std::int64_t parts = std::min({enough_tasks / count_of(plan.tiles.boxes()),
-                                       count_of(plan.slabs.boxes()), 2 * tile_work / thread_work});
-  if (parts <= 1) {
-    reduce_parts(reduction, plan, 1, tile_work, reduction.result);
-    return;
-  }
   const std::int64_t results = count_of(reduction.kept);
-  const Storage partials = Storage::allocate(static_cast<std::size_t>(parts * results * item));
-  reduce_parts(reduction, plan, parts, tile_work / parts, partials.data());
-  const Reduction last = {reduction.fold,
-                          item,
-                          partials.data(),
-                          reduction.result,
-                          {{results, {item, item}}},
-                          {{parts, {results * item}}}};
-  reduce_parts(last, Plan(last), 1, parts * std::min(results * item, row_bytes), last.result);
+  return {reduction.fold,
+          item,
+          partials,
+          reduction.result,
+          {{results, {item, item}}},
+          {{parts, {results * item}}}};
 }
 
-}  // namespace
+void reduce_nests(const Reduction& reduction, ReductionScratch scratch) {
+  const Plan plan(reduction);
+  const std::int64_t tile_work = tile_work_of(reduction, plan);
+  const std::int64_t parts = parts_of(reduction, plan);
+  if (parts <= 1) return reduce_parts(reduction, plan, 1, tile_work, reduction.result, scratch);
+  const std::int64_t result_bytes = count_of(reduction.kept) * reduction.item;
+  const Storage own = scratch.data == nullptr ? Storage::allocate(parts * result_bytes) : Storage();
+  std::byte* const partials = scratch.data == nullptr ? own.data() : scratch.data;
+  if (scratch.data != nullptr) scratch.data += whole_lines(parts * result_bytes);
+  reduce_parts(reduction, plan, parts, tile_work / parts, partials, scratch);
+  const Reduction last = over_parts(reduction, parts, partials);
+  reduce_parts(last, Plan(last), 1, parts * std::min(result_bytes, row_bytes), last.result,
+               scratch);
+}
 
-void reduce(Op op, const ArrayRef& operand, const AxisList& axes, const ArrayRef& result) {
-  Reduction reduction = {loops().fold(op, operand.dtype), item_bytes(operand), operand.data,
-                         result.data};
-  ensure(reduction.fold.rows != nullptr, "a reduction has loops for each dtype that it accepts");
-  if (is_empty(operand)) {
-    reduction.fold.columns(nullptr, 0, count_of(result), result.data);
-    return;
-  }
+/// Fills in the loops, and gives how far the first element that they visit is from the operand's.
+std::int64_t set_loops(Reduction& reduction, const ArrayRef& operand, const AxisList& axes) {
+  std::int64_t start = 0;
   for (int axis = operand.rank() - 1; axis >= 0; --axis) {
     const std::int64_t extent = operand.extent(axis);
     const std::int64_t stride = byte_stride(operand, axis);
     if (axes.contains(axis)) {
-      if (stride < 0) reduction.operand += (extent - 1) * stride;
+      if (stride < 0) start += (extent - 1) * stride;
       reduction.reduced.push_back({extent, {std::abs(stride)}});
     } else {
       reduction.kept.push_back({extent, {stride}});
@@ -257,16 +96,46 @@ void reduce(Op op, const ArrayRef& operand, const AxisList& axes, const ArrayRef
     sort_loops(*nest, in_operand);
     merge_loops(*nest);
   }
+  return start;
+}
+
+/// True if it is so small and simple that one call of a loop does it.
+bool is_one_fold(const Reduction& reduction) {
   const Loop row = innermost(reduction.reduced);
+  return reduction.kept.size() <= 1 && reduction.reduced.size() == 1 &&
+         row.strides[in_operand] == reduction.item &&
+         innermost(reduction.kept).extent * row.extent * reduction.item <= thread_work;
+}
+
+}  // namespace
+
+void reduce(Op op, const ArrayRef& operand, const AxisList& axes, const ArrayRef& result,
+            const ReductionScratch& scratch) {
+  Reduction reduction;
+  reduction.fold = loops().fold(op, operand.dtype);
+  reduction.item = item_bytes(operand);
+  reduction.result = result.data;
+  ensure(reduction.fold.rows != nullptr, "a reduction has loops for each dtype that it accepts");
+  if (is_empty(operand)) return reduction.fold.columns(nullptr, 0, count_of(result), result.data);
+  reduction.operand = operand.data + set_loops(reduction, operand, axes);
+  if (!is_one_fold(reduction)) return reduce_nests(reduction, scratch);
   const Loop rows = innermost(reduction.kept);
-  if (reduction.kept.size() <= 1 && reduction.reduced.size() == 1 &&
-      row.strides[in_operand] == reduction.item &&
-      rows.extent * row.extent * reduction.item <= thread_work) {
-    reduction.fold.rows(reduction.operand, rows.strides[in_operand], rows.extent, row.extent,
-                        result.data);
-    return;
-  }
-  reduce_nests(reduction);
+  reduction.fold.rows(reduction.operand, rows.strides[in_operand], rows.extent,
+                      reduction.reduced[0].extent, result.data);
+}
+
+std::int64_t reduction_scratch_bytes(const ArrayRef& operand, const AxisList& axes) {
+  if (is_empty(operand)) return 0;
+  const std::int64_t item = item_bytes(operand);
+  Reduction reduction = {{}, item};
+  set_loops(reduction, operand, axes);
+  if (is_one_fold(reduction)) return 0;
+  const Plan plan(reduction);
+  const std::int64_t parts = parts_of(reduction, plan);
+  if (parts <= 1) return plan.rows_bytes(item);
+  const Reduction last = over_parts(reduction, parts, nullptr);
+  return whole_lines(parts * count_of(reduction.kept) * item) +
+         std::max(plan.rows_bytes(item), Plan(last).rows_bytes(item));
 }
 
 }  // namespace tenfold::cpu_kernels

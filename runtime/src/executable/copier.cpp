@@ -1,7 +1,6 @@
 #include "runtime/src/executable/copier.h"
 
 #include <memory>
-#include <utility>
 
 #include "runtime/src/cpu/copy.h"
 #include "runtime/src/executable/routine.h"
@@ -38,14 +37,16 @@ Copier::Copier(const ArrayRef& source, const ArrayRef& destination)
 
 Copier::Copier(std::int64_t bytes) : Copier({{bytes, {1, 1}}}, 1) {}
 
-Copier::Copier(cpu_kernels::LoopNest nest, std::int64_t item_bytes)
-    : nest_(std::move(nest)), item_bytes_(item_bytes) {
-  const std::int64_t bytes = count_of(nest_) * item_bytes;
-  if (bytes == 0 || (bytes <= longest_run && is_dense(nest_, copy_source, item_bytes) &&
-                     is_dense(nest_, copy_destination, item_bytes))) {
+Copier::Copier(const cpu_kernels::LoopNest& nest, std::int64_t item_bytes)
+    : item_bytes_(item_bytes) {
+  const std::int64_t bytes = count_of(nest) * item_bytes;
+  if (bytes == 0 || (bytes <= longest_run && is_dense(nest, copy_source, item_bytes) &&
+                     is_dense(nest, copy_destination, item_bytes))) {
     run_bytes_ = bytes;
   } else if (bytes <= largest_box) {
-    box_.emplace(nest_, item_bytes);
+    box_ = std::make_unique<cpu_kernels::BoxCopy>(nest, item_bytes);
+  } else {
+    nest_ = std::make_unique<cpu_kernels::LoopNest>(nest);
   }
 }
 
@@ -54,8 +55,8 @@ void Copier::copy(const std::byte* source, std::byte* destination) const {
     std::memcpy(destination, source, run_bytes_);
   } else if (box_) {
     (*box_)(source, destination);
-  } else if (run_bytes_ < 0) {
-    cpu_kernels::copy_nest(nest_, item_bytes_, source, destination);
+  } else if (nest_) {
+    cpu_kernels::copy_nest(*nest_, item_bytes_, source, destination);
   }
 }
 

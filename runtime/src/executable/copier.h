@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <optional>
+#include <memory>
 
 #include "runtime/src/core/layout.h"
 #include "runtime/src/cpu/traversal/box_copy.h"
@@ -30,15 +30,16 @@ class Copier {
   }
 
  private:
-  Copier(cpu_kernels::LoopNest nest, std::int64_t item_bytes);
+  Copier(const cpu_kernels::LoopNest& nest, std::int64_t item_bytes);
 
   void copy(const std::byte* source, std::byte* destination) const;
 
-  cpu_kernels::LoopNest nest_;
   std::int64_t item_bytes_;
   /// The size of a copy that is one short run of bytes, and else -1.
   std::int64_t run_bytes_ = -1;
-  std::optional<cpu_kernels::BoxCopy> box_;
+  /// Any other copy has one of these, which are large.
+  std::unique_ptr<const cpu_kernels::BoxCopy> box_;
+  std::unique_ptr<const cpu_kernels::LoopNest> nest_;
 };
 
 }  // namespace tenfold

@@ -1,16 +1,16 @@
 #include <array>
 #include <memory>
 #include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
+#include "runtime/src/cpu/contraction/blas.h"
 #include "runtime/src/cpu/contraction/contraction.h"
 #include "runtime/src/cpu/contraction/plan.h"
 #include "runtime/src/cpu/indexing/small_scatter.h"
 #include "runtime/src/cpu/kernels.h"
+#include "runtime/src/cpu/reduction.h"
 #include "runtime/src/executable/copier.h"
-#include "runtime/src/executable/gpu_run.h"
 #include "runtime/src/executable/routine.h"
 
 // A precompiled kernel plans its work at each call, which takes longer than small work does. So the
@@ -21,38 +21,54 @@ namespace {
 
 using cpu_kernels::count_of;
 
-std::vector<SlotArray> arrays_of(const std::vector<BufferView>& views, const Routine& routine) {
-  std::vector<SlotArray> arrays;
-  arrays.reserve(views.size());
-  for (const BufferView& view : views) arrays.push_back(routine.array(view));
-  return arrays;
-}
-
 class LibraryCall : public Instruction {
  public:
   LibraryCall(const LibraryStep& step, const Routine& routine)
       : step_(step),
-        operands_(arrays_of(step.operands, routine)),
+        operands_(routine.arrays(step.operands)),
         result_(routine.array(step.result)),
         workspace_(routine.slot(step.workspace)) {}
 
   [[gnu::noinline]] void run(Frame& frame) const override {
-    frame.arrays.clear();
-    frame.arrays.reserve(operands_.size());
-    for (const SlotArray& operand : operands_) frame.arrays.push_back(operand.in(frame));
-    cpu_kernels::run(step_.op, step_.attributes, frame.arrays, result_.in(frame), workspace(frame));
+    std::array<std::optional<ArrayRef>, most_operands> arrays;
+    Refs<ArrayRef> operands;
+    for (const SlotArray& operand : operands_) {
+      operands.push_back(arrays.at(operands.size()).emplace(operand.in(frame)));
+    }
+    cpu_kernels::run(step_.op, step_.attributes, operands, result_.in(frame), workspace(frame));
   }
 
  protected:
+  const LibraryStep& step() const { return step_; }
   const SlotArray& operand(std::size_t i) const { return operands_[i]; }
   const SlotArray& result() const { return result_; }
   std::byte* workspace(const Frame& frame) const { return frame.slots[workspace_]; }
 
  private:
+  /// Of any primitive but Concat.
+  static constexpr std::size_t most_operands = 3;
+
   const LibraryStep& step_;
   std::vector<SlotArray> operands_;
   SlotArray result_;
   Slot workspace_;
+};
+
+class ReductionCall final : public LibraryCall {
+ public:
+  ReductionCall(const LibraryStep& step, const Routine& routine, Linkage& linkage)
+      : LibraryCall(step, routine), axes_(std::get<AxesAttributes>(step.attributes).axes) {
+    linkage.scratch.include(
+        {cpu_kernels::reduction_scratch_bytes(operand(0).outline, axes_), true});
+  }
+
+  void run(Frame& frame) const override {
+    cpu_kernels::reduce(step().op, operand(0).in(frame), axes_, result().in(frame),
+                        {frame.scratch, frame.workers});
+  }
+
+ private:
+  const AxisList& axes_;
 };
 
 template <class Index>
@@ -119,20 +135,26 @@ class TinyProduct final : public LibraryCall {
 
 class PlannedProduct final : public LibraryCall {
  public:
-  PlannedProduct(const LibraryStep& step, const Routine& routine, cpu_kernels::ContractionPlan plan)
-      : LibraryCall(step, routine), plan_(std::move(plan)) {}
+  PlannedProduct(const LibraryStep& step, const Routine& routine, Linkage& linkage,
+                 const cpu_kernels::ContractionPlan& plan)
+      : LibraryCall(step, routine), plan_(plan) {
+    linkage.scratch.include({cpu_kernels::contraction_scratch_bytes(plan, result().outline), true});
+    // This loads the BLAS, which allocates.
+    if (plan.uses_blas) cpu_kernels::blas::concurrent_calls();
+  }
 
   void run(Frame& frame) const override {
     cpu_kernels::contract_as_planned(plan_, operand(0).address.in(frame),
                                      operand(1).address.in(frame), result().in(frame),
-                                     workspace(frame));
+                                     workspace(frame), {}, {frame.scratch, frame.workers});
   }
 
  private:
   cpu_kernels::ContractionPlan plan_;
 };
 
-InstructionRef prepare_contraction(const LibraryStep& step, const Routine& routine) {
+InstructionRef prepare_contraction(const LibraryStep& step, const Routine& routine,
+                                   Linkage& linkage) {
   const auto& dot = std::get<DotAttributes>(step.attributes);
   const ArrayRef lhs = routine.array(step.operands[0]).outline;
   if (count_of(lhs) > 0) {
@@ -142,22 +164,21 @@ InstructionRef prepare_contraction(const LibraryStep& step, const Routine& routi
       if (const auto tiny = as_tiny_product(groups, dot.conjugate_lhs, dot.conjugate_rhs)) {
         return std::make_unique<TinyProduct>(step, routine, *tiny);
       }
-      return std::make_unique<PlannedProduct>(step, routine, plan_for(dot, groups, lhs.dtype));
+      return std::make_unique<PlannedProduct>(step, routine, linkage,
+                                              plan_for(dot, groups, lhs.dtype));
     }
   }
   return std::make_unique<LibraryCall>(step, routine);
 }
 
-class SmallConcat final : public Instruction {
+class Concat final : public Instruction {
  public:
-  /// Larger ones are threaded.
-  static constexpr std::int64_t most_elements = 4096;
-
-  SmallConcat(const LibraryStep& step, const Routine& routine) {
+  Concat(const LibraryStep& step, const Routine& routine) {
     const int axis = std::get<AxesAttributes>(step.attributes).axes[0];
     const SlotArray result = routine.array(step.result);
+    if (count_of(result.outline) == 0) return;
     Address destination = result.address;
-    for (const SlotArray& piece : arrays_of(step.operands, routine)) {
+    for (const SlotArray& piece : routine.arrays(step.operands)) {
       const ArrayRef& source = piece.outline;
       pieces_.push_back(
           {piece.address, destination,
@@ -181,39 +202,17 @@ class SmallConcat final : public Instruction {
   std::vector<Piece> pieces_;
 };
 
-class ExtensionCall final : public Instruction {
- public:
-  ExtensionCall(const ExtensionStep& step, const Routine& routine)
-      : call_(*step.call),
-        operands_(arrays_of(step.operands, routine)),
-        results_(arrays_of(step.results, routine)),
-        workspace_(routine.slot(step.workspace)) {}
-
-  void run(Frame& frame) const override {
-    if (frame.gpu != nullptr) frame.gpu->submit();
-    frame.arrays.clear();
-    frame.arrays.reserve(operands_.size() + results_.size());
-    for (const SlotArray& operand : operands_) frame.arrays.push_back(operand.in(frame));
-    for (const SlotArray& result : results_) frame.arrays.push_back(result.in(frame));
-    const std::span<const ArrayRef> arrays = frame.arrays;
-    call_.run(arrays.first(operands_.size()), arrays.last(results_.size()),
-              frame.slots[workspace_]);
-  }
-
- private:
-  const BufferCall& call_;
-  std::vector<SlotArray> operands_;
-  std::vector<SlotArray> results_;
-  Slot workspace_;
-};
-
 }  // namespace
 
-InstructionRef prepare(const LibraryStep& step, const Routine& routine, Linkage& /*linkage*/) {
+InstructionRef prepare(const LibraryStep& step, const Routine& routine, Linkage& linkage) {
+  if (step.op == Op::Concat) return std::make_unique<Concat>(step, routine);
   const auto outline = [&](std::size_t i) { return routine.array(step.operands[i]).outline; };
   const std::int64_t count = count_of(routine.array(step.result).outline);
   if (count == 0) return std::make_unique<LibraryCall>(step, routine);
-  if (step.op == Op::DotGeneral) return prepare_contraction(step, routine);
+  if (step.op == Op::DotGeneral) return prepare_contraction(step, routine, linkage);
+  if (class_of(step.op) == OpClass::Reduction) {
+    return std::make_unique<ReductionCall>(step, routine, linkage);
+  }
   if (step.op == Op::CheckIndex && count == 1) {
     if (outline(0).dtype == int32)
       return std::make_unique<OneIndexCheck<std::int32_t>>(step, routine);
@@ -222,15 +221,7 @@ InstructionRef prepare(const LibraryStep& step, const Routine& routine, Linkage&
   if (step.op == Op::Scatter && cpu_kernels::SmallScatter::suits(outline(1), outline(2))) {
     return std::make_unique<SmallScatterCall>(step, routine);
   }
-  if (step.op == Op::Concat && count <= SmallConcat::most_elements) {
-    return std::make_unique<SmallConcat>(step, routine);
-  }
   return std::make_unique<LibraryCall>(step, routine);
-}
-
-InstructionRef prepare(const ExtensionStep& step, const Routine& routine, Linkage& linkage) {
-  linkage.most_arrays = std::max(linkage.most_arrays, step.operands.size() + step.results.size());
-  return std::make_unique<ExtensionCall>(step, routine);
 }
 
 }  // namespace tenfold

@@ -104,4 +104,11 @@ SlotArray Routine::array(const BufferView& view) const {
           {nullptr, dtype, view.shape, strides_.emplace_back(std::move(layout.strides))}};
 }
 
+std::vector<SlotArray> Routine::arrays(const std::vector<BufferView>& views) const {
+  std::vector<SlotArray> all;
+  all.reserve(views.size());
+  for (const BufferView& view : views) all.push_back(array(view));
+  return all;
+}
+
 }  // namespace tenfold

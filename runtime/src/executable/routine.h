@@ -81,6 +81,7 @@ class Routine {
   /// A buffer that lies in a result has that result's slot. -1 has the null slot.
   Slot slot(BufferId buffer) const { return buffer < 0 ? null_slot : slots_[buffer]; }
   SlotArray array(const BufferView& view) const;
+  std::vector<SlotArray> arrays(const std::vector<BufferView>& views) const;
 
   /// Gives the intermediates their addresses.
   void place(Frame& frame, std::byte* arena) const {

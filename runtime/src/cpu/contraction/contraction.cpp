@@ -51,7 +51,7 @@ void multiply_out(const DotAttributes& attributes, const AxisGroups& groups, con
             .operand_count = 2,
             .data = {lhs.data, rhs.data, nullptr, result.data},
             .item_bytes = {item, item, 0, item}},
-           std::move(nest));
+           nest);
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ void contract(const DotAttributes& attributes, const ArrayRef& lhs, const ArrayR
 
 void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte* rhs,
                          const ArrayRef& result, std::byte* workspace,
-                         const ProductScales& scales) {
+                         const ProductScales& scales, const ReductionScratch& scratch) {
   const WorkspaceLayout layout = lay_out(plan, result);
   Storage own_workspace;
   if (workspace == nullptr && layout.bytes > 0) {
@@ -105,8 +105,15 @@ void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte*
                count * item_bytes(result), scales);
   if (plan.k_parts > 1) {
     reduce(Op::Sum, {results, result.dtype, Shape{plan.k_parts, count}, Strides{count, 1}}, {0},
-           result);
+           result, scratch);
   }
+}
+
+std::int64_t contraction_scratch_bytes(const ContractionPlan& plan, const ArrayRef& result) {
+  if (plan.k_parts == 1) return 0;
+  const std::int64_t count = count_of(result);
+  return reduction_scratch_bytes(
+      {nullptr, result.dtype, Shape{plan.k_parts, count}, Strides{count, 1}}, {0});
 }
 
 std::int64_t contraction_workspace_bytes(const DotAttributes& attributes, const ArrayRef& lhs,

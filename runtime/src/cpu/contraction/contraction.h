@@ -6,6 +6,7 @@
 #include "runtime/src/core/layout.h"
 #include "runtime/src/core/product_scales.h"
 #include "runtime/src/cpu/contraction/plan.h"
+#include "runtime/src/cpu/reduction.h"
 #include "runtime/src/primitives/attributes.h"
 
 namespace tenfold::cpu_kernels {
@@ -23,6 +24,9 @@ std::int64_t contraction_workspace_bytes(const DotAttributes& attributes, const 
 ContractionPlan plan_for(const DotAttributes& attributes, const AxisGroups& groups, DType dtype);
 void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte* rhs,
                          const ArrayRef& result, std::byte* workspace,
-                         const ProductScales& scales = {});
+                         const ProductScales& scales = {}, const ReductionScratch& scratch = {});
+
+/// What each worker needs of that scratch.
+std::int64_t contraction_scratch_bytes(const ContractionPlan& plan, const ArrayRef& result);
 
 }  // namespace tenfold::cpu_kernels

@@ -262,7 +262,7 @@ ContractionPlan plan_contraction(const AxisGroups& groups, DType dtype, bool con
     const Choice choice = choose_matrices(problem, packed);
     if (nanoseconds + choice.nanoseconds >= plan.nanoseconds) continue;
     adopt(problem, packed, choice, plan);
-    plan.packing = std::move(copies);
+    plan.packing = copies;
     plan.nanoseconds = nanoseconds + choice.nanoseconds;
   }
   return plan;

@@ -25,8 +25,8 @@ struct Range {
 
 class Scatter {
  public:
-  Scatter(Windows windows, ScatterMode mode, const ArrayRef& updates, const ArrayRef& result)
-      : windows_(std::move(windows)),
+  Scatter(const Windows& windows, ScatterMode mode, const ArrayRef& updates, const ArrayRef& result)
+      : windows_(windows),
         outer_(windows_.take_outer_loops()),
         mode_(mode),
         updates_(updates),

@@ -2,7 +2,6 @@
 
 #include <cstring>
 #include <type_traits>
-#include <utility>
 
 #include "runtime/src/core/visit_dtype.h"
 #include "runtime/src/cpu/copy.h"
@@ -52,8 +51,8 @@ void add_run(const Loop& run, const std::byte* source, std::byte* destination) {
 
 }  // namespace
 
-WindowMover::WindowMover(LoopNest window, DType dtype, ScatterMode mode)
-    : window_(std::move(window)), item_bytes_(static_cast<std::int64_t>(itemsize(dtype))) {
+WindowMover::WindowMover(const LoopNest& window, DType dtype, ScatterMode mode)
+    : window_(window), item_bytes_(static_cast<std::int64_t>(itemsize(dtype))) {
   merge_loops(window_);
   const Loop run = innermost(window_);
   const bool is_dense_run =

@@ -15,7 +15,7 @@ namespace tenfold::cpu_kernels {
 class WindowMover {
  public:
   /// The arrays of `window` are `copy_source` and `copy_destination`.
-  WindowMover(LoopNest window, DType dtype, ScatterMode mode);
+  WindowMover(const LoopNest& window, DType dtype, ScatterMode mode);
 
   /// Window i goes from `source + source_offsets[i]` to `destination + destination_offsets[i]`.
   struct Places {

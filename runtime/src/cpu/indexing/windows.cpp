@@ -1,7 +1,6 @@
 #include "runtime/src/cpu/indexing/windows.h"
 
 #include <cstdlib>
-#include <utility>
 
 namespace tenfold::cpu_kernels {
 namespace {
@@ -79,7 +78,7 @@ LoopNest Windows::take_outer_loops() {
         (loop.strides[in_list] == 0 || std::abs(loop.strides[in_list]) > list_step);
     (is_outer ? outer : inner).push_back(loop);
   }
-  unindexed = std::move(inner);
+  unindexed = inner;
   return outer;
 }
 

@@ -69,7 +69,7 @@ struct Windows {
   /// The loops over the index vectors, in row-major order.
   LoopNest vectors;
   /// The loops of a window: over the axes that indices move (one for each component), and the rest.
-  InlineVector<Component> components;
+  AxisVector<Component> components;
   LoopNest unindexed;
   /// Both together, merged.
   LoopNest window() const;

@@ -68,8 +68,8 @@ void copy_items(const Loop rows, const Loop columns, const std::byte* source,
 
 }  // namespace
 
-BoxCopy::BoxCopy(LoopNest box, std::int64_t item_bytes)
-    : outer_(std::move(box)), item_bytes_(item_bytes) {
+BoxCopy::BoxCopy(const LoopNest& box, std::int64_t item_bytes)
+    : outer_(box), item_bytes_(item_bytes) {
   sort_loops(outer_, copy_destination);
   merge_loops(outer_);
   const Loop inner = innermost(outer_);
@@ -145,21 +145,18 @@ void BoxCopy::take_plane(std::size_t row_loop) {
 }
 
 void BoxCopy::take_table() {
-  constexpr std::int64_t capacity = 256;
-  table_.reserve(static_cast<std::size_t>(std::min(capacity, count_of(outer_))));
   table_.push_back({0, 0});
   // Whole lines of the destination come first, and then of the source, so that each is used up
   // before others that map to the same cache set evict it.
   const auto take_loops = [&](int side, std::int64_t below_step) {
     sort_loops(outer_, side);
     while (!outer_.empty() && std::abs(outer_[0].strides[side]) < below_step &&
-           outer_[0].extent <= capacity / std::ssize(table_)) {
+           outer_[0].extent <= most_moves / std::ssize(table_)) {
       const Loop& loop = outer_[0];
       const std::size_t before = table_.size();
-      table_.resize(before * static_cast<std::size_t>(loop.extent));
-      for (std::size_t i = before; i < table_.size(); ++i) {
-        table_[i] = {table_[i - before].source + loop.strides[copy_source],
-                     table_[i - before].destination + loop.strides[copy_destination]};
+      for (std::size_t i = 0; i < before * static_cast<std::size_t>(loop.extent - 1); ++i) {
+        table_.push_back({table_[i].source + loop.strides[copy_source],
+                          table_[i].destination + loop.strides[copy_destination]});
       }
       outer_.erase(outer_.begin());
     }
@@ -249,7 +246,7 @@ void BoxCopy::transpose_plane(const BoxCopy& plan, const std::byte* source,
 
 template <std::size_t Bytes>
 void BoxCopy::copy_table(const BoxCopy& plan, const std::byte* source, std::byte* destination) {
-  const Move* const moves = plan.table_.data();
+  const Move* const moves = plan.table_.begin();
   const std::size_t size = plan.table_.size();
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < size; ++i) {

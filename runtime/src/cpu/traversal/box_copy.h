@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "runtime/src/cpu/traversal/loop_nest.h"
 
@@ -21,11 +20,13 @@ LoopNest unpacking(const LoopNest& box, int array, std::int64_t item_bytes);
 class BoxCopy {
  public:
   /// `box` is not empty, and visits no byte of the destination twice.
-  BoxCopy(LoopNest box, std::int64_t item_bytes);
+  BoxCopy(const LoopNest& box, std::int64_t item_bytes);
 
   void operator()(const std::byte* source, std::byte* destination) const;
 
  private:
+  static constexpr std::int64_t most_moves = 256;
+
   struct Move {
     std::int64_t source;
     std::int64_t destination;
@@ -54,7 +55,7 @@ class BoxCopy {
   std::int64_t item_bytes_;
   Loop rows_;
   Loop columns_;
-  std::vector<Move> table_;
+  FixedVector<Move, most_moves> table_;
 };
 
 }  // namespace tenfold::cpu_kernels

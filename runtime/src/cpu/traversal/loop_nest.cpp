@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "runtime/src/core/fail.h"
+
 namespace tenfold::cpu_kernels {
 namespace {
 
@@ -14,6 +16,10 @@ bool continues(const Loop& inner, const Loop& outer) {
 }
 
 }  // namespace
+
+void fail_for_lack_of_room() {
+  fail<InternalError>("internal error, please report it: a kernel has more loops than axes");
+}
 
 std::int64_t count_of(const LoopNest& nest) {
   std::int64_t count = 1;

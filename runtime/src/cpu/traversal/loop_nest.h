@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "runtime/src/core/layout.h"
-#include "tenfold/inline_vector.h"
+#include "runtime/src/cpu/traversal/fixed_vector.h"
 
 namespace tenfold::cpu_kernels {
 
@@ -20,8 +20,12 @@ struct Loop {
   bool operator==(const Loop& other) const = default;
 };
 
+/// An item for each axis of an array, and for a few that are cut in two.
+template <class T>
+using AxisVector = FixedVector<T, max_rank + 4>;
+
 /// Nested loops, innermost first. With no loops it has one position.
-using LoopNest = InlineVector<Loop>;
+using LoopNest = AxisVector<Loop>;
 
 constexpr std::int64_t ceil_divide(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
@@ -101,7 +105,7 @@ class Odometer {
   }
 
   const LoopNest& nest_;
-  InlineVector<std::int64_t> indexes_;
+  AxisVector<std::int64_t> indexes_;
   Offsets offsets_ = {};
 };
 

@@ -37,7 +37,7 @@ class Tiling {
   const LoopNest& nest_;
   LoopNest box_;
   LoopNest boxes_;
-  InlineVector<std::size_t> uneven_loops_;
+  AxisVector<std::size_t> uneven_loops_;
 };
 
 /// True if a walk in the order of the nest uses little of each cache line of array `array` before
