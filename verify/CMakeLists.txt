@@ -1,3 +1,5 @@
+add_subdirectory(guest)
+
 file(GLOB sources CONFIGURE_DEPENDS gpu_tests/*.cpp)
 # The one-op kernels are checked on the arrays and cases that check those of the CPU.
 add_executable(gpu_tests ${sources} ../runtime/tests/cpu/test_array.cpp
