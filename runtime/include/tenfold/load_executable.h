@@ -7,14 +7,13 @@
 #include <vector>
 
 #include "tenfold/device.h"
+#include "tenfold/executable.h"
 #include "tenfold/extension.h"
 
 // Loading needs tenfold::runtime alone. A saved Executable is machine code, so load one only from a
 // source that you would take a shared library from.
 
 namespace tenfold {
-
-class Executable;
 
 struct LoadOptions {
   /// The extension ops that the file may use. Each is found by its name and version.
@@ -34,4 +33,18 @@ Executable load_executable(const std::string& path, const LoadOptions& options =
 /// The same for a file's contents, which are not needed afterwards.
 Executable load_executable(std::span<const std::byte> bytes, const LoadOptions& options = {});
 
+/// For language bindings. It is not a stable interface.
+namespace detail {
+
+struct ExecutableWithTrees {
+  Executable executable;
+  /// How the binding that saved it nests its inputs and outputs, or empty.
+  std::string trees;
+};
+
+ExecutableWithTrees load_executable_with_trees(const std::string& path, const LoadOptions& options);
+ExecutableWithTrees load_executable_with_trees(std::span<const std::byte> bytes,
+                                               const LoadOptions& options);
+
+}  // namespace detail
 }  // namespace tenfold
