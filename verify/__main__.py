@@ -16,6 +16,8 @@ from verify import source, standin
 from verify.check import Failure
 from verify.devices import OnDevice, opening
 from verify.dtypes import EVERY
+from verify.dynamic.check import DynamicTally
+from verify.dynamic.searches import searches
 from verify.generation import transformable
 from verify.generation.sweep import sweep
 from verify.modes import EAGER, MODES
@@ -51,6 +53,13 @@ def _sweep_of_transforms(
 def _searches(search: Search, seeds: random.Random) -> Work:
     while True:
         yield search.run(seeds.getrandbits(32))
+
+
+def _dynamic_plan(dynamic: DynamicTally, seed: int) -> list[Work]:
+    return [
+        _searches(search, random.Random(f"{seed} dynamic {k}"))
+        for k, search in enumerate(searches(dynamic))
+    ]
 
 
 def _plan(tally: Tally, ledger: Ledger, seed: int) -> list[Work]:
@@ -105,9 +114,12 @@ def main() -> int:
     parser.add_argument("--minutes", type=float, default=3, help="how long to search")
     parser.add_argument("--seed", type=int, default=random.getrandbits(32), help="repeats a run")
     parser.add_argument("--eager-only", action="store_true", help="leave out the checks of jit")
+    parser.add_argument("--dynamic-only", action="store_true", help="check symbolic shapes alone")
     parser.add_argument("--no-jax", action="store_true", help="leave out the comparison with JAX")
     parser.add_argument("--device", default="cpu", help="or cuda; with no GPU, the stand-in")
     arguments = parser.parse_args()
+    if arguments.eager_only and arguments.dynamic_only:
+        parser.error("--eager-only and --dynamic-only leave nothing to check")
     try:
         _use_stand_in_if_needed(arguments.device)
         info = tenfold.device_info(arguments.device)
@@ -130,13 +142,18 @@ def main() -> int:
     print(f"seed {arguments.seed}; after a crash, the program is left in {current}", flush=True)
     tally = Tally(library, (EAGER,) if arguments.eager_only else MODES, save)
     ledger = Ledger(library, checks, save)
+    dynamic = DynamicTally(library, save)
+    plan = [] if arguments.dynamic_only else _plan(tally, ledger, arguments.seed)
+    plan += [] if arguments.eager_only else _dynamic_plan(dynamic, arguments.seed)
     failures = 0
-    for failure in _failures(_plan(tally, ledger, arguments.seed), 60 * arguments.minutes):
+    for failure in _failures(plan, 60 * arguments.minutes):
         failures += 1
         print(failure, flush=True)
     os.close(handle)
     current.unlink()
-    print(f"\n{tally}\n\n{ledger}\nfailures: {failures}")
+    reports = [] if arguments.dynamic_only else [f"{tally}\n", f"{ledger}"]
+    reports += [] if arguments.eager_only else [f"{dynamic}"]
+    print("", *reports, f"failures: {failures}", sep="\n")
     return 1 if failures else 0
 
 

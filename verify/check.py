@@ -48,11 +48,14 @@ class Failure(AssertionError):  # noqa: N818
         complaint: Complaint,
         library: Any,
         retry: Callable[[Program], "Failure | None"],
+        definition: str | None = None,
     ) -> None:
-        """`retry` puts another program to the same check."""
+        """`retry` puts another program to the same check. `definition` is all that has to run
+        before the complaint's assertion, if that is more than the program's own."""
         self.program, self.check, self.retry = program, check, retry
         comment = f"# {check}: {' '.join(complaint.summary.split())}"
-        parts = [*opening(library), comment, source.definition(program), complaint.assertion]
+        definition = definition or source.definition(program)
+        parts = [*opening(library), comment, definition, complaint.assertion]
         self.snippet = source.script(*parts)
         super().__init__(f"\n{self.snippet}")
 
@@ -70,7 +73,7 @@ def bound_assertion(low: Any, high: Any) -> str:
     return f"{least} <= got <= {most}{sign}"
 
 
-def _wrong_results(results: Sequence[Array], outputs: Sequence[Value]) -> Iterator[Complaint]:
+def wrong_results(results: Sequence[Array], outputs: Sequence[Value]) -> Iterator[Complaint]:
     for position, (got, value) in enumerate(zip(results, outputs, strict=True)):
         array = source.fetched(f"results[{position}]")
         if (got.dtype, got.shape) != (value.dtype, value.shape):
@@ -145,7 +148,7 @@ def _complaints(
         return
     for found in (
         starmap(Complaint, misplaced(library, scope["results"], "results")),
-        _wrong_results(results, program.outputs),
+        wrong_results(results, program.outputs),
         _changed_inputs(program, scope),
         _unrepeatable(program, scope),
     ):

@@ -78,7 +78,7 @@ def _parameters(program: Program) -> list[Value | Parameter]:
     return [*(each.value for each in program.arguments), *program.parameters]
 
 
-def _spell_input(each: Input) -> str:
+def spell_input(each: Input) -> str:
     return f"{each.value.name} = tn.asarray({each.expression}{', copy=False' * each.borrowed})"
 
 
@@ -95,7 +95,7 @@ def definition(program: Program) -> str:
     """Makes the inputs, and defines the function `f`."""
     return "\n".join(
         [
-            *map(_spell_input, program.inputs),
+            *map(spell_input, program.inputs),
             *(f"{each.name} = {spell(each.number)}" for each in program.parameters),
             *_spell_function("f", _parameters(program), program.steps, list(program.outputs)),
         ]

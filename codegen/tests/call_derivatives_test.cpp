@@ -15,13 +15,13 @@ detail::FlatFunction for_jit(const Function& f) {
 }
 
 Function jitted(const Function& f) {
-  return [f, traces = std::make_shared<detail::TraceCache>()](const Tensor& x) {
-    return traces->call("", {&x, 1}, for_jit(f)).tensors[0];
+  return [f, traces = std::make_shared<detail::TraceCache>()](Tensor x) {
+    return traces->call({.tensors = {&x, 1}}, for_jit(f)).tensors[0];
   };
 }
 
-std::int64_t peak_bytes(const Function& f, const Tensor& x) {
-  return detail::explain({&x, 1}, for_jit(f)).peak_bytes;
+std::int64_t peak_bytes(const Function& f, Tensor x) {
+  return detail::explain({.tensors = {&x, 1}}, for_jit(f)).peak_bytes;
 }
 
 class CompiledFlow : public testing::TestWithParam<FlowCase> {};
@@ -73,11 +73,11 @@ TEST(JittedFunction, RefusesOnlyACotangentThatReachesAWhileLoop) {
   EXPECT_EQ(at(both, 3), 2.25);
 
   detail::TraceCache traces;
-  const auto first_of_two = [&](const Tensor& x) {
+  const auto first_of_two = [&](Tensor x) {
     const auto two = [](Span y) {
       return detail::FlatResult{{y[0] * y[0], halved_below_one(y[0])}, {}};
     };
-    return traces.call("", {&x, 1}, two).tensors[0];
+    return traces.call({.tensors = {&x, 1}}, two).tensors[0];
   };
   EXPECT_EQ(at(reverse(first_of_two), 3), 6);
 }

@@ -20,9 +20,9 @@ def _stray(builder: Builder) -> None:
         builder.choices.one_of(CHECKED).add_to(builder, builder.recent(indexable))
 
 
-def random_program(choices: Choices) -> Program:
+def random_program(choices: Choices, scales: shapes.Scales = shapes.SCALES) -> Program:
     builder = Builder(choices, REFERENCES, WILD_DATA if choices.chance(35) else TAME_DATA)
-    scale = choices.weighted(shapes.SCALES)
+    scale = choices.weighted(scales)
     builder.input(scale(choices), choices.weighted(DTYPE_WEIGHTS))
     most_steps = 8 if scale is shapes.round_threading else 20
     while not builder.steps or (len(builder.steps) < most_steps and choices.chance(85)):

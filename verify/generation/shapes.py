@@ -1,7 +1,7 @@
 """Shapes that lie round the edges in a kernel: vectors, blocks and the start of threading."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from verify.dtypes import Shape
 from verify.generation.choices import Choices
@@ -41,7 +41,17 @@ def round_threading(choices: Choices) -> Shape:
     return tuple(choices.shuffled([*others, longest]))
 
 
-SCALES: dict[Callable[[Choices], Shape], int] = {
+def distinct_extents(choices: Choices) -> Shape:
+    """Small, and unlike each other and most of the numbers that ops are given."""
+    return tuple(choices.shuffled([6, 10, 11, 13])[: choices.weighted({2: 4, 1: 2, 3: 2})])
+
+
+Scales = Mapping[Callable[[Choices], Shape], int]
+
+# For programs whose extents are then changed.
+SMALL_SCALES: Scales = {distinct_extents: 4, tiny: 1}
+
+SCALES: Scales = {
     tiny: 8,
     round_vectors: 8,
     round_blocks: 2,

@@ -73,10 +73,10 @@ def control_program(choices: Choices) -> Program:
     return _with_control_flow(builder)
 
 
-def wild_control_program(choices: Choices) -> Program:
+def wild_control_program(choices: Choices, scales: shapes.Scales = shapes.SCALES) -> Program:
     """Of any dtype, size and values, and so not fit to be differentiated."""
     builder = Builder(choices, REFERENCES, WILD_DATA if choices.chance(20) else TAME_DATA)
-    builder.input(choices.weighted(shapes.SCALES)(choices), choices.weighted(DTYPE_WEIGHTS))
+    builder.input(choices.weighted(scales)(choices), choices.weighted(DTYPE_WEIGHTS))
     return _with_control_flow(builder)
 
 

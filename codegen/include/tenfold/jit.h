@@ -1,18 +1,20 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "tenfold/explanation.h"
+#include "tenfold/jit_options.h"
+#include "tenfold/placeholder.h"
 #include "tenfold/settings.h"
 #include "tenfold/tensor.h"
 #include "tenfold/trace_cache.h"
@@ -20,6 +22,9 @@
 #include "tenfold/tree_call.h"
 
 namespace tenfold {
+
+class Executable;
+
 namespace detail {
 
 template <class Function, class Arguments>
@@ -31,7 +36,7 @@ struct FlatCall<Function, std::tuple<Passed...>> {
   using Result = ResultOf<Function, std::tuple<Passed...>>;
   static_assert(!std::is_void_v<Result>, "A compiled function must return its results");
 
-  /// Gives what `use(static_key, tensors, flat_function)` does.
+  /// Gives what `use(flat_arguments, flat_function)` does.
   template <class Use, class... Given>
   static auto flatten(const Use& use, Function& function, const Given&... given) {
     return flatten_passed(use, function, detail::pass<Passed>(given)...);
@@ -55,8 +60,10 @@ struct FlatCall<Function, std::tuple<Passed...>> {
     std::string key(bytes_of(&identity));
     std::vector<Tensor> tensors;
     tensors.reserve(sizeof...(Passed));
-    (detail::append_leaves(passed, tensors), ...);
-    (detail::append_structure(passed, key), ...);
+    [[maybe_unused]] int position = 0;
+    const std::array<ArgumentEnd, sizeof...(Passed)> ends = {
+        (detail::append_leaves(passed, tensors), detail::append_structure(passed, key),
+         ArgumentEnd{position++, key.size(), tensors.size()})...};
     const auto trace = [&](std::span<const Tensor> stand_ins) {
       const auto arguments = tenfold::tree_unflatten(std::tuple<Passed...>(passed...), stand_ins);
       const auto result = std::make_shared<Result>(std::apply(function, arguments));
@@ -65,12 +72,22 @@ struct FlatCall<Function, std::tuple<Passed...>> {
       return flat;
     };
     // A reference spares std::function an allocation on every call.
-    return use(key, tensors, std::cref(trace));
+    return use(FlatArguments{key, tensors, ends, sizeof &identity}, std::cref(trace));
   }
 };
 
 template <class Function, class... Given>
 using CallOf = FlatCall<Function, ArgumentsFor<Function, Given...>>;
+
+/// Drops the tensors of an argument that was passed as an rvalue.
+template <class Given>
+void give_up(std::remove_reference_t<Given>& argument) {
+  if constexpr (!std::is_reference_v<Given>) {
+    detail::for_each_leaf(argument, []<class Leaf>([[maybe_unused]] Leaf& x) {
+      if constexpr (!std::is_const_v<Leaf>) x = Tensor();
+    });
+  }
+}
 
 }  // namespace detail
 
@@ -78,22 +95,28 @@ using CallOf = FlatCall<Function, ArgumentsFor<Function, Given...>>;
 template <class Function>
 class Jitted {
  public:
-  explicit Jitted(Function function) : state_(std::make_shared<State>(std::move(function))) {}
+  explicit Jitted(Function function, JitOptions options = {}) : state_(std::make_shared<State>(std::move(function), std::move(options))) {}
   // With no move operations, a handle is never left empty.
   Jitted(const Jitted&) = default;
   Jitted& operator=(const Jitted&) = default;
 
   template <class... Arguments>
-    requires detail::TraceableWith<Function, Arguments...>
-  typename detail::CallOf<Function, Arguments...>::Result operator()(
-      const Arguments&... arguments) const {
-    using Flat = detail::CallOf<Function, Arguments...>;
-    const auto run = [this](std::string_view key, std::span<const Tensor> tensors,
-                            const detail::FlatFunction& flat) {
-      return state_->traces.call(key, tensors, flat);
+    requires detail::TraceableWith<Function, std::remove_cvref_t<Arguments>...>
+  typename detail::CallOf<Function, std::remove_cvref_t<Arguments>...>::Result operator()(
+      Arguments&&... arguments) const {
+    using Flat = detail::CallOf<Function, std::remove_cvref_t<Arguments>...>;
+    detail::TraceCache& traces = state_->traces;
+    const auto run = [&](const detail::FlatArguments& flat, const detail::FlatFunction& function) {
+      if (!traces.options().donate_argnums.empty()) {
+        [[maybe_unused]] int position = 0;
+        ((traces.donates(position++) ? detail::give_up<Arguments>(arguments) : void()), ...);
+      }
+      return traces.call(flat, function);
     };
     return Flat::rebuild(Flat::flatten(run, state_->function, arguments...));
   }
+
+  const JitOptions& options() const { return state_->traces.options(); }
 
   CacheStatistics cache_statistics() const { return state_->traces.statistics(); }
   void set_cache_limit(std::size_t bytes) const { state_->traces.set_limit(bytes); }
@@ -101,7 +124,7 @@ class Jitted {
 
  private:
   struct State {
-    explicit State(Function&& given) : function(std::move(given)) {}
+    State(Function&& given, JitOptions&& options) : function(std::move(given)), traces(std::move(options)) {}
 
     Function function;
     detail::TraceCache traces;
@@ -117,8 +140,8 @@ class Jitted {
 /// a `Tensor` or `auto` parameter is traced and weakly typed, so a new value compiles nothing. One
 /// passed to a parameter that is itself a number, or inside a tree, is static.
 template <class Function>
-Jitted<std::decay_t<Function>> jit(Function&& function) {
-  return Jitted<std::decay_t<Function>>(std::forward<Function>(function));
+Jitted<std::decay_t<Function>> jit(Function&& function, JitOptions options = {}) {
+  return Jitted<std::decay_t<Function>>(std::forward<Function>(function), std::move(options));
 }
 
 namespace detail {
@@ -126,25 +149,35 @@ namespace detail {
 template <class Function, class... Arguments>
 Explanation explain_call(std::optional<Device> device, Function& function,
                          const Arguments&... arguments) {
-  const auto report = [&](std::string_view /*key*/, std::span<const Tensor> tensors,
-                          const FlatFunction& flat) { return explain(tensors, flat, device); };
+  JitOptions options;
+  if constexpr (is_instance<std::remove_const_t<Function>, Jitted>) options = function.options();
+  const auto report = [&](const FlatArguments& flat, const FlatFunction& flat_function) {
+    return detail::explain(flat, flat_function, device, options);
+  };
   return CallOf<Function, Arguments...>::flatten(report, function, arguments...);
 }
 
+/// An Executable by itself is for the `explain` of tenfold/compile.h.
+template <class Function, class... Arguments>
+concept ExplainableWith =
+    (sizeof...(Arguments) > 0 || !std::is_base_of_v<Executable, std::remove_cvref_t<Function>>) &&
+    TraceableWith<std::remove_reference_t<Function>, WithPlaceholders<Arguments>...>;
+
 }  // namespace detail
 
-/// What `jit(function)` would run for these arguments.
+/// What `jit(function)` would run for these arguments, or `function` itself if it is jitted. A Spec
+/// may stand for a tensor. Where there are symbols, the figures are for their hints.
 template <class Function, class... Arguments>
-  requires detail::TraceableWith<std::remove_reference_t<Function>, Arguments...>
+  requires detail::ExplainableWith<Function, Arguments...>
 Explanation explain(Function&& function, const Arguments&... arguments) {
-  return detail::explain_call(std::nullopt, function, arguments...);
+  return detail::explain_call(std::nullopt, function, detail::with_placeholders(arguments)...);
 }
 
 /// The same as if all its tensors were on `device`, which need not be present.
 template <class Function, class... Arguments>
-  requires detail::TraceableWith<std::remove_reference_t<Function>, Arguments...>
+  requires detail::ExplainableWith<Function, Arguments...>
 Explanation explain(Device device, Function&& function, const Arguments&... arguments) {
-  return detail::explain_call(device, function, arguments...);
+  return detail::explain_call(device, function, detail::with_placeholders(arguments)...);
 }
 
 }  // namespace tenfold

@@ -22,14 +22,20 @@ Graph graph_to_schedule(const Graph& traced, Device device) {
                     ? optimise(traced)
                     : optimise(erase_devices(traced, device));
   graph.hints.insert(traced.hints.begin(), traced.hints.end());
+  // Generated kernels never run on empty arrays, so an empty first call says nothing of them.
+  for (auto& [name, hint] : graph.hints) {
+    if (hint == 0) hint = default_hint;
+  }
   return graph;
 }
 
 PlannedExecutable plan_executable(const Graph& traced, Device device, const AnyTarget& target,
-                                  const ScheduleOptions& options) {
+                                  ScheduleOptions options, const AxisOrders& orders) {
   const InterpreterScope eager(nullptr);
   const DefaultFloatMode mode;
-  Plan plan = schedule(graph_to_schedule(traced, device), target, options);
+  const Graph graph = graph_to_schedule(traced, device);
+  if (!orders.empty()) options.input_strides = strides_for(graph, orders);
+  Plan plan = schedule(graph, target, options);
   Phase phase{.program = std::move(plan.program)};
   for (const gpu::GpuKernel& kernel : plan.gpu_kernels) {
     phase.gpu_kernels.push_back(gpu::fused_kernel(kernel));
@@ -45,14 +51,22 @@ PlannedExecutable plan_executable(const Graph& traced, Device device, const AnyT
   return planned;
 }
 
-ExecutableData build_executable(const Graph& traced, const ScheduleOptions& options) {
-  const DefaultFloatMode mode;
+PlannedExecutable plan_for_this_machine(const Graph& traced, ScheduleOptions options,
+                                        const AxisOrders& orders) {
   const Device device = device_of(traced);
-  auto [data, cpu_kernels] = plan_executable(traced, device, target_of(device), options);
-  for (std::size_t i = 0; i < data.phases.size(); ++i) {
-    data.phases[i].kernels = load_kernels(cpu_kernels[i]);
+  return plan_executable(traced, device, target_of(device), std::move(options), orders);
+}
+
+ExecutableData with_kernels(PlannedExecutable planned) {
+  const DefaultFloatMode mode;
+  for (std::size_t i = 0; i < planned.data.phases.size(); ++i) {
+    planned.data.phases[i].kernels = load_kernels(planned.cpu_kernels[i]);
   }
-  return std::move(data);
+  return std::move(planned.data);
+}
+
+ExecutableData build_executable(const Graph& traced, ScheduleOptions options) {
+  return with_kernels(plan_for_this_machine(traced, std::move(options)));
 }
 
 }  // namespace tenfold

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "codegen/src/jit/axis_orders.h"
 #include "graph/src/ir/graph.h"
 #include "runtime/src/executable/executable_data.h"
 #include "schedules/src/plan.h"
@@ -24,11 +25,19 @@ AnyTarget target_of(Device device);
 Graph graph_to_schedule(const Graph& traced, Device device);
 
 /// Optimises and schedules a graph that captures nothing, to run on `device`, which is usually its
-/// `device_of`. Neither that nor `target`, which is of the same kind, need be present.
+/// `device_of`. Neither that nor `target`, which is of the same kind, need be present. Any
+/// `orders` give the strides of the inputs.
 PlannedExecutable plan_executable(const Graph& traced, Device device, const AnyTarget& target,
-                                  const ScheduleOptions& options = {});
+                                  ScheduleOptions options = {}, const AxisOrders& orders = {});
 
-/// The plan for the graph's own device, with its machine code.
-ExecutableData build_executable(const Graph& traced, const ScheduleOptions& options = {});
+/// The plan for the graph's own device.
+PlannedExecutable plan_for_this_machine(const Graph& traced, ScheduleOptions options = {},
+                                        const AxisOrders& orders = {});
+
+/// Gives a plan for this machine its machine code.
+ExecutableData with_kernels(PlannedExecutable planned);
+
+/// Both of those steps.
+ExecutableData build_executable(const Graph& traced, ScheduleOptions options = {});
 
 }  // namespace tenfold

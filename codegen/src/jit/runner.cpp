@@ -1,21 +1,15 @@
 #include "codegen/src/jit/runner.h"
 
 #include <algorithm>
-#include <list>
-#include <memory>
 #include <mutex>
 #include <utility>
 
-#include "codegen/src/cuda/fused/fused.h"
-#include "codegen/src/jit/call_signature.h"
+#include "codegen/src/jit/background.h"
+#include "codegen/src/jit/planning.h"
+#include "codegen/src/kernels/gpu_functions.h"
 #include "codegen/src/kernels/kernel_cache.h"
-#include "graph/src/passes/devices.h"
-#include "graph/src/passes/passes.h"
-#include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/tensor_impl.h"
-#include "runtime/src/executable/loaded_program.h"
-#include "runtime/src/gpu/gpu.h"
-#include "schedules/src/plan.h"
+#include "runtime/src/log/log.h"
 
 namespace tenfold {
 namespace {
@@ -24,75 +18,177 @@ namespace {
 /// copied to row-major order.
 constexpr std::size_t most_variants = 8;
 
-LoadedProgram compile_for_gpu(const Graph& graph, std::span<const Strides> strides, Device device) {
-  Plan plan = schedule(optimise(erase_devices(graph, device)), gpu::target_of(device),
-                       options_for(strides));
-  std::vector<gpu::Work> kernels(plan.gpu_kernels.size());
-  std::ranges::transform(plan.gpu_kernels, kernels.begin(), gpu::fused_work);
-  std::vector<Device> result_devices;
-  result_devices.reserve(graph.outputs.size());
-  for (const NodeId output : graph.outputs) result_devices.push_back(graph[output].type.device);
-  return {std::move(plan.program), std::move(kernels), device, std::move(result_devices)};
+bool lies_row_major(const Tensor& x) {
+  const TensorImpl& impl = TensorImpl::of(x);
+  return is_contiguous(impl.type.shape, impl.strides);
 }
 
-LoadedProgram compile(const Graph& graph, std::span<const Strides> strides) {
-  const DefaultFloatMode mode;
-  if (const Device device = device_of(graph); !device.is_cpu()) {
-    return compile_for_gpu(graph, strides, device);
-  }
-  Plan plan = schedule(optimise(graph), host_cpu(), options_for(strides));
-  return {std::move(plan.program), load_kernels(plan.kernels)};
+bool must_be_copied(const AxisOrders& orders, std::span<const Tensor> arguments, std::size_t i) {
+  return (orders.empty() || orders[i].empty()) && !lies_row_major(arguments[i]);
 }
 
-/// The executables made from one graph.
-class Variants {
- public:
-  explicit Variants(const Graph& graph) : graph_(graph) {}
-
-  std::vector<Tensor> run(std::span<const Tensor> arguments) {
-    const Variant& variant = variant_for(strides_to_compile_for(arguments));
-    std::vector<Tensor> copied;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const ArrayRef array = array_of(arguments[i], "jit");
-      const bool permuted =
-          !variant.strides.empty() && !is_contiguous(array.shape, variant.strides[i]);
-      if (permuted || is_contiguous(array.shape, array.strides)) continue;
-      if (copied.empty()) copied.assign(arguments.begin(), arguments.end());
-      copied[i] = copy_of(arguments[i]);
-    }
-    return execute(variant.executable, copied.empty() ? arguments : copied);
+void log_new_orders(const AxisOrders& orders) {
+  const auto first = std::ranges::find_if_not(orders, &AxisList::empty);
+  if (first == orders.end()) {
+    write_log(LogTopic::Recompile, "a trace is compiled again, for tensors in row-major order");
+  } else {
+    write_log(LogTopic::Recompile,
+              "a trace is compiled again, for a new order of axes in memory: tensor {} has {}",
+              first - orders.begin(), *first);
   }
+}
 
- private:
-  struct Variant {
-    std::vector<Strides> strides;
-    LoadedProgram executable;
-  };
-
-  /// Compiles under the lock, so that threads which make the same first call share the work.
-  const Variant& variant_for(std::vector<Strides> strides) {
-    const std::scoped_lock lock(mutex_);
-    auto found = std::ranges::find(variants_, strides, &Variant::strides);
-    if (found == variants_.end() && variants_.size() >= most_variants) {
-      strides.clear();
-      found = std::ranges::find(variants_, strides, &Variant::strides);
+std::vector<gpu::CodeRef> gpu_codes(const ExecutableData& data) {
+  std::vector<gpu::CodeRef> codes;
+  for (const Phase& phase : data.phases) {
+    for (const gpu::FusedKernel& kernel : phase.gpu_kernels) {
+      for (const gpu::KernelVariant& variant : kernel.variants) {
+        for (const gpu::SizedLaunch& launch : variant.launches) codes.push_back(launch.code);
+      }
     }
-    if (found != variants_.end()) return *found;
-    LoadedProgram executable = compile(graph_, strides);
-    return variants_.emplace_back(Variant{std::move(strides), std::move(executable)});
   }
+  return codes;
+}
 
-  const Graph& graph_;
-  std::mutex mutex_;
-  std::list<Variant> variants_;
-};
+/// Null if the plan has nothing to compile. The graph's calls, which may hold the host's objects,
+/// stay on this thread.
+std::shared_ptr<BackgroundCompile> start_compiling(const PlannedExecutable& planned) {
+  std::vector<gpu::CodeRef> codes = gpu_codes(planned.data);
+  if (codes.empty() && std::ranges::all_of(planned.cpu_kernels, &std::vector<CpuKernel>::empty)) {
+    return nullptr;
+  }
+  write_log(LogTopic::Compile, "calls run on precompiled kernels until the background has compiled");
+  return BackgroundCompile::start(
+      [phases = planned.cpu_kernels, codes = std::move(codes), device = planned.data.device] {
+        MachineCode code;
+        for (const std::vector<CpuKernel>& phase : phases) code.kernels.push_back(load_kernels(phase));
+        if (!codes.empty()) code.gpu_functions = gpu::load_functions(codes, device);
+        return code;
+      });
+}
+
+template <bool InBackground>
+JitCall::Runner make_runner(const Graph& graph) {
+  return [runner = std::make_shared<Runner>(graph, InBackground)](
+             std::span<const Tensor> arguments) { return runner->run(arguments); };
+}
 
 }  // namespace
 
-JitCall::Runner compiling_runner(const Graph& graph) {
-  return [variants = std::make_shared<Variants>(graph)](std::span<const Tensor> arguments) {
-    return variants->run(arguments);
+struct Runner::Variant {
+  AxisOrders orders;
+  Executable executable;
+  /// If it is not null, `executable` has no generated kernels, and `next` waits for its own.
+  std::shared_ptr<BackgroundCompile> pending = {};
+  ExecutableData next = {};
+};
+
+Runner::Runner(const Graph& graph, bool in_background, std::vector<int> donated)
+    : graph_(graph), donated_(std::move(donated)), in_background_(in_background) {}
+
+Runner::~Runner() = default;
+
+Tensors Runner::run(std::span<const Tensor> arguments) {
+  if (const Executable* const executable = quick_choice(arguments)) [[likely]] {
+    return execute(*executable, arguments);
+  }
+  const VariantRef variant = variant_for(arguments);
+  Tensors copied;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!must_be_copied(variant->orders, arguments, i)) continue;
+    if (copied.empty()) copied.assign(arguments.begin(), arguments.end());
+    copied[i] = copy_of(arguments[i]);
+  }
+  return execute(variant->executable, copied.empty() ? arguments : copied);
+}
+
+Tensors Runner::run_donating(std::span<Tensor> arguments) {
+  const Executable* const quick = quick_choice(arguments);
+  const VariantRef variant = quick != nullptr ? nullptr : variant_for(arguments);
+  Tensors taken;
+  taken.reserve(arguments.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const bool is_copied = variant && must_be_copied(variant->orders, arguments, i);
+    taken.push_back(is_copied ? copy_of(arguments[i]) : arguments[i]);
+  }
+  for (const int input : donated_) arguments[input] = Tensor();
+  return execute_donating(variant ? variant->executable : *quick, taken);
+}
+
+const Executable* Runner::quick_choice(std::span<const Tensor> arguments) const {
+  return std::ranges::all_of(arguments, lies_row_major) ? row_major_.load(std::memory_order_acquire)
+                                                        : nullptr;
+}
+
+Runner::VariantRef Runner::variant_for(std::span<const Tensor> arguments) {
+  AxisOrders wanted = orders_of(arguments);
+  VariantRef variant = find(wanted, arguments);
+  if (variant && !(variant->pending && variant->pending->is_done())) return variant;
+
+  const std::scoped_lock lock(compiling_);
+  variant = find(wanted, arguments);
+  if (!variant) return compile(std::move(wanted));
+  return variant->pending && variant->pending->is_done() ? finish(variant) : variant;
+}
+
+Runner::VariantRef Runner::find(AxisOrders& wanted, std::span<const Tensor> arguments) const {
+  const std::scoped_lock lock(mutex_);
+  const auto serves = [&](const VariantRef& any) {
+    return orders_serve(any->orders, wanted, arguments);
   };
+  auto found = std::ranges::find_if(variants_, serves);
+  if (found == variants_.end() && variants_.size() >= most_variants) {
+    wanted.clear();
+    found = std::ranges::find_if(variants_, serves);
+  }
+  return found == variants_.end() ? nullptr : *found;
+}
+
+Runner::VariantRef Runner::compile(AxisOrders orders) {
+  if (!variants_.empty()) log_new_orders(orders);
+  ScheduleOptions options{.donated = row_major_among(donated_, orders)};
+  PlannedExecutable planned = plan_for_this_machine(graph_, options, orders);
+
+  VariantRef made;
+  if (auto pending = in_background_ ? start_compiling(planned) : nullptr) {
+    options.generates_kernels = false;
+    const Executable meanwhile = make_executable(plan_for_this_machine(graph_, options, orders).data);
+    made = std::make_shared<const Variant>(
+        Variant{std::move(orders), meanwhile, std::move(pending), std::move(planned.data)});
+  } else {
+    made = std::make_shared<const Variant>(
+        Variant{std::move(orders), make_executable(with_kernels(std::move(planned)))});
+  }
+  replace(nullptr, made);
+  return made;
+}
+
+Runner::VariantRef Runner::finish(const VariantRef& provisional) {
+  ExecutableData data = provisional->next;
+  try {
+    const MachineCode& code = provisional->pending->result();
+    for (std::size_t i = 0; i < data.phases.size(); ++i) data.phases[i].kernels = code.kernels[i];
+  } catch (...) {
+    // Later calls compile for themselves, and so each of them meets an error that lasts.
+    in_background_ = false;
+    replace(provisional, nullptr);
+    throw;
+  }
+  auto made =
+      std::make_shared<const Variant>(Variant{provisional->orders, make_executable(std::move(data))});
+  replace(provisional, made);
+  return made;
+}
+
+void Runner::replace(const VariantRef& old, const VariantRef& made) {
+  const std::scoped_lock lock(mutex_);
+  if (made) variants_.push_back(made);
+  std::erase(variants_, old);
+  if (made && made->orders.empty() && !made->pending) row_major_ = &made->executable;
+}
+
+JitCall::Compiler jit_compiler(bool in_background) {
+  return in_background ? make_runner<true> : make_runner<false>;
 }
 
 }  // namespace tenfold

@@ -148,6 +148,11 @@ void TensorObject::refuse_traced_update() {
 
 void TensorObject::wait_for_update() const {
   while (!value_.defined()) {
+    if (is_donated_) {
+      throw ArgumentError(
+          "this tensor was donated to a compiled function, and has no value now; use what that "
+          "call returned, or leave the argument out of donate_argnums");
+    }
     PyThreadState* const first = PyInterpreterState_ThreadHead(PyInterpreterState_Get());
     if (PyThreadState_Next(first) == nullptr) {
       throw ArgumentError(

@@ -70,6 +70,18 @@ class TensorObject {
 
   bool was_updated() const { return was_updated_; }
 
+  /// Drops the value, so that any use is an error until `restore` gives the object another.
+  void donate() {
+    if (!is_donated_) value();
+    value_ = Tensor();
+    is_donated_ = true;
+  }
+  bool is_donated() const { return is_donated_; }
+  void restore(Tensor value) {
+    value_ = std::move(value);
+    is_donated_ = false;
+  }
+
  private:
   /// A stand-in means nothing once its transform ends, so an object that outlives it refuses one.
   bool is_captured() const {
@@ -83,6 +95,7 @@ class TensorObject {
   Tensor value_;
   std::uint64_t made_in_ = TraceScope::innermost();
   bool was_updated_ = false;
+  bool is_donated_ = false;
 };
 
 // Each adds one family of methods to the class.

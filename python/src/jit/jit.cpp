@@ -6,22 +6,33 @@
 
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
+#include "python/src/jit/executables.h"
 #include "python/src/jit/jitted.h"
+#include "python/src/jit/specs.h"
 #include "python/src/jit/static_key.h"
 #include "python/src/transforms/wrappers.h"
+#include "tenfold/compile.h"
 
 namespace tenfold::python {
 namespace {
 
-nb::object jit(nb::handle function, nb::handle static_argnums, nb::handle static_argnames) {
-  if (!function.is_none()) return nb::type<Jitted>()(function, static_argnums, static_argnames);
+nb::object jit(nb::handle function, nb::handle static_argnums, nb::handle static_argnames, nb::handle dynamic, nb::handle donate_argnums, bool background) {
+  if (!function.is_none()) {
+    return nb::type<Jitted>()(function, static_argnums, static_argnames, dynamic, donate_argnums, background);
+  }
   return nb::module_::import_("functools")
       .attr("partial")(nb::module_::import_("tenfold").attr("jit"),
-                       "static_argnums"_a = static_argnums, "static_argnames"_a = static_argnames);
+                       "static_argnums"_a = static_argnums, "static_argnames"_a = static_argnames,
+                       "dynamic"_a = dynamic, "donate_argnums"_a = donate_argnums, "background"_a = background);
 }
 
 Explanation explain(nb::handle function, const nb::args& arguments, std::optional<Device> device,
                     const nb::kwargs& keywords) {
+  if (nb::isinstance<Executable>(function) && arguments.empty() && keywords.empty()) {
+    const Executable executable = nb::cast<const Executable&>(function);
+    const Unlocked others_run;
+    return tenfold::explain(executable, device);
+  }
   auto jitted = nb::borrow(function);
   nb::object positional = arguments;
   if (PyMethod_Check(function.ptr()) && nb::isinstance<Jitted>(function.attr("__func__"))) {
@@ -49,7 +60,7 @@ void bind_jitted(nb::module_& module) {
   bind_wrapper<Jitted>(module, "Jitted", call_jitted,
                        "A function that is traced and compiled for each new type of its arguments.")
       .def("__init__", construct_jitted, "f"_a, "static_argnums"_a = nb::tuple(),
-           "static_argnames"_a = nb::tuple())
+           "static_argnames"_a = nb::tuple(), "dynamic"_a.none() = false, "donate_argnums"_a = nb::tuple(), "background"_a = false)
       .def("__set_name__", become_method)
       .def("__repr__",
            [](nb::handle self) { return nb::str("jit({!r})").format(self.attr("__wrapped__")); })
@@ -97,14 +108,19 @@ void bind_explanation(nb::module_& module) {
 void bind_jit(nb::module_& module) {
   bind_jitted(module);
   bind_explanation(module);
+  bind_spec(module);
+  bind_executable(module);
+  bind_compile(module);
 
   const std::string options =
       "static_argnums: int | collections.abc.Sequence[int] = (), *, "
-      "static_argnames: str | collections.abc.Sequence[str] = ()";
+      "static_argnames: str | collections.abc.Sequence[str] = (), "
+      "dynamic: bool | collections.abc.Sequence[Any] | dict[Any, Any] = False, "
+      "donate_argnums: int | collections.abc.Sequence[int] = (), background: bool = False";
   const std::string function = "collections.abc.Callable[..., _Result]";
   const auto overload = [&](const std::string& signature, const char* doc) {
     module.def("jit", jit, "f"_a = nb::none(), "static_argnums"_a = nb::tuple(), nb::kw_only(),
-               "static_argnames"_a = nb::tuple(), nb::sig(signature.c_str()), doc);
+               "static_argnames"_a = nb::tuple(), "dynamic"_a.none() = false, "donate_argnums"_a = nb::tuple(), "background"_a = false, nb::sig(signature.c_str()), doc);
   };
   overload(
       "def jit(f: " + function + ", " + options + ") -> tenfold.Jitted[_Result]",
@@ -113,7 +129,12 @@ void bind_jit(nb::module_& module) {
       "classes.\n"
       "Python numbers are traced, and weakly typed; None, strings, dtypes, devices, static\n"
       "arguments and a `self` that is no container are passed as they are. What `f` captures is\n"
-      "frozen when it is traced.");
+      "frozen when it is traced.\n\n"
+      "`dynamic=True` traces every extent but 1 as a symbol, so that new sizes compile nothing. A\n"
+      "sequence, or a dict by position or name, gives each argument its own dynamic axes: an axis,\n"
+      "several, True for all or None for none.\n\n"
+      "The tensors in `donate_argnums` may give their memory to results, and cannot be used again.\n"
+      "With `background`, calls run on precompiled kernels while another thread compiles.");
   overload("def jit(f: None = None, " + options + ") -> collections.abc.Callable[[" + function +
                "], tenfold.Jitted[_Result]]",
            "A decorator with these options.");
@@ -121,7 +142,9 @@ void bind_jit(nb::module_& module) {
       "explain", explain, "f"_a, "args"_a, "device"_a = nb::none(), "kwargs"_a,
       "What the compiler makes of `f`, jitted or not, for arguments like these.\n\n"
       "With a `device`, which need not be present, it is planned as if all its tensors were\n"
-      "there.");
+      "there. A Spec may stand for a tensor, and an Executable needs no arguments.");
+  module.def("wait_for_compiles", unlocked(wait_for_compiles),
+             "Returns once nothing is being compiled in the background.");
 }
 
 }  // namespace tenfold::python

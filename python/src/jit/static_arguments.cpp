@@ -42,6 +42,10 @@ Parameters parameters_of(nb::handle function) {
 
 }  // namespace
 
+std::vector<std::string> positional_parameters(nb::handle function) {
+  return parameters_of(function).positional;
+}
+
 std::size_t positional_parameter_count(nb::handle function) {
   return parameters_of(function).positional.size();
 }

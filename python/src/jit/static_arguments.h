@@ -25,6 +25,7 @@ class StaticArguments {
   /// `count` is the number of positional arguments in the call.
   bool has(std::size_t position, std::size_t count) const;
   bool has(nb::handle name) const;
+  const std::vector<int>& positions() const { return positions_; }
 
  private:
   /// Negative ones remain only for a function that takes any number of arguments.
@@ -32,7 +33,8 @@ class StaticArguments {
   std::vector<std::string> names_;
 };
 
-/// How many named parameters can be given by position; 0 if Python cannot tell.
+/// The named parameters that can be given by position; none if Python cannot tell.
+std::vector<std::string> positional_parameters(nb::handle function);
 std::size_t positional_parameter_count(nb::handle function);
 
 }  // namespace tenfold::python

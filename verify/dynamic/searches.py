@@ -1,0 +1,19 @@
+"""Which programs are put to which routes."""
+
+from functools import partial
+
+from verify.dynamic.check import TRANSFORMS, DynamicTally
+from verify.generation import transformable
+from verify.generation.programs import random_program
+from verify.generation.shapes import SMALL_SCALES
+from verify.search import Search
+
+
+def searches(tally: DynamicTally) -> list[Search]:
+    transformed = partial(tally.examine, among=TRANSFORMS)
+    return [
+        Search(tally.examine, partial(random_program, scales=SMALL_SCALES)),
+        Search(tally.examine, partial(transformable.wild_control_program, scales=SMALL_SCALES)),
+        Search(transformed, transformable.differentiable_program),
+        Search(transformed, transformable.control_program),
+    ]
