@@ -38,6 +38,8 @@ NB_MODULE(tenfold, module) {
   bind_errors(module);
   bind_devices(module);
   bind_settings(module);
+  bind_caches(module);
+  bind_profiler(module);
   bind_threads(module);
   bind_dtypes(module);
   bind_dims(module);

@@ -13,6 +13,8 @@ using namespace nb::literals;
 
 void bind_errors(nb::module_& module);
 void bind_settings(nb::module_& module);
+void bind_caches(nb::module_& module);
+void bind_profiler(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_dtypes(nb::module_& module);
 void bind_tensor(nb::module_& module);

@@ -1,6 +1,7 @@
 #include "schedules/src/planner.h"
 
 #include "runtime/src/core/fail.h"
+#include "schedules/src/kernel/label.h"
 
 namespace tenfold {
 namespace {
@@ -56,6 +57,10 @@ Plan Planner::plan_outermost(const Graph& graph, const Boundary& boundary) && {
   static_cast<StepBlock&>(plan_.program) = std::move(draft.block);
   plan_.program.is_for_gpu = is_for_gpu();
   plan_.summaries = std::move(draft.summaries);
+  for (int number = 0; number < std::ssize(kernel_numbers_); ++number) {
+    plan_.program.kernel_labels.push_back(
+        label_of(is_for_gpu() ? plan_.gpu_kernels[number].kernel : plan_.kernels[number].kernel));
+  }
   return std::move(plan_);
 }
 

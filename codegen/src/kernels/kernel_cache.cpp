@@ -12,8 +12,10 @@
 #include "codegen/src/kernels/kernel_store.h"
 #include "codegen/src/kernels/shared_object.h"
 #include "runtime/src/log/log.h"
+#include "runtime/src/profiler/span.h"
 #include "runtime/src/threads/long_work.h"
 #include "runtime/src/threads/thread_pool.h"
+#include "schedules/src/kernel/label.h"
 #include "tenfold/trace_cache.h"
 
 namespace tenfold {
@@ -65,8 +67,9 @@ std::shared_ptr<const LoadedKernel> compile(const CpuKernel& kernel, const std::
   } catch (const UnsupportedError& error) {
     give_up_linking(error);
   }
-  write_log(LogTopic::Compile, "a kernel of {} values for the CPU is compiled in memory",
-            kernel.kernel.values.size());
+  write_log(LogTopic::Compile, "a kernel for the CPU ({}) is compiled in memory",
+            label_of(kernel.kernel).ops);
+  const Span span([] { return Activity{Activity::Kind::Compiler, "halide"}; });
   LoadedKernel compiled = [&] {
     const LongWork compiling;
     return backend.compile_in_memory(kernel);

@@ -18,7 +18,9 @@
 #include "codegen/src/kernels/shared_object.h"
 #include "runtime/src/files/bytes.h"
 #include "runtime/src/log/log.h"
+#include "runtime/src/profiler/span.h"
 #include "runtime/src/threads/thread_pool.h"
+#include "schedules/src/kernel/label.h"
 
 // A key names the compiler by the identity of its library. Before that is loaded, this is the file
 // that the loader is expected to pick. Code is only ever stored under the identity of the library
@@ -107,11 +109,12 @@ KernelImage ImageSource::compile(const CpuKernel& kernel, std::string_view text)
     if (std::optional<KernelImage> found = find_image(toolchain, text)) return std::move(*found);
   }
   const Clock::time_point start = Clock::now();
+  const Span span([] { return Activity{Activity::Kind::Compiler, "halide"}; });
   KernelImage image;
   image.library = link_library(
       [&](const std::string& path) { image.scratch = backend.write_object(kernel, path); });
-  write_log(LogTopic::Compile, "a kernel of {} values for the CPU took {} ms",
-            kernel.kernel.values.size(), milliseconds_since(start));
+  write_log(LogTopic::Compile, "a kernel for the CPU ({}) took {} ms",
+            label_of(kernel.kernel).ops, milliseconds_since(start));
   store_image(toolchain, text, image);
   return image;
 }
@@ -146,6 +149,7 @@ std::string gpu::kernel_image(const Code& code, int architecture) {
     }
   }
   const Clock::time_point start = Clock::now();
+  const Span span([] { return Activity{Activity::Kind::Compiler, "nvrtc"}; });
   std::string image = compile(code, architecture);
   write_log(LogTopic::Compile, "the kernel {} for sm_{} took {} ms", code.entry, architecture,
             milliseconds_since(start));

@@ -4,6 +4,7 @@
 
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/profiler/activities.h"
 #include "runtime/src/core/scalar_memory.h"
 #include "runtime/src/primitives/interpreter.h"
 
@@ -126,6 +127,7 @@ ArrayRef array_of(const Tensor& x, std::string_view op) {
 Tensor copy_of(const Tensor& x) {
   const ArrayRef source = array_of(x, "copy");
   Tensor result = allocate_tensor(type_of(x));
+  const Span span([&] { return activity_of("copy", {x}, {result}); });
   copy_array(x.device(), source, array_of(result, "copy"));
   return following(x, std::move(result));
 }

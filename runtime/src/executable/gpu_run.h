@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 
+#include "runtime/src/gpu/backend.h"
 #include "runtime/src/gpu/replays.h"
 #include "runtime/src/gpu/tasks.h"
 
@@ -29,6 +30,7 @@ class GpuRun {
   /// Reads a bool, for which it waits.
   bool holds(const std::byte* predicate);
 
+  Device device() const { return backend_.own_stream().device; }
   std::byte* answers() const { return answers_; }
 
  private:

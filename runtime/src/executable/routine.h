@@ -10,6 +10,7 @@
 
 #include "runtime/src/core/layout.h"
 #include "runtime/src/executable/loaded_program.h"
+#include "runtime/src/profiler/span.h"
 
 // The form in which a Program runs. It refers to the program, and never changes once it is made.
 
@@ -90,6 +91,7 @@ class Routine {
   }
 
   void run(Frame& frame) const {
+    if (is_profiling()) [[unlikely]] return run_profiled(frame);
     if (instructions_.size() > steps_between_interrupts) return run_interruptibly(frame);
     for (const InstructionRef& instruction : instructions_) instruction->run(frame);
   }
@@ -99,7 +101,10 @@ class Routine {
   static constexpr std::size_t steps_between_interrupts = 32;
 
   void run_interruptibly(Frame& frame) const;
+  /// It is in runtime/src/profiler.
+  void run_profiled(Frame& frame) const;
 
+  const Program& program_;
   const StepBlock& block_;
   std::vector<Slot> slots_;
   /// Holds the arena for which the intermediates were last placed.

@@ -7,6 +7,7 @@
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/memory/storage.h"
+#include "runtime/src/profiler/activities.h"
 
 namespace tenfold {
 namespace {
@@ -40,6 +41,7 @@ Tensors BufferCall::evaluate(std::span<const Tensor> operands) const {
   const Storage workspace =
       bytes > 0 ? Storage::allocate(bytes, result_types()[0].device) : Storage();
   const DefaultFloatMode mode;
+  const Span span([&] { return activity_of(name(), operands, results); });
   run(arrays_of(operands, name()), arrays_of(results, name()),
       bytes > 0 ? workspace.data() : nullptr);
   return results;

@@ -17,6 +17,7 @@
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/shape_rules.h"
 #include "runtime/src/primitives/view_rules.h"
+#include "runtime/src/profiler/activities.h"
 #include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
@@ -54,6 +55,7 @@ void check_concrete(Op op, const Attributes& attributes, const Refs<Tensor>& ope
 Tensor transferred(const Tensor& x, Device device) {
   const TensorType& from = type_of(x);
   Tensor result = allocate_tensor({from.dtype, from.shape, device});
+  const Span span([&] { return activity_of(device.is_cpu() ? "to_cpu" : "to_device", {x}, {result}); });
   transfer_array(from.device, memory_of(x), device, TensorImpl::of(result).data);
   return result;
 }
@@ -85,6 +87,7 @@ Tensor transferred(const Tensor& x, Device device) {
 void run_kernel(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
                 const Tensor& result) {
   const DefaultFloatMode mode;
+  const Span span([&] { return activity_of(op, attributes, operands, result); });
   if (!type_of(result).device.is_cpu()) return run_gpu_kernel(op, attributes, operands, result);
   with_memory(operands, [&](const Refs<ArrayRef>& arrays) {
     cpu_kernels::run(op, attributes, arrays, memory_of(result));
@@ -110,6 +113,7 @@ Tensor evaluate_composite(const CompositeAttributes& attributes, const Refs<Tens
   const DefaultFloatMode mode;
   if (definition.kernel != nullptr && type.device.is_cpu()) {
     Tensor result = allocate_tensor(std::move(type));
+    const Span span([&] { return activity_of(Op::Composite, attributes, operands, result); });
     with_memory(operands, [&](const Refs<ArrayRef>& arrays) {
       definition.kernel(attributes, arrays, memory_of(result));
     });
