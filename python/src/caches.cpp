@@ -42,7 +42,8 @@ void bind_memory_caches(nb::module_& module) {
                return cache ? cache_statistics(cache_named("cache_statistics", *cache))
                             : cache_statistics();
              }),
-             "cache"_a = nb::none(), "The size and use of a cache in memory, or the sums over all.");
+             "cache"_a = nb::none(),
+             "The size and use of a cache in memory, or the sums over all.");
   module.def("set_cache_limit", unlocked(+[](const std::string& cache, std::size_t bytes) {
                set_cache_limit(cache_named("set_cache_limit", cache), bytes);
              }),
@@ -82,25 +83,26 @@ nb::object as_text(std::string_view text) {
 void set_python_log_callback(nb::handle function) {
   if (function.is_none()) return set_log_callback({});
   check_callable("set_log_callback", function);
-  set_log_callback([held = kept(nb::borrow(function))](std::string_view topic,
-                                                       std::string_view message) {
-    if (!nb::is_alive()) return;
-    const Locked gil;
-    try {
-      call_with(*held, nb::make_tuple(as_text(topic), as_text(message)));
-    } catch (nb::python_error& error) {
-      // Ctrl-C may have struck in the callback, and was meant for the program.
-      if (error.matches(PyExc_KeyboardInterrupt)) return PyErr_SetInterrupt();
-      error.discard_as_unraisable(*held);
-    }
-  });
+  set_log_callback(
+      [held = kept(nb::borrow(function))](std::string_view topic, std::string_view message) {
+        if (!nb::is_alive()) return;
+        const Locked gil;
+        try {
+          call_with(*held, nb::make_tuple(as_text(topic), as_text(message)));
+        } catch (nb::python_error& error) {
+          // Ctrl-C may have struck in the callback, and was meant for the program.
+          if (error.matches(PyExc_KeyboardInterrupt)) return PyErr_SetInterrupt();
+          error.discard_as_unraisable(*held);
+        }
+      });
 }
 
 void bind_log(nb::module_& module) {
   module.def("log_topics", log_topics, "The topics that are logged, with commas between them.");
-  module.def("set_log_topics", set_log_topics, "topics"_a,
-             "Logs 'all', or some of 'recompile,compile,disk_cache', or with '' nothing. It starts\n"
-             "as TENFOLD_LOG.");
+  module.def(
+      "set_log_topics", set_log_topics, "topics"_a,
+      "Logs 'all', or some of 'recompile,compile,disk_cache', or with '' nothing. It starts\n"
+      "as TENFOLD_LOG.");
   module.def("set_log_callback", set_python_log_callback, "callback"_a.none(),
              nb::sig("def set_log_callback(callback: Callable[[str, str], object] | None) -> None"),
              "Has any thread call `callback(topic, message)` in place of writing to the standard\n"

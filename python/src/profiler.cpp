@@ -20,10 +20,10 @@ nb::str as_text(const std::string& text) {
 }
 
 nb::str describe(const ProfileRow& row) {
-  return nb::str(
-             "ProfileRow(name={!r}, kind={!r}, device={}, calls={}, seconds={}, bytes={}, flops={})")
-      .format(as_text(row.name), row.kind, to_string(row.device), row.calls, row.seconds, row.bytes,
-              row.flops);
+  return nb::
+      str("ProfileRow(name={!r}, kind={!r}, device={}, calls={}, seconds={}, bytes={}, flops={})")
+          .format(as_text(row.name), row.kind, to_string(row.device), row.calls, row.seconds,
+                  row.bytes, row.flops);
 }
 
 nb::str table_of(const Profiler& profiler) { return as_text(profiler.table()); }

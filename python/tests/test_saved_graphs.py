@@ -99,7 +99,9 @@ def test_constants_keep_every_bit_and_are_stored_once(reloaded, tmp_path):
     first, second = (tn.asarray(bits.view(np.float64)) for _ in range(2))
     results = reloaded(lambda: (first, second, first[::-1]))()
     expected = [bits, bits, bits[::-1]]
-    assert all((np.asarray(y).view(np.int64) == x).all() for y, x in zip(results, expected, strict=True))
+    assert all(
+        (np.asarray(y).view(np.int64) == x).all() for y, x in zip(results, expected, strict=True)
+    )
     assert (tmp_path / "graph").stat().st_size < 2.1 * bits.nbytes
 
 
@@ -176,7 +178,9 @@ def test_trees_come_back_as_plain_containers(reloaded):
         return {1: [Layer(layer.weight * scale, layer.name)], 2: Pair(pair.right, constants)}
 
     one = tn.Spec(tn.float64, ())
-    graph = reloaded(lambda a, b, c: function(a, b, scale=c), Layer(one, "first"), Pair(one, one), one)
+    graph = reloaded(
+        lambda a, b, c: function(a, b, scale=c), Layer(one, "first"), Pair(one, one), one
+    )
     for layer in Layer(2.0, "first"), {"name": "first", "weight": 2.0}:
         result = graph(layer, Pair(0.0, 7.0), 3.0)
         assert tn.tree_map(float, result) == {

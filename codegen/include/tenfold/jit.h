@@ -95,7 +95,8 @@ void give_up(std::remove_reference_t<Given>& argument) {
 template <class Function>
 class Jitted {
  public:
-  explicit Jitted(Function function, JitOptions options = {}) : state_(std::make_shared<State>(std::move(function), std::move(options))) {}
+  explicit Jitted(Function function, JitOptions options = {})
+      : state_(std::make_shared<State>(std::move(function), std::move(options))) {}
   // With no move operations, a handle is never left empty.
   Jitted(const Jitted&) = default;
   Jitted& operator=(const Jitted&) = default;
@@ -124,7 +125,8 @@ class Jitted {
 
  private:
   struct State {
-    State(Function&& given, JitOptions&& options) : function(std::move(given)), traces(std::move(options)) {}
+    State(Function&& given, JitOptions&& options)
+        : function(std::move(given)), traces(std::move(options)) {}
 
     Function function;
     detail::TraceCache traces;

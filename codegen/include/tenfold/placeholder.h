@@ -49,8 +49,8 @@ auto with_placeholders(const Tree& tree) {
         tree);
   } else if constexpr (is_std_array<Tree>) {
     using Items = std::array<decltype(detail::with_placeholders(tree[0])), std::tuple_size_v<Tree>>;
-    return std::apply([](const auto&... items) { return Items{detail::with_placeholders(items)...}; },
-                      tree);
+    return std::apply(
+        [](const auto&... items) { return Items{detail::with_placeholders(items)...}; }, tree);
   } else {
     return tree;
   }

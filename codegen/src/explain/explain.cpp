@@ -7,8 +7,8 @@
 #include "codegen/src/jit/graph_origin.h"
 #include "codegen/src/jit/planning.h"
 #include "graph/src/ir/print.h"
-#include "graph/src/sizes/with_sizes.h"
 #include "graph/src/passes/devices.h"
+#include "graph/src/sizes/with_sizes.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/executable/size_binding.h"
@@ -62,7 +62,8 @@ Graph trace_as_jit(const detail::FlatArguments& arguments, const detail::FlatFun
                               ? AxisMasks()
                               : masks_for(dynamic, arguments);
   if (!masks.empty()) {
-    Graph graph = trace_on(device, symbolic_inputs(arguments, masks, names_of(arguments)), function);
+    Graph graph =
+        trace_on(device, symbolic_inputs(arguments, masks, names_of(arguments)), function);
     if (SizeBinding(input_types(graph), graph.constraints, "explain").accepts(arguments.tensors)) {
       return graph;
     }

@@ -159,8 +159,8 @@ SymbolicInputs symbolic_inputs(const FlatArguments& arguments, const AxisMasks& 
       Shape& shape = symbolic.inputs[first + i].type.shape;
       for (int axis = 0; axis < std::ssize(shape); ++axis) {
         if (!has_axis(masks[first + i], axis)) continue;
-        std::string name = count == 1 ? fmt::format("{}_{}", base, axis)
-                                      : fmt::format("{}_{}_{}", base, i, axis);
+        std::string name =
+            count == 1 ? fmt::format("{}_{}", base, axis) : fmt::format("{}_{}_{}", base, i, axis);
         while (!symbolic.sizes.try_emplace(name, shape[axis]).second) name += '_';
         shape[axis] = symbol(name);
       }

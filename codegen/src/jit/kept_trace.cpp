@@ -58,7 +58,8 @@ const KeptTrace* TraceFamily::choose_by_sizes(std::span<const Tensor> arguments)
   const auto found =
       std::ranges::find_if(traces_, [&](const TraceRef& any) { return any->accepts(arguments); });
   const KeptTrace* const chosen = found == traces_.end() ? nullptr : found->get();
-  choices_->insert(std::string(key), std::make_shared<const KeptTrace* const>(chosen), sizeof(void*));
+  choices_->insert(std::string(key), std::make_shared<const KeptTrace* const>(chosen),
+                   sizeof(void*));
   return chosen;
 }
 

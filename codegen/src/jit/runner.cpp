@@ -57,11 +57,13 @@ std::shared_ptr<BackgroundCompile> start_compiling(const PlannedExecutable& plan
   if (codes.empty() && std::ranges::all_of(planned.cpu_kernels, &std::vector<CpuKernel>::empty)) {
     return nullptr;
   }
-  write_log(LogTopic::Compile, "calls run on precompiled kernels until the background has compiled");
+  write_log(LogTopic::Compile,
+            "calls run on precompiled kernels until the background has compiled");
   return BackgroundCompile::start(
       [phases = planned.cpu_kernels, codes = std::move(codes), device = planned.data.device] {
         MachineCode code;
-        for (const std::vector<CpuKernel>& phase : phases) code.kernels.push_back(load_kernels(phase));
+        for (const std::vector<CpuKernel>& phase : phases)
+          code.kernels.push_back(load_kernels(phase));
         if (!codes.empty()) code.gpu_functions = gpu::load_functions(codes, device);
         return code;
       });
@@ -152,7 +154,8 @@ Runner::VariantRef Runner::compile(AxisOrders orders) {
   VariantRef made;
   if (auto pending = in_background_ ? start_compiling(planned) : nullptr) {
     options.generates_kernels = false;
-    const Executable meanwhile = make_executable(plan_for_this_machine(graph_, options, orders).data);
+    const Executable meanwhile =
+        make_executable(plan_for_this_machine(graph_, options, orders).data);
     made = std::make_shared<const Variant>(
         Variant{std::move(orders), meanwhile, std::move(pending), std::move(planned.data)});
   } else {
@@ -174,8 +177,8 @@ Runner::VariantRef Runner::finish(const VariantRef& provisional) {
     replace(provisional, nullptr);
     throw;
   }
-  auto made =
-      std::make_shared<const Variant>(Variant{provisional->orders, make_executable(std::move(data))});
+  auto made = std::make_shared<const Variant>(
+      Variant{provisional->orders, make_executable(std::move(data))});
   replace(provisional, made);
   return made;
 }

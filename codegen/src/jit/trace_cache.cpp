@@ -85,7 +85,8 @@ class TraceCache::State {
       if (traces.size() >= most_guarded_traces) {
         return trace_static(std::move(exact_key), arguments, function,
                             fmt::format("the guards of {} traces fail, so it is now traced for "
-                                        "each shape", traces.size()));
+                                        "each shape",
+                                        traces.size()));
       }
       why = traces.empty() ? "its symbols have suited no call so far"
                            : "a guard fails: " + traces.back()->objection(arguments.tensors);
@@ -142,8 +143,9 @@ class TraceCache::State {
 
   static FlatResult inline_once(Lifted lifted, const FlatArguments& arguments) {
     for (const Tensor& x : arguments.tensors) check_not_escaped("jit", x);
-    return {replay(lifted.call.graph, lifted.operands.empty() ? arguments.tensors : lifted.operands),
-            std::move(lifted.call.structure)};
+    return {
+        replay(lifted.call.graph, lifted.operands.empty() ? arguments.tensors : lifted.operands),
+        std::move(lifted.call.structure)};
   }
 
   TraceRef keep(TracedCall traced, const FlatArguments& arguments, bool captured) const {

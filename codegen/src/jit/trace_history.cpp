@@ -19,7 +19,8 @@ constexpr std::size_t most_changes_listed = 4;
 std::string describe(const TraceInput& input) {
   std::vector<std::string> extents;
   extents.reserve(input.type.shape.size());
-  for (const Dim extent : input.type.shape) extents.push_back(extent == -1 ? "*" : to_string(extent));
+  for (const Dim extent : input.type.shape)
+    extents.push_back(extent == -1 ? "*" : to_string(extent));
   return fmt::format("{}{}{}{}", input.weak ? "a weak " : "", input.type.dtype,
                      list_to_string(extents),
                      input.type.device.is_cpu() ? "" : " on " + to_string(input.type.device));

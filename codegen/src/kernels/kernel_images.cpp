@@ -113,8 +113,8 @@ KernelImage ImageSource::compile(const CpuKernel& kernel, std::string_view text)
   KernelImage image;
   image.library = link_library(
       [&](const std::string& path) { image.scratch = backend.write_object(kernel, path); });
-  write_log(LogTopic::Compile, "a kernel for the CPU ({}) took {} ms",
-            label_of(kernel.kernel).ops, milliseconds_since(start));
+  write_log(LogTopic::Compile, "a kernel for the CPU ({}) took {} ms", label_of(kernel.kernel).ops,
+            milliseconds_since(start));
   store_image(toolchain, text, image);
   return image;
 }

@@ -22,7 +22,8 @@ bool runs_directly(const Executable& executable, std::span<const Tensor> argumen
   std::vector<Shape> shapes;
   for (const Spec& spec : executable.inputs()) {
     const Tensor& x = arguments[shapes.size()];
-    const bool has_dtype = x.is_weak() ? kind(x.dtype()) <= kind(spec.dtype) : x.dtype() == spec.dtype;
+    const bool has_dtype =
+        x.is_weak() ? kind(x.dtype()) <= kind(spec.dtype) : x.dtype() == spec.dtype;
     const bool is_placed = x.device() == spec.device || (x.device().is_cpu() && x.ndim() == 0);
     const bool has_rank = x.shape().size() == spec.shape.size();
     if (x.is_traced() || x.requires_grad() || !has_dtype || !is_placed || !has_rank) return false;
@@ -86,8 +87,7 @@ void bind_executable(nb::module_& module) {
       "A compiled function of flat tensors, for every value of its symbols. Any number of threads "
       "may call one at once.");
   bind_workspace(module, type);
-  type.def("__call__", call_flat,
-           nb::sig("def __call__(self, /, *args: Any) -> Any"),
+  type.def("__call__", call_flat, nb::sig("def __call__(self, /, *args: Any) -> Any"),
            "Takes a tensor for each input, and returns a list with one for each output.")
       .def_prop_ro(
           "inputs", [](const Executable& self) { return specs_to_python(self.inputs()); },
@@ -110,11 +110,15 @@ void bind_executable(nb::module_& module) {
            "The sizes at which its inputs have these shapes.")
       .def(
           "input_shapes",
-          [](const Executable& self, nb::handle at) { return to_tuple(self.input_shapes(to_sizes(at))); },
+          [](const Executable& self, nb::handle at) {
+            return to_tuple(self.input_shapes(to_sizes(at)));
+          },
           "sizes"_a = nb::none(), nb::sig(("def input_shapes(self, " + sizes + shapes).c_str()))
       .def(
           "output_shapes",
-          [](const Executable& self, nb::handle at) { return to_tuple(self.output_shapes(to_sizes(at))); },
+          [](const Executable& self, nb::handle at) {
+            return to_tuple(self.output_shapes(to_sizes(at)));
+          },
           "sizes"_a = nb::none(), nb::sig(("def output_shapes(self, " + sizes + shapes).c_str()))
       .def("__repr__", [](const Executable& self) {
         return "<Executable " + list_of(self.inputs()) + " -> " + list_of(self.outputs()) + ">";

@@ -32,7 +32,8 @@ std::string simple_value(nb::handle value) {
   int overflow = 0;
   if (PyLong_CheckExact(object)) PyLong_AsLongLongAndOverflow(object, &overflow);
   const bool is_short_text = PyUnicode_CheckExact(object) && nb::len(value) <= longest;
-  const bool is_simple = value.is_none() || is_short_text || (is_plain_number(value) && overflow == 0);
+  const bool is_simple =
+      value.is_none() || is_short_text || (is_plain_number(value) && overflow == 0);
   return is_simple ? text_of(nb::repr(value)) : "";
 }
 
@@ -144,24 +145,24 @@ detail::CallNames FlatCall::names() const {
 }
 
 detail::FlatResult FlatCall::trace(std::span<const Tensor> leaves) const {
-    std::vector<nb::object> stand_ins;
-    const nb::object values = arguments_.structure.rebuild(
-        [&](std::size_t leaf) { return stand_ins.emplace_back(to_python(leaves[leaf])); });
-    const nb::object function = self_.h.attr("__wrapped__");
-    Flattener result(result_of(op_), arguments_.structure.call(function, values));
-    Outcome outcome{std::move(result.structure)};
-    for (std::size_t leaf = 0; leaf < stand_ins.size(); ++leaf) {
-      if (const TensorObject& object = *TensorObject::of(stand_ins[leaf]); object.was_updated()) {
-        outcome.updated.push_back(leaf);
-        result.leaves.push_back(object.value());
-      }
+  std::vector<nb::object> stand_ins;
+  const nb::object values = arguments_.structure.rebuild(
+      [&](std::size_t leaf) { return stand_ins.emplace_back(to_python(leaves[leaf])); });
+  const nb::object function = self_.h.attr("__wrapped__");
+  Flattener result(result_of(op_), arguments_.structure.call(function, values));
+  Outcome outcome{std::move(result.structure)};
+  for (std::size_t leaf = 0; leaf < stand_ins.size(); ++leaf) {
+    if (const TensorObject& object = *TensorObject::of(stand_ins[leaf]); object.was_updated()) {
+      outcome.updated.push_back(leaf);
+      result.leaves.push_back(object.value());
     }
-    return {std::move(result.leaves), kept(std::move(outcome))};
   }
-
+  return {std::move(result.leaves), kept(std::move(outcome))};
+}
 
 /// If one argument refuses its update, none is changed.
-void FlatCall::write_back(std::span<const std::size_t> leaves, std::span<const Tensor> values) const {
+void FlatCall::write_back(std::span<const std::size_t> leaves,
+                          std::span<const Tensor> values) const {
   std::vector<std::pair<TensorObject*, Tensor>> updates;
   for (std::size_t i = 0; i < leaves.size(); ++i) {
     TensorObject* const object = TensorObject::of(arguments_.sources[leaves[i]]);

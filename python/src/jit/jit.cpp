@@ -16,14 +16,17 @@
 namespace tenfold::python {
 namespace {
 
-nb::object jit(nb::handle function, nb::handle static_argnums, nb::handle static_argnames, nb::handle dynamic, nb::handle donate_argnums, bool background) {
+nb::object jit(nb::handle function, nb::handle static_argnums, nb::handle static_argnames,
+               nb::handle dynamic, nb::handle donate_argnums, bool background) {
   if (!function.is_none()) {
-    return nb::type<Jitted>()(function, static_argnums, static_argnames, dynamic, donate_argnums, background);
+    return nb::type<Jitted>()(function, static_argnums, static_argnames, dynamic, donate_argnums,
+                              background);
   }
   return nb::module_::import_("functools")
       .attr("partial")(nb::module_::import_("tenfold").attr("jit"),
                        "static_argnums"_a = static_argnums, "static_argnames"_a = static_argnames,
-                       "dynamic"_a = dynamic, "donate_argnums"_a = donate_argnums, "background"_a = background);
+                       "dynamic"_a = dynamic, "donate_argnums"_a = donate_argnums,
+                       "background"_a = background);
 }
 
 Explanation explain(nb::handle function, const nb::args& arguments, std::optional<Device> device,
@@ -60,7 +63,8 @@ void bind_jitted(nb::module_& module) {
   bind_wrapper<Jitted>(module, "Jitted", call_jitted,
                        "A function that is traced and compiled for each new type of its arguments.")
       .def("__init__", construct_jitted, "f"_a, "static_argnums"_a = nb::tuple(),
-           "static_argnames"_a = nb::tuple(), "dynamic"_a.none() = false, "donate_argnums"_a = nb::tuple(), "background"_a = false)
+           "static_argnames"_a = nb::tuple(), "dynamic"_a.none() = false,
+           "donate_argnums"_a = nb::tuple(), "background"_a = false)
       .def("__set_name__", become_method)
       .def("__repr__",
            [](nb::handle self) { return nb::str("jit({!r})").format(self.attr("__wrapped__")); })
@@ -120,7 +124,9 @@ void bind_jit(nb::module_& module) {
   const std::string function = "collections.abc.Callable[..., _Result]";
   const auto overload = [&](const std::string& signature, const char* doc) {
     module.def("jit", jit, "f"_a = nb::none(), "static_argnums"_a = nb::tuple(), nb::kw_only(),
-               "static_argnames"_a = nb::tuple(), "dynamic"_a.none() = false, "donate_argnums"_a = nb::tuple(), "background"_a = false, nb::sig(signature.c_str()), doc);
+               "static_argnames"_a = nb::tuple(), "dynamic"_a.none() = false,
+               "donate_argnums"_a = nb::tuple(), "background"_a = false, nb::sig(signature.c_str()),
+               doc);
   };
   overload(
       "def jit(f: " + function + ", " + options + ") -> tenfold.Jitted[_Result]",
@@ -131,9 +137,11 @@ void bind_jit(nb::module_& module) {
       "arguments and a `self` that is no container are passed as they are. What `f` captures is\n"
       "frozen when it is traced.\n\n"
       "`dynamic=True` traces every extent but 1 as a symbol, so that new sizes compile nothing. A\n"
-      "sequence, or a dict by position or name, gives each argument its own dynamic axes: an axis,\n"
+      "sequence, or a dict by position or name, gives each argument its own dynamic axes: an "
+      "axis,\n"
       "several, True for all or None for none.\n\n"
-      "The tensors in `donate_argnums` may give their memory to results, and cannot be used again.\n"
+      "The tensors in `donate_argnums` may give their memory to results, and cannot be used "
+      "again.\n"
       "With `background`, calls run on precompiled kernels while another thread compiles.");
   overload("def jit(f: None = None, " + options + ") -> collections.abc.Callable[[" + function +
                "], tenfold.Jitted[_Result]]",

@@ -41,7 +41,8 @@ void construct_jitted(JittedObject self, nb::handle function, nb::handle static_
                       nb::handle static_argnames, nb::handle dynamic, nb::handle donate_argnums,
                       bool background) {
   wrap("jit", self.h, function,
-       nb::make_tuple(function, static_argnums, static_argnames, dynamic, donate_argnums, background));
+       nb::make_tuple(function, static_argnums, static_argnames, dynamic, donate_argnums,
+                      background));
   new (self.p) Jitted(StaticArguments("jit", "static", function, static_argnums, static_argnames),
                       {.dynamic = to_dynamic_axes(function, dynamic),
                        .donate_argnums = to_donated("jit", function, donate_argnums),

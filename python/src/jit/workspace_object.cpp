@@ -103,15 +103,16 @@ class Buffers {
 
   DType dtype_of_array(const Array& array) const {
     const auto found = std::ranges::find(all_dtypes, array.dtype(), to_dlpack_dtype);
-    if (found == std::end(all_dtypes)) throw DTypeError(which() + " has a dtype that Tenfold lacks");
+    if (found == std::end(all_dtypes))
+      throw DTypeError(which() + " has a dtype that Tenfold lacks");
     return *found;
   }
 
   void check_shape(const Array& array, const Shape& wanted) const {
     const Shape shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
     if (array.ndim() == 1 || shape == wanted) return;
-    throw ShapeError(which() + " has shape " + to_string(shape) + ", but must be flat or have shape " +
-                     to_string(wanted));
+    throw ShapeError(which() + " has shape " + to_string(shape) +
+                     ", but must be flat or have shape " + to_string(wanted));
   }
 
   std::vector<Array> arrays_;
@@ -149,7 +150,8 @@ void bind_workspace(nb::module_& module, nb::class_<Executable>& executable) {
       module, "Workspace", nb::is_final(),
       "All that `Executable.run` needs at one set of sizes. It serves one call at a time.")
       .def("__init__", construct, "executable"_a, "sizes"_a = nb::none(), nb::kw_only(),
-           "threads"_a = 0, "`threads` is the most that a kernel may use, or 0 for `num_threads()`.")
+           "threads"_a = 0,
+           "`threads` is the most that a kernel may use, or 0 for `num_threads()`.")
       .def("resize", resize, "sizes"_a,
            "Makes it serve other sizes, in the same memory if that is enough.")
       .def_prop_ro(

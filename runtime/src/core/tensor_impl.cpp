@@ -4,9 +4,9 @@
 
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/fail.h"
-#include "runtime/src/profiler/activities.h"
 #include "runtime/src/core/scalar_memory.h"
 #include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/profiler/activities.h"
 
 namespace tenfold {
 namespace {

@@ -69,7 +69,10 @@ Slot new_slot(Linkage& linkage, std::byte* address = nullptr) {
 }  // namespace
 
 Routine::Routine(const StepBlock& block, Linkage& linkage)
-    : program_(linkage.program), block_(block), slots_(block.buffers.size()), arena_slot_(new_slot(linkage)) {
+    : program_(linkage.program),
+      block_(block),
+      slots_(block.buffers.size()),
+      arena_slot_(new_slot(linkage)) {
   for (std::size_t id = 0; id < slots_.size(); ++id) {
     const Buffer& buffer = block.buffers[id];
     const std::int64_t place = buffer.place.value();

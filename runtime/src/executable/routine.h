@@ -91,7 +91,8 @@ class Routine {
   }
 
   void run(Frame& frame) const {
-    if (is_profiling()) [[unlikely]] return run_profiled(frame);
+    if (is_profiling()) [[unlikely]]
+      return run_profiled(frame);
     if (instructions_.size() > steps_between_interrupts) return run_interruptibly(frame);
     for (const InstructionRef& instruction : instructions_) instruction->run(frame);
   }

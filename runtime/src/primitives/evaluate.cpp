@@ -55,7 +55,8 @@ void check_concrete(Op op, const Attributes& attributes, const Refs<Tensor>& ope
 Tensor transferred(const Tensor& x, Device device) {
   const TensorType& from = type_of(x);
   Tensor result = allocate_tensor({from.dtype, from.shape, device});
-  const Span span([&] { return activity_of(device.is_cpu() ? "to_cpu" : "to_device", {x}, {result}); });
+  const Span span(
+      [&] { return activity_of(device.is_cpu() ? "to_cpu" : "to_device", {x}, {result}); });
   transfer_array(from.device, memory_of(x), device, TensorImpl::of(result).data);
   return result;
 }

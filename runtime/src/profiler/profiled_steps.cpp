@@ -41,7 +41,8 @@ class Describer {
   }
 
   Activity operator()(const LibraryStep& step) {
-    return activity_of(step.op, step.attributes, arrays(step.operands), array(step.result), device_);
+    return activity_of(step.op, step.attributes, arrays(step.operands), array(step.result),
+                       device_);
   }
   Activity operator()(const CopyStep& step) {
     return activity_of("copy", {array(step.source)}, {array(step.destination)}, device_);
@@ -50,7 +51,9 @@ class Describer {
     return activity_of(step.call->name(), arrays(step.operands), arrays(step.results), device_);
   }
   Activity operator()(const CondStep& /*step*/) { return {.name = "cond"}; }
-  Activity operator()(const LoopStep& step) { return {.name = step.condition ? "while_loop" : "scan"}; }
+  Activity operator()(const LoopStep& step) {
+    return {.name = step.condition ? "while_loop" : "scan"};
+  }
 
   const KernelLabel& label_of(const KernelStep& step) const {
     static const auto* const none = new KernelLabel;
@@ -122,7 +125,8 @@ class Place {
 
 void Routine::run_profiled(Frame& frame) const {
   const Device device = frame.gpu == nullptr ? cpu() : frame.gpu->device();
-  const auto id = static_cast<BlockId>(&block_ == &program_ ? -1 : &block_ - program_.blocks.data());
+  const auto id =
+      static_cast<BlockId>(&block_ == &program_ ? -1 : &block_ - program_.blocks.data());
   for (std::size_t i = 0; i < instructions_.size(); ++i) {
     const Step& step = block_.steps[i];
     Place place(frame, step);

@@ -50,7 +50,8 @@ class Tally {
     std::vector<std::size_t> rows;
     rows.reserve(part.rows.size());
     for (const ProfileRow& row : part.rows) rows.push_back(add(row));
-    for (const TraceEvent& event : part.events) profile.events.emplace_back(event).row = rows[event.row];
+    for (const TraceEvent& event : part.events)
+      profile.events.emplace_back(event).row = rows[event.row];
     profile.dropped_events += part.dropped_events;
   }
 
@@ -113,8 +114,8 @@ void record(std::uint32_t recording, const Activity& activity, const Interval& i
   if (recording == 0 || recording != current_recording) return;
 
   const std::int64_t duration = interval.end - interval.start;
-  const bool shows_shape = all.options.by_shape && activity.kind != Activity::Kind::Compiler &&
-                           activity.bytes > 0;
+  const bool shows_shape =
+      all.options.by_shape && activity.kind != Activity::Kind::Compiler && activity.bytes > 0;
   const std::size_t row = stripe.tally.add(ProfileRow{
       shows_shape ? fmt::format("{} {}{}", activity.name, activity.type.dtype, activity.type.shape)
                   : activity.name,

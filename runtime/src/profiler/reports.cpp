@@ -16,12 +16,15 @@ namespace {
 constexpr std::string_view gpu_remark =
     "Times on a GPU are the host's, from a launch to the end of a wait for it, with no overlap.";
 
-/// The length of the UTF-8 sequence of several bytes that `text` starts with, or 0 if there is none.
-/// The ranges are those of table 3-7 of the Unicode Standard.
+/// The length of the UTF-8 sequence of several bytes that `text` starts with, or 0 if there is
+/// none. The ranges are those of table 3-7 of the Unicode Standard.
 std::size_t sequence_length(std::string_view text) {
   const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
   const unsigned first = byte(0);
-  const std::size_t length = first < 0xc2 || first > 0xf4 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+  const std::size_t length = first < 0xc2 || first > 0xf4 ? 0
+                             : first < 0xe0               ? 2
+                             : first < 0xf0               ? 3
+                                                          : 4;
   if (length == 0 || text.size() < length) return 0;
   if (byte(1) < (first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80)) return 0;
   if (byte(1) > (first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf)) return 0;
@@ -61,9 +64,9 @@ std::string billions_a_second(double count, double seconds) {
 std::string as_table(std::span<const ProfileRow> rows) {
   double total = 0;
   for (const ProfileRow& row : rows) total += row.seconds;
-  std::string text =
-      fmt::format("{:>11} {:>6} {:>9} {:>11} {:>9} {:>8} {:>9} {:>8}  {:8}  {:7} name\n", "ms",
-                  "share", "calls", "us/call", "bytes", "GB/s", "flops", "GFLOP/s", "kind", "device");
+  std::string text = fmt::format(
+      "{:>11} {:>6} {:>9} {:>11} {:>9} {:>8} {:>9} {:>8}  {:8}  {:7} name\n", "ms", "share",
+      "calls", "us/call", "bytes", "GB/s", "flops", "GFLOP/s", "kind", "device");
   for (const ProfileRow& row : rows) {
     text += fmt::format(
         "{:11.3f} {:5.1f}% {:9} {:11.2f} {:9.3g} {:>8} {:9.3g} {:>8}  {:8}  {:7} {}\n",

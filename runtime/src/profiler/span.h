@@ -37,7 +37,8 @@ class Span {
     }
   }
   ~Span() {
-    if (open_ != nullptr) [[unlikely]] close(open_);
+    if (open_ != nullptr) [[unlikely]]
+      close(open_);
   }
   Span(const Span&) = delete;
   Span& operator=(const Span&) = delete;

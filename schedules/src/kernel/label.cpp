@@ -22,7 +22,9 @@ std::string names_of(const Kernel& kernel) {
     const bool computes = value.kind == Kind::Apply || value.kind == Kind::Reduce;
     if (computes && std::ranges::count(ops, value.op) == 0) ops.push_back(value.op);
   }
-  const auto weight = [](Op op) { return class_of(op) == OpClass::Reduction ? 1000 : info(op).cost; };
+  const auto weight = [](Op op) {
+    return class_of(op) == OpClass::Reduction ? 1000 : info(op).cost;
+  };
   const bool is_cut = ops.size() > most_names;
   while (ops.size() > most_names) ops.erase(std::ranges::min_element(ops, {}, weight));
   std::string text;
@@ -33,7 +35,8 @@ std::string names_of(const Kernel& kernel) {
 void count_work(const Kernel& kernel, KernelLabel& label) {
   for (const KernelValue& value : kernel.values) {
     Dim count = 1;
-    for (const int loop : members(value.loops | value.reduced)) count = count * kernel.extents[loop];
+    for (const int loop : members(value.loops | value.reduced))
+      count = count * kernel.extents[loop];
     if (value.kind == Kind::Load) label.loads[value.buffer] = label.loads[value.buffer] + count;
     if (value.kind == Kind::Apply || value.kind == Kind::Reduce) {
       const DType dtype = kernel.values[value.operands.back()].dtype;
@@ -49,7 +52,8 @@ KernelLabel label_of(const Kernel& kernel) {
   try {
     count_work(kernel, label);
   } catch (const ShapeError&) {
-    // A kernel with more work than an integer can count may be explained, but never runs to its end.
+    // A kernel with more work than an integer can count may be explained, but never runs to its
+    // end.
     label.flops = 0;
   }
   return label;

@@ -65,7 +65,9 @@ tn.save_executable({str(tmp_path / "f")!r}, graph, targets=[{target_of(gpu)!r}])
 def test_a_symbolic_program_serves_every_size(gpu, tmp_path):
     weights = tn.asarray([[1.0, 2.0], [3.0, 4.0]]).to(gpu)
     rows = tn.Spec(tn.float64, (tn.symbol("n"), 2), gpu)
-    graph = tn.trace_graph(lambda x, s: tn.sum((x @ weights) * s, axis=0), rows, tn.Spec(tn.float64, ()))
+    graph = tn.trace_graph(
+        lambda x, s: tn.sum((x @ weights) * s, axis=0), rows, tn.Spec(tn.float64, ())
+    )
     tn.save_executable(tmp_path / "f", graph)
     loaded = tn.load_executable(tmp_path / "f")
     assert [spec.device for spec in loaded.inputs] == [gpu, tn.cpu()]

@@ -84,8 +84,8 @@ void contract(const DotAttributes& attributes, const ArrayRef& lhs, const ArrayR
 }
 
 void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte* rhs,
-                         const ArrayRef& result, std::byte* workspace,
-                         const ProductScales& scales, const ReductionScratch& scratch) {
+                         const ArrayRef& result, std::byte* workspace, const ProductScales& scales,
+                         const ReductionScratch& scratch) {
   const WorkspaceLayout layout = lay_out(plan, result);
   Storage own_workspace;
   if (workspace == nullptr && layout.bytes > 0) {
