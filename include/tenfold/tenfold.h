@@ -47,6 +47,7 @@
 #include "tenfold/tape.h"
 #include "tenfold/tensor.h"
 #include "tenfold/threads.h"
+#include "tenfold/trace_graph.h"
 #include "tenfold/traced_graph.h"
 #include "tenfold/tree.h"
 #include "tenfold/vmap.h"

@@ -6,6 +6,7 @@
 
 #include "codegen/src/jit/call_signature.h"
 #include "codegen/src/jit/graph_origin.h"
+#include "codegen/src/jit/trace_specs.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 
@@ -46,22 +47,29 @@ Tensor placeholder(const Spec& spec) {
   return make_traced(std::move(type), {.trace = ~std::uint64_t{0}});
 }
 
+TracedCall trace_specs(std::string_view op, const detail::FlatArguments& arguments,
+                       const detail::FlatFunction& function, const CompileOptions& options) {
+  check_positions(op, {.donate_argnums = options.donate_argnums}, arguments);
+  const std::vector<TraceInput> inputs = inputs_like(arguments.tensors);
+  TracedCall traced = trace_call(inputs, function, checked_hints(options.hints, inputs));
+  if (captures_traced_values(traced.graph)) {
+    fail<ArgumentError>(
+        "{}: the function captures a tensor that is traced or on the tape; pass it as an "
+        "argument, or capture its detach()",
+        op);
+  }
+  if (const std::vector<Dim> unbound = unbound_symbols(traced.graph); !unbound.empty()) {
+    fail<ShapeError>(
+        "{}: the function uses the symbol {}, which is in no spec, so no call could give it a "
+        "value; add an argument that has it as an extent",
+        op, unbound[0]);
+  }
+  return traced;
+}
+
 detail::FlatExecutable detail::compile(const FlatArguments& arguments, const FlatFunction& function,
                                        const CompileOptions& options) try {
-  check_positions("compile", {.donate_argnums = options.donate_argnums}, arguments);
-  const std::vector<TraceInput> inputs = inputs_like(arguments.tensors);
-  auto [graph, structure] = trace_call(inputs, function, checked_hints(options.hints, inputs));
-  if (captures_traced_values(graph)) {
-    fail<ArgumentError>(
-        "compile: the function captures a tensor that is traced or on the tape; pass it as an "
-        "argument, or capture its detach()");
-  }
-  if (const std::vector<Dim> unbound = unbound_symbols(graph); !unbound.empty()) {
-    fail<ShapeError>(
-        "compile: the function uses the symbol {}, which is in no spec, so no call could give it a "
-        "value; add an argument that has it as an extent",
-        unbound[0]);
-  }
+  auto [graph, structure] = trace_specs("compile", arguments, function, options);
   return {compile_graph(std::move(graph), tensors_at(options.donate_argnums, arguments)),
           std::move(structure)};
 } catch (const std::bad_alloc&) {

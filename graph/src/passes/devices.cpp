@@ -12,58 +12,13 @@
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/extension/retyped_call.h"
 
 namespace tenfold {
 namespace {
 
 /// As many elements as are ever folded or compared.
 constexpr std::int64_t largest_downloaded = 4096;
-
-std::vector<TensorType> on_cpu(std::vector<TensorType> types) {
-  for (TensorType& type : types) type.device = cpu();
-  return types;
-}
-
-/// An extension op whose results are typed as if on the CPU, and whose arrays lie on `runs_on`.
-class RetypedCall final : public BufferCall {
- public:
-  RetypedCall(const CallRef& call, Device runs_on)
-      : BufferCall(on_cpu(call->result_types())),
-        call_(std::static_pointer_cast<const BufferCall>(call)),
-        runs_on_(runs_on) {}
-
-  std::string_view name() const override { return call_->name(); }
-  std::string identity() const override { return call_->identity(); }
-  bool can_fail() const override { return call_->can_fail(); }
-  CallRef with_sizes(const Substitution& sizes) const override {
-    const CallRef resized = call_->with_sizes(sizes);
-    return resized == nullptr ? nullptr : std::make_shared<RetypedCall>(resized, runs_on_);
-  }
-  std::int64_t workspace_bytes() const override {
-    return is_at_home() ? call_->workspace_bytes() : 0;
-  }
-
-  void run(const Refs<ArrayRef>& operands, const Refs<ArrayRef>& results,
-           std::byte* workspace) const override {
-    if (is_at_home()) return call_->run(operands, results, workspace);
-    Tensors moved;
-    for (const ArrayRef& operand : operands) {
-      moved.push_back(allocate_tensor({operand.dtype, operand.shape, own_device()}));
-      transfer_array(runs_on_, operand, own_device(), TensorImpl::of(moved.back()).data);
-    }
-    const Tensors values = call_->evaluate(moved);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      transfer_array(own_device(), array_of(values[i], name()), runs_on_, results[i].data);
-    }
-  }
-
- private:
-  Device own_device() const { return call_->result_types()[0].device; }
-  bool is_at_home() const { return own_device() == runs_on_; }
-
-  std::shared_ptr<const BufferCall> call_;
-  Device runs_on_;
-};
 
 class Eraser {
  public:
