@@ -24,11 +24,25 @@ class ExecutableOrigin {
   virtual std::vector<Tensor> call_transformed(std::span<const Tensor> arguments) const;
 };
 
+/// How a phase meets the others. The first takes the inputs, and has only `reads`. The results of
+/// the last are the outputs.
+struct PhaseLinks {
+  /// Numbers of values, which are the inputs and then each phase's results but for its `reads`.
+  std::vector<int> arguments = {};
+  std::vector<TensorType> argument_types = {};
+  /// All that it uses, and what must hold once they have values.
+  std::vector<Dim> symbols = {};
+  std::vector<Constraint> constraints = {};
+  /// The symbols whose values are its last results.
+  std::vector<Dim> reads = {};
+};
+
 /// A Program with its kernels, in the list for the device that runs it.
 struct Phase {
   Program program;
   LoadedKernels kernels = {};
   std::vector<gpu::FusedKernel> gpu_kernels = {};
+  PhaseLinks links = {};
 };
 
 /// An Executable as plain data, which `compile` makes and a file holds.
@@ -41,7 +55,7 @@ struct ExecutableData {
   /// Numbers of inputs, ascending.
   std::vector<int> donated = {};
   Device device = {};
-  /// There is one, whose arguments are the inputs and whose results are the outputs.
+  /// There is one, unless sizes depend on data: then a phase ends where the next needs a size.
   std::vector<Phase> phases = {};
   /// It may be null.
   std::shared_ptr<const ExecutableOrigin> origin = {};

@@ -14,6 +14,8 @@
 
 namespace tenfold {
 
+class PhaseSequence;
+
 /// What an Executable points to: its data, and the programs made from that for particular sizes.
 /// Nothing is linked before it is needed, so one for a GPU can be made and saved with none present.
 class LoadedExecutable {
@@ -33,6 +35,8 @@ class LoadedExecutable {
   const std::vector<Spec>& inputs() const { return inputs_; }
   const std::vector<Spec>& outputs() const { return outputs_; }
   const std::vector<std::string>& symbols() const { return symbols_; }
+  /// Null unless it has several phases. Then this runs it, and it has no one program.
+  const PhaseSequence* phases() const { return phases_.get(); }
 
   /// Throws ShapeError unless these are just its symbols, and meet its constraints.
   SizeValues checked(const Sizes& sizes) const;
@@ -72,6 +76,7 @@ class LoadedExecutable {
   std::vector<Spec> inputs_;
   std::vector<Spec> outputs_;
   std::vector<std::string> symbols_;
+  std::shared_ptr<const PhaseSequence> phases_;
   /// The program's constants and then the fallback's, which all sizes share.
   Lazy<std::vector<Tensor>> gpu_constants_[2];
   /// The first serves if there are no symbols, and else the second.

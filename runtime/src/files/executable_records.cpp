@@ -19,6 +19,11 @@ static void transcribe(Archive& archive, SavedKernel& kernel) {
 static void transcribe(Archive& archive, Phase& phase) {
   archive.field(1, phase.program);
   archive.field(2, phase.gpu_kernels);
+  archive.field(3, phase.links.arguments, {});
+  archive.field(4, phase.links.argument_types, {});
+  archive.field(5, phase.links.symbols, {});
+  archive.field(6, phase.links.constraints, {});
+  archive.field(7, phase.links.reads, {});
   archive.end();
 }
 

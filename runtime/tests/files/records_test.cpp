@@ -190,7 +190,8 @@ constexpr bool has_members = detail::has_more_members<T>(std::make_index_sequenc
 
 // Whoever adds a member must give it a field in runtime/src/files, or know that it needs none.
 TEST(Files, NoMemberOfAProgramIsForgotten) {
-  EXPECT_TRUE((has_members<ExecutableData, 8> && has_members<Phase, 3>));
+  EXPECT_TRUE((has_members<ExecutableData, 8> && has_members<Phase, 4>));
+  EXPECT_TRUE((has_members<PhaseLinks, 5>));
   EXPECT_TRUE((has_members<Program, 8> && has_members<StepBlock, 4> && has_members<Buffer, 3>));
   EXPECT_TRUE((has_members<KernelStep, 3> && has_members<LibraryStep, 5>));
   EXPECT_TRUE((has_members<CopyStep, 2> && has_members<ExtensionStep, 4>));
