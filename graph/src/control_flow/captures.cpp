@@ -35,4 +35,9 @@ Tensors lift_shared_captures(std::span<Graph> graphs, std::span<const Tensor> ar
   return operands;
 }
 
+void keep_constraints(const Graph& dropped) {
+  for (const Constraint& constraint : dropped.constraints)
+    require(active_interpreter(), constraint);
+}
+
 }  // namespace tenfold

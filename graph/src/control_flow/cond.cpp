@@ -106,7 +106,9 @@ Tensors detail::cond(const Operand& predicate, const TensorFunction& if_true,
   Branch no = trace_branch(if_false, operands);
   reconcile(yes, no);
   if (!choice.is_traced()) {
-    Tensors results = replay((choice.item<bool>() ? yes : no).graph, operands);
+    const bool is_true = choice.item<bool>();
+    keep_constraints((is_true ? no : yes).graph);
+    Tensors results = replay((is_true ? yes : no).graph, operands);
     std::ranges::transform(results, results.begin(), as_result);
     return results;
   }

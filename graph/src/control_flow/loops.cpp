@@ -61,6 +61,7 @@ Tensors bind_while(std::string_view op, const TraceFunction& condition, const Tr
 }
 
 Tensors without_steps(const LoopBody& loop) {
+  keep_constraints(loop.graph);
   Tensors results(loop.carries.size());
   std::ranges::transform(loop.carries, results.begin(), as_result);
   for (std::size_t i = results.size(); i < loop.graph.outputs.size(); ++i) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "python/src/arrays/dims.h"
 #include "python/src/conversions.h"
 #include "python/src/jit/static_key.h"
 #include "python/src/trees/containers.h"
@@ -15,12 +16,24 @@
 namespace tenfold::python {
 namespace {
 
+/// The text of a str or a Dim.
+std::string name_of(nb::handle source) {
+  if (const std::optional<Dim> size = symbolic_size(source)) return to_string(*size);
+  if (!nb::isinstance<nb::str>(source)) {
+    throw DTypeError("expected a symbol or its name, not a " + class_name(source));
+  }
+  Py_ssize_t length = 0;
+  const char* const text = PyUnicode_AsUTF8AndSize(source.ptr(), &length);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(length)};
+}
+
 Shape to_shape(nb::handle source) {
-  if (nb::isinstance<nb::str>(source)) return {symbol(nb::str(source).c_str())};
+  if (nb::isinstance<nb::str>(source)) return {symbol(name_of(source))};
   if (!is_list_or_tuple(source)) return from_python<Shape>(source);
   Shape shape;
   for (const nb::handle extent : nb::tuple(source)) {
-    shape.push_back(nb::isinstance<nb::str>(extent) ? symbol(nb::str(extent).c_str())
+    shape.push_back(nb::isinstance<nb::str>(extent) ? symbol(name_of(extent))
                                                     : from_python<Dim>(extent));
   }
   return shape;
@@ -61,7 +74,7 @@ Sizes to_sizes(nb::handle source) {
     throw DTypeError("expected a dict from symbols to their sizes, not a " + class_name(source));
   }
   for (const nb::handle item : nb::tuple(source.attr("items")())) {
-    sizes[nb::str(item[0]).c_str()] = from_python<std::int64_t>(item[1]);
+    sizes[name_of(item[0])] = from_python<std::int64_t>(item[1]);
   }
   return sizes;
 }

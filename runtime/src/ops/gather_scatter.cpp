@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/ops/promotion.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
@@ -37,6 +39,15 @@ Tensor with_vectors_last(std::string_view op, const Tensor& indices, int& index_
   for (int& axis : batching_dims) axis -= axis > from ? 1 : 0;
   index_vector_dim = rank - 1;
   return moveaxis(indices, from, -1);
+}
+
+/// Rules and kernels need the length of the index vectors as an integer. If it cannot be `entries`,
+/// that is left for the shape rule.
+Tensor with_entries(std::string_view op, Tensor vectors, std::size_t entries) {
+  Shape shape = vectors.shape();
+  if (shape.back().is_static() || !assume_equal(op, shape.back(), entries)) return vectors;
+  shape.back() = entries;
+  return conformed(std::move(vectors), shape);
 }
 
 void check_block(std::string_view op, const Shape& array, const Shape& block,
@@ -76,8 +87,9 @@ std::vector<Tensor> start_tensors(std::string_view op, const Tensor& x,
 Tensor gather(const Tensor& x, const Tensor& indices, const GatherDimensions& dimensions,
               const Shape& slice_sizes) {
   GatherDimensions numbers = dimensions;
-  const Tensor vectors = with_vectors_last("gather", indices, numbers.index_vector_dim,
-                                           numbers.start_indices_batching_dims);
+  Tensor vectors = with_vectors_last("gather", indices, numbers.index_vector_dim,
+                                     numbers.start_indices_batching_dims);
+  vectors = with_entries("gather", std::move(vectors), numbers.start_index_map.size());
   wrap_axes(numbers.offset_dims, vectors.ndim() - 1 + static_cast<int>(numbers.offset_dims.size()));
   wrap_axes(numbers.collapsed_slice_dims, x.ndim());
   wrap_axes(numbers.start_index_map, x.ndim());
@@ -95,8 +107,10 @@ Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates,
                const ScatterDimensions& dimensions, const ScatterOptions& options) {
   if (options.mode == ScatterMode::Add) check_updatable("scatter", x.dtype(), updates.dtype());
   ScatterDimensions numbers = dimensions;
-  const Tensor vectors = with_vectors_last("scatter", indices, numbers.index_vector_dim,
-                                           numbers.scatter_indices_batching_dims);
+  Tensor vectors = with_vectors_last("scatter", indices, numbers.index_vector_dim,
+                                     numbers.scatter_indices_batching_dims);
+  vectors =
+      with_entries("scatter", std::move(vectors), numbers.scatter_dims_to_operand_dims.size());
   wrap_axes(numbers.update_window_dims, updates.ndim());
   wrap_axes(numbers.inserted_window_dims, x.ndim());
   wrap_axes(numbers.scatter_dims_to_operand_dims, x.ndim());

@@ -8,6 +8,8 @@
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
+#include "runtime/src/primitives/substitution.h"
+#include "tenfold/size_guards.h"
 
 namespace tenfold {
 namespace {
@@ -110,19 +112,21 @@ Tensor flip(const Tensor& x, const Axes& axes) {
 
 std::vector<Tensor> unstack(const Tensor& x, int axis) {
   const int along = resolve_axis("unstack", axis, x.ndim());
-  if (!x.shape()[along].is_static()) {
+  const Dim extent = x.shape()[along];
+  if (!extent.is_static() && !hinted_value(extent, current_hints())) {
     fail<ShapeError>(
         "unstack: axis {} of shape {} is symbolic, so the number of results is not known; loop "
         "over it with scan or vmap, or make that axis static",
         along, x.shape());
   }
+  const std::int64_t count = detail::decide_value("unstack", extent);
   std::vector<Tensor> parts;
   try {
-    parts.reserve(x.size(along));
+    parts.reserve(count);
   } catch (const std::exception&) {
-    fail<MemoryError>("unstack: cannot allocate a view for each of {} positions", x.size(along));
+    fail<MemoryError>("unstack: cannot allocate a view for each of {} positions", count);
   }
-  for (std::int64_t i = 0; i < x.size(along); ++i) {
+  for (std::int64_t i = 0; i < count; ++i) {
     parts.push_back(squeeze(slice_along(x, along, {i, 1}), along));
   }
   return parts;
