@@ -93,8 +93,8 @@ class Executable {
 };
 
 struct WorkspaceOptions {
-  /// The most threads that a generated kernel may use, each of which may need memory of its own.
-  /// 0 stands for `num_threads()` at the time.
+  /// The most threads that a call may use, each of which may need memory of its own. 0 stands for
+  /// `num_threads()` at the time. With more than 1, making the workspace starts the pool.
   int threads = 0;
   /// At least `Workspace::bytes_needed` of the caller's memory, of any alignment, to hold the
   /// intermediates for as long as the workspace lives. With none, the workspace allocates.

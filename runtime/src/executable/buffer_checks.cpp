@@ -8,118 +8,104 @@
 namespace tenfold {
 namespace {
 
-std::uintptr_t address_of(const void* data) { return reinterpret_cast<std::uintptr_t>(data); }
-
-std::string name_of(int output) {
-  return output == BufferChecks::no_output ? "the workspace's memory"
-                                           : fmt::format("output {}", output);
-}
+/// Beyond this many pairs of buffers, sorting is quicker than comparing each pair.
+constexpr std::size_t most_pairs = 128;
 
 }  // namespace
 
-BufferChecks::Expected::Expected(const TensorType& given)
-    : size(static_cast<std::size_t>(element_count(given.shape).value())),
-      bytes(static_cast<std::size_t>(byte_count(given))),
-      // A GPU loads a complex number with one instruction.
-      alignment(itemsize(given.device.is_cpu() ? real_dtype(given.dtype) : given.dtype)),
-      type(given) {}
-
 BufferChecks::BufferChecks(const std::vector<TensorType>& inputs,
                            const std::vector<TensorType>& outputs, const std::vector<int>& donated)
-    : inputs_(inputs.begin(), inputs.end()),
-      outputs_(outputs.begin(), outputs.end()),
-      written_(outputs.size() + 1) {
+    : input_count_(inputs.size()),
+      output_count_(outputs.size()),
+      has_few_pairs_((inputs.size() + outputs.size()) * outputs.size() <= most_pairs),
+      ports_(inputs.size() + outputs.size() + 1) {
+  inputs_ = ports_.data();
+  outputs_ = inputs_ + input_count_;
+  end_ = inputs_;
+  for (const std::vector<TensorType>* const types : {&inputs, &outputs}) {
+    for (const TensorType& type : *types) {
+      Port& port = *end_++;
+      // No caller's buffer lies here, so the first address is always checked.
+      port.begin = port.end = reinterpret_cast<std::uintptr_t>(&port);
+      port.size = static_cast<std::size_t>(element_count(type.shape).value());
+      port.bytes = static_cast<std::size_t>(byte_count(type));
+      // A GPU loads a complex number with one instruction.
+      port.low_bits = itemsize(type.device.is_cpu() ? real_dtype(type.dtype) : type.dtype) - 1;
+      port.dtype = type.dtype;
+      shapes_.push_back(type.shape);
+    }
+  }
   for (const int input : donated) inputs_[input].is_donated = true;
+  written_.reserve(output_count_ + 1);
 }
 
-void BufferChecks::refuse(const InputBuffer& buffer, const Expected& expected, const char* role,
-                          std::size_t number) {
-  const TensorType& type = expected.type;
-  if (buffer.dtype != type.dtype) {
-    const bool is_known = static_cast<std::size_t>(buffer.dtype) < std::size(detail::dtype_facts);
-    fail<DTypeError>("run: {} {} holds {}, but must hold {}", role, number,
-                     is_known ? name(buffer.dtype) : "no known dtype", type.dtype);
+void BufferChecks::keep_apart_from(std::span<const std::byte> workspace) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(workspace.data());
+  ports_.back() = {.begin = begin, .end = begin + workspace.size(), .bytes = workspace.size()};
+  end_ = ports_.data() + ports_.size();
+}
+
+void BufferChecks::refuse_counts(std::size_t inputs, std::size_t outputs) const {
+  const bool of_inputs = inputs != input_count_;
+  const std::size_t wanted = of_inputs ? input_count_ : output_count_;
+  fail<ArgumentError>("run: it takes {} {}{}, but was given {}", wanted,
+                      of_inputs ? "input" : "output", wanted == 1 ? "" : "s",
+                      of_inputs ? inputs : outputs);
+}
+
+void BufferChecks::refuse(const Port& port, const void* data, std::size_t size, DType dtype) const {
+  const std::string which = &port < outputs_ ? fmt::format("input {}", &port - inputs_)
+                                             : fmt::format("output {}", &port - outputs_);
+  if (dtype != port.dtype) {
+    const bool is_known = static_cast<std::size_t>(dtype) < std::size(detail::dtype_facts);
+    fail<DTypeError>("run: {} holds {}, but must hold {}", which,
+                     is_known ? name(dtype) : "no known dtype", port.dtype);
   }
-  if (buffer.size != expected.size) {
+  if (size != port.size) {
     fail<ShapeError>(
-        "run: {} {} has {} elements, but must have {}: at the workspace's sizes, its shape is {}",
-        role, number, buffer.size, expected.size, type.shape);
+        "run: {} has {} elements, but must have {}: at the workspace's sizes, its shape is {}",
+        which, size, port.size, shapes_[&port - inputs_]);
   }
-  if (buffer.data == nullptr) {
-    fail<ArgumentError>("run: {} {} is null, but has {} elements", role, number, buffer.size);
-  }
-  fail<ArgumentError>("run: {} {} is at {}, but {} must be aligned to {} bytes", role, number,
-                      buffer.data, type.dtype, expected.alignment);
+  if (data == nullptr) fail<ArgumentError>("run: {} is null, but has {} elements", which, size);
+  fail<ArgumentError>("run: {} is at {}, but {} must be aligned to {} bytes", which, data, dtype,
+                      port.low_bits + 1);
 }
 
-template <class Buffer>
-void BufferChecks::check_each(std::span<const Buffer> buffers,
-                              const std::vector<Expected>& expected, const char* role) {
-  if (buffers.size() != expected.size()) {
-    fail<ArgumentError>("run: it takes {} {}{}, but was given {}", expected.size(), role,
-                        expected.size() == 1 ? "" : "s", buffers.size());
-  }
-  const Expected* wanted = expected.data();
-  for (const Buffer& buffer : buffers) {
-    const bool is_placed =
-        buffer.data != nullptr && (address_of(buffer.data) & (wanted->alignment - 1)) == 0;
-    if (buffer.dtype != wanted->type.dtype || buffer.size != wanted->size ||
-        (!is_placed && buffer.size > 0)) [[unlikely]] {
-      refuse({buffer.data, buffer.size, buffer.dtype}, *wanted, role, wanted - expected.data());
-    }
-    ++wanted;
-  }
-}
-
-void BufferChecks::operator()(Inputs inputs, Outputs outputs,
-                              std::span<const std::byte> workspace) {
-  check_each(inputs, inputs_, "input");
-  check_each(outputs, outputs_, "output");
-
-  Region* const first = written_.data();
-  Region* last = first;
-  const auto add = [&](const void* data, std::size_t bytes, int output) {
-    if (bytes > 0) *last++ = {address_of(data), address_of(data) + bytes, output};
+void BufferChecks::check_overlaps() {
+  const Port* const workspace = &ports_.back();
+  const auto name_of = [&](const Port* port) {
+    return port == workspace ? "the workspace's memory" : fmt::format("output {}", port - outputs_);
   };
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    add(outputs[i].data, outputs_[i].bytes, static_cast<int>(i));
+  written_.clear();
+  for (const Port* port = outputs_; port != end_; ++port) {
+    if (port->bytes > 0) written_.push_back(port);
   }
-  add(workspace.data(), workspace.size(), no_output);
-  if (last - first > 2) {
-    std::ranges::sort(first, last, {}, &Region::begin);
-  } else if (last - first == 2 && first[0].begin > first[1].begin) {
-    std::swap(first[0], first[1]);
-  }
-  for (const Region* region = first + 1; region < last; ++region) {
-    if (region[-1].end <= region->begin) continue;
-    fail<ArgumentError>("run: {} overlaps {}; give each its own memory", name_of(region[-1].output),
-                        name_of(region->output));
+  std::ranges::sort(written_, {}, &Port::begin);
+  for (std::size_t i = 1; i < written_.size(); ++i) {
+    if (written_[i - 1]->end <= written_[i]->begin) continue;
+    const auto [first, second] = std::minmax(written_[i - 1], written_[i]);
+    fail<ArgumentError>("run: {} overlaps {}; give each its own memory", name_of(first),
+                        name_of(second));
   }
 
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    Expected& input = inputs_[i];
-    const std::uintptr_t begin = address_of(inputs[i].data);
-    const std::uintptr_t end = begin + input.bytes;
-    const Region* const next =
-        std::partition_point(first, last, [&](const Region& any) { return any.end <= begin; });
+  for (std::size_t i = 0; i < input_count_; ++i) {
+    Port& input = inputs_[i];
     input.output_over = no_output;
-    if (next == last || next->begin >= end || begin == end) continue;
-    if (next->output == no_output) {
-      fail<ArgumentError>("run: input {} overlaps the workspace's memory; give each its own", i);
+    const auto next = std::ranges::partition_point(
+        written_, [&](const Port* any) { return any->end <= input.begin; });
+    if (next == written_.end() || (*next)->begin >= input.end || input.bytes == 0) continue;
+    const Port* const over = *next;
+    if (over == workspace || !input.is_donated) {
+      fail<ArgumentError>("run: input {} overlaps {}; give each its own memory{}", i, name_of(over),
+                          over == workspace ? "" : ", or donate the input when you compile");
     }
-    if (!input.is_donated) {
+    if (over->begin != input.begin || over->end != input.end) {
       fail<ArgumentError>(
-          "run: input {} overlaps output {}; give each its own memory, or donate the input when "
-          "you compile",
-          i, next->output);
+          "run: input {} overlaps a part of {}; a donated input must be all of an output's memory, "
+          "or none of it",
+          i, name_of(over));
     }
-    if (next->begin != begin || next->end != end) {
-      fail<ArgumentError>(
-          "run: input {} overlaps a part of output {}; a donated input must be all of an output's "
-          "memory, or none of it",
-          i, next->output);
-    }
-    input.output_over = next->output;
+    input.output_over = static_cast<int>(over - outputs_);
   }
 }
 

@@ -18,48 +18,104 @@ class BufferChecks {
  public:
   static constexpr int no_output = -1;
 
+  /// An input or an output, and the memory that it was last given.
+  struct Port {
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    std::size_t size = 0;
+    std::size_t bytes = 0;
+    /// The bits of an address that must be 0.
+    std::uintptr_t low_bits = 0;
+    DType dtype = float64;
+    bool is_donated = false;
+    int output_over = no_output;
+
+    std::byte* data() const { return reinterpret_cast<std::byte*>(begin); }
+  };
+
   /// The types are static.
   BufferChecks(const std::vector<TensorType>& inputs, const std::vector<TensorType>& outputs,
                const std::vector<int>& donated);
+  BufferChecks(const BufferChecks&) = delete;
+  BufferChecks& operator=(const BufferChecks&) = delete;
 
-  /// Throws unless the buffers are as `Executable::run` asks, and lie apart from `workspace`.
-  void operator()(Inputs inputs, Outputs outputs, std::span<const std::byte> workspace);
+  /// No buffer may overlap this memory. It comes before any call.
+  void keep_apart_from(std::span<const std::byte> workspace);
+
+  /// Throws unless the buffers are as `Executable::run` asks. It gives false if each lies where it
+  /// did in the last call, which passed.
+  bool operator()(Inputs inputs, Outputs outputs) {
+    if (inputs.size() != input_count_ || outputs.size() != output_count_) [[unlikely]] {
+      refuse_counts(inputs.size(), outputs.size());
+    }
+    Port* port = inputs_;
+    for (const InputBuffer& buffer : inputs) take(*port++, buffer);
+    for (const OutputBuffer& buffer : outputs) take(*port++, buffer);
+    if (!has_moved_) return false;
+    has_overlaps_ = !has_few_pairs_ || may_overlap();
+    if (has_overlaps_) [[unlikely]] {
+      check_overlaps();
+    }
+    has_moved_ = false;
+    return true;
+  }
+
+  const Port& input(std::size_t number) const { return inputs_[number]; }
+  const Port& output(std::size_t number) const { return outputs_[number]; }
 
   /// In the call that was last checked, the output that is the memory of an input, if any.
-  int output_over(std::size_t input) const { return inputs_[input].output_over; }
-
-  std::size_t input_bytes(std::size_t input) const { return inputs_[input].bytes; }
-  std::size_t output_bytes(std::size_t output) const { return outputs_[output].bytes; }
+  int output_over(std::size_t number) const {
+    return has_overlaps_ ? inputs_[number].output_over : no_output;
+  }
+  /// If it is false, `output_over` gives none.
+  bool has_overlaps() const { return has_overlaps_; }
 
  private:
-  struct Expected {
-    explicit Expected(const TensorType& given);
-
-    std::size_t size;
-    std::size_t bytes;
-    std::uintptr_t alignment;
-    bool is_donated = false;
-    int output_over = no_output;
-    TensorType type;
-  };
-
-  /// Memory that the call writes.
-  struct Region {
-    std::uintptr_t begin;
-    std::uintptr_t end;
-    /// `no_output` for the workspace.
-    int output;
-  };
-
   template <class Buffer>
-  static void check_each(std::span<const Buffer> buffers, const std::vector<Expected>& expected,
-                         const char* role);
-  [[noreturn]] static void refuse(const InputBuffer& buffer, const Expected& expected,
-                                  const char* role, std::size_t number);
+  void take(Port& port, const Buffer& buffer) {
+    const auto address = reinterpret_cast<std::uintptr_t>(buffer.data);
+    if (buffer.size != port.size || buffer.dtype != port.dtype) [[unlikely]] {
+      refuse(port, buffer.data, buffer.size, buffer.dtype);
+    }
+    if (address == port.begin) return;
+    if ((address & port.low_bits) != 0 || address == 0) [[unlikely]] {
+      if (port.size > 0) refuse(port, buffer.data, buffer.size, buffer.dtype);
+    }
+    has_moved_ = true;
+    port.begin = address;
+    port.end = address + port.bytes;
+  }
 
-  std::vector<Expected> inputs_;
-  std::vector<Expected> outputs_;
-  std::vector<Region> written_;
+  /// Compares each port that is written with all those before it.
+  bool may_overlap() const {
+    for (const Port* written = outputs_; written != end_; ++written) {
+      for (const Port* other = inputs_; other != written; ++other) {
+        if (other->begin < written->end && written->begin < other->end) return true;
+      }
+    }
+    return false;
+  }
+
+  void check_overlaps();
+  [[noreturn]] void refuse_counts(std::size_t inputs, std::size_t outputs) const;
+  [[noreturn]] void refuse(const Port& port, const void* data, std::size_t size, DType dtype) const;
+
+  std::size_t input_count_;
+  std::size_t output_count_;
+  /// These point into `ports_`. The workspace is in use if it lies before `end_`.
+  Port* inputs_ = nullptr;
+  Port* outputs_ = nullptr;
+  Port* end_ = nullptr;
+  /// Whether some port has moved since overlaps were last ruled out.
+  bool has_moved_ = true;
+  bool has_few_pairs_;
+  bool has_overlaps_ = false;
+
+  /// The inputs, the outputs and the workspace.
+  std::vector<Port> ports_;
+  std::vector<Shape> shapes_;
+  /// Room to sort the ports that are written.
+  std::vector<const Port*> written_;
 };
 
 }  // namespace tenfold

@@ -1,43 +1,27 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/float_mode.h"
+#include "runtime/src/core/vector_float_mode.h"
 #include "runtime/src/executable/buffer_run.h"
 #include "runtime/src/executable/copier.h"
+#include "runtime/src/executable/kernel_call.h"
 #include "runtime/src/executable/prepared.h"
 #include "runtime/src/memory/storage.h"
-#include "runtime/src/threads/thread_pool.h"
+#include "tenfold/settings.h"
+#include "tenfold/threads.h"
 
 namespace tenfold {
 namespace {
 
-/// A program with an array of this size is likely to use the pool.
-constexpr std::int64_t threaded_bytes = std::int64_t{32} << 10;
-
 std::int64_t whole_lines(std::int64_t bytes) {
   constexpr auto line = static_cast<std::int64_t>(Storage::alignment);
   return ((Dim(bytes) + (line - 1)) / line * line).value();
-}
-
-/// Starts the pool's threads now, since that allocates.
-void start_threads_for(const Program& program, int threads) {
-  const auto is_large = [](const Buffer& any) { return byte_count(any.type) >= threaded_bytes; };
-  if (threads == 1 || std::ranges::none_of(program.buffers, is_large)) return;
-  parallel_for(threads, 1, [](std::int64_t /*begin*/, std::int64_t /*end*/) {});
-}
-
-template <class Buffer>
-bool are_same(std::span<const Buffer> buffers, const Buffer* others) {
-  for (const Buffer& buffer : buffers) {
-    if (buffer.data != others->data || buffer.size != others->size || buffer.dtype != others->dtype)
-      return false;
-    ++others;
-  }
-  return true;
 }
 
 /// Its alignment keeps what one thread writes at each call off the cache lines of other threads.
@@ -49,16 +33,18 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
         main_(linked_.main()),
         checks_(types_at(executable.data().inputs, sizes),
                 types_at(executable.data().outputs, sizes), executable.data().donated),
-        last_inputs_(executable.inputs().size()),
-        last_outputs_(executable.outputs().size()),
-        table_(Storage::allocate(static_cast<std::size_t>(whole_lines(
-            static_cast<std::int64_t>(linked_.linkage().table_size() * sizeof(std::byte*)))))),
+        table_(Storage::allocate(static_cast<std::size_t>(whole_lines(static_cast<std::int64_t>(
+            (linked_.linkage().table_size() + linked_.linkage().most_kernel_buffers) *
+            sizeof(std::byte*)))))),
         frame_{reinterpret_cast<std::byte**>(table_.data()), nullptr, nullptr, threads} {
     const Linkage& linkage = linked_.linkage();
     frame_.kernel_buffers = std::ranges::copy(linkage.initial_slots, frame_.slots).out;
     frame_.arrays.reserve(linkage.most_arrays);
     reserve(linkage.program.arena_bytes.value());
     scratch_offset_ = reserve(linkage.scratch.bytes(threads));
+    for (const auto& [slot, input] : linked_.arguments()) {
+      routes_.push_back({frame_.slots + slot, &checks_.input(input)});
+    }
     route_results();
     route_donations(executable.data().donated);
   }
@@ -67,25 +53,24 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
 
   void place(std::byte* memory, bool is_callers) override {
     memory_ = memory;
-    if (is_callers) callers_memory_ = {memory, bytes()};
+    if (is_callers) checks_.keep_apart_from({memory, bytes()});
     main_.place(frame_, memory);
     frame_.scratch = memory + scratch_offset_;
     for (const Address& held : held_results_) frame_.slots[held.slot] = memory + held.offset;
-    start_threads_for(program_->program(), frame_.workers);
+    route_only_kernel();
   }
 
   void operator()(Inputs inputs, Outputs outputs) override {
     const Use use(is_in_use_);
-    // What was right for these buffers at the last call still is.
-    if (inputs.size() != input_count_ || outputs.size() != output_count_ ||
-        !are_same(inputs, last_inputs_.data()) || !are_same(outputs, last_outputs_.data())) {
-      bind(inputs, outputs);
+    if (checks_(inputs, outputs)) {
+      follow(kernel_routes_);
+      kernel_ = checks_.has_overlaps() && sets_any_aside() ? nullptr : only_kernel_;
     }
-    const DefaultFloatMode mode;
-    if (has_copies_) [[unlikely]] {
-      run_with_copies();
+    if (kernel_ != nullptr && !is_profiling()) [[likely]] {
+      const VectorFloatMode mode;
+      kernel_->run_on(frame_, kernel_addresses_);
     } else {
-      main_.run(frame_);
+      run_steps();
     }
   }
 
@@ -107,6 +92,16 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
     std::atomic<bool>& flag_;
   };
 
+  /// Where steps look for one of the caller's buffers. They write to no input but a donated one.
+  struct Route {
+    std::byte** cell;
+    const BufferChecks::Port* port;
+  };
+
+  static void follow(const std::vector<Route>& routes) {
+    for (const Route& route : routes) *route.cell = route.port->data();
+  }
+
   struct CopiedResult {
     Address source;
     std::size_t output;
@@ -116,9 +111,9 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
   /// A donated input, which steps read from the workspace when an output would spoil it.
   struct SetAside {
     std::size_t input;
+    Slot slot;
     std::int64_t offset;
     Copier copy;
-    bool is_needed = false;
   };
 
   std::int64_t reserve(std::int64_t bytes) {
@@ -136,7 +131,7 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
       const bool needs_memory = home == Buffer::Home::Result && !has_memory[view.buffer];
       has_memory[view.buffer] = true;
       if (linked_.is_direct(output)) {
-        direct_results_.emplace_back(slot, output);
+        routes_.push_back({frame_.slots + slot, &checks_.output(output)});
         continue;
       }
       if (needs_memory) held_results_.push_back({slot, reserve(byte_count(type))});
@@ -156,61 +151,62 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
   void route_donations(const std::vector<int>& donated) {
     if (donated.empty()) return;
     std::unordered_map<std::size_t, std::ptrdiff_t> outputs_of_size;
-    for (std::size_t i = 0; i < last_outputs_.size(); ++i)
-      ++outputs_of_size[checks_.output_bytes(i)];
-    for (const int input : donated) {
-      const std::size_t bytes = checks_.input_bytes(input);
-      const auto safe = std::ranges::count_if(
-          std::ranges::equal_range(harmless_, input, {}, &std::pair<int, int>::first),
-          [&](const auto& pair) { return checks_.output_bytes(pair.second) == bytes; });
-      if (outputs_of_size[bytes] == safe) continue;
-      const auto length = static_cast<std::int64_t>(bytes);
-      set_aside_.push_back({static_cast<std::size_t>(input), reserve(length), Copier(length)});
-    }
-  }
-
-  [[gnu::noinline]] void bind(Inputs inputs, Outputs outputs) {
-    checks_(inputs, outputs, callers_memory_);
-    std::ranges::copy(inputs, last_inputs_.begin());
-    std::ranges::copy(outputs, last_outputs_.begin());
-    input_count_ = inputs.size();
-    output_count_ = outputs.size();
-    for (const auto& [slot, input] : linked_.arguments()) frame_.slots[slot] = address_of(input);
-    for (const auto& [slot, output] : direct_results_) {
-      frame_.slots[slot] = static_cast<std::byte*>(outputs[output].data);
-    }
-    has_copies_ = !copied_results_.empty();
-    if (!set_aside_.empty()) bind_donations();
-  }
-
-  void bind_donations() {
-    for (SetAside& aside : set_aside_) {
-      const int output = checks_.output_over(aside.input);
-      aside.is_needed =
-          output != BufferChecks::no_output &&
-          !std::ranges::binary_search(harmless_, std::pair<int, int>(aside.input, output));
-      has_copies_ |= aside.is_needed;
+    for (std::size_t i = 0; i < program_->program().results.size(); ++i) {
+      ++outputs_of_size[checks_.output(i).bytes];
     }
     for (const auto& [slot, input] : linked_.arguments()) {
-      const auto aside = std::ranges::lower_bound(set_aside_, input, {}, &SetAside::input);
-      if (aside == set_aside_.end() || aside->input != input || !aside->is_needed) continue;
-      frame_.slots[slot] = memory_ + aside->offset;
+      if (!checks_.input(input).is_donated) continue;
+      const std::size_t bytes = checks_.input(input).bytes;
+      const auto safe = std::ranges::count_if(
+          std::ranges::equal_range(harmless_, static_cast<int>(input), {},
+                                   &std::pair<int, int>::first),
+          [&](const auto& pair) { return checks_.output(pair.second).bytes == bytes; });
+      if (outputs_of_size[bytes] == safe) continue;
+      const auto length = static_cast<std::int64_t>(bytes);
+      set_aside_.push_back({input, slot, reserve(length), Copier(length)});
     }
   }
 
-  /// Steps never write through it, unless it is an output too.
-  std::byte* address_of(std::size_t input) const {
-    return static_cast<std::byte*>(const_cast<void*>(last_inputs_[input].data));
+  /// A program that is one generated kernel is called with no table of slots in between.
+  void route_only_kernel() {
+    if (main_.instructions().size() != 1 || !copied_results_.empty()) return;
+    only_kernel_ = dynamic_cast<const KernelCall*>(main_.instructions()[0].get());
+    if (only_kernel_ == nullptr) return;
+    std::unordered_map<std::byte**, const BufferChecks::Port*> ports;
+    for (const Route& route : routes_) ports[route.cell] = route.port;
+    kernel_addresses_ = frame_.slots + linked_.linkage().table_size();
+    std::byte** cell = kernel_addresses_;
+    for (const Slot slot : only_kernel_->buffers()) {
+      const auto found = ports.find(frame_.slots + slot);
+      if (found != ports.end()) kernel_routes_.push_back({cell, found->second});
+      *cell++ = frame_.slots[slot];
+    }
   }
 
-  [[gnu::noinline]] void run_with_copies() {
+  bool is_needed(const SetAside& aside) const {
+    const int output = checks_.output_over(aside.input);
+    return output != BufferChecks::no_output &&
+           !std::ranges::binary_search(harmless_, std::pair<int, int>(aside.input, output));
+  }
+
+  [[gnu::noinline]] bool sets_any_aside() const {
+    return std::ranges::any_of(set_aside_, [&](const SetAside& any) { return is_needed(any); });
+  }
+
+  [[gnu::noinline]] void run_steps() {
+    const DefaultFloatMode mode;
+    // Precompiled kernels would otherwise take threads that the pool has yet to start.
+    std::optional<ThreadScope> fewer_threads;
+    if (frame_.workers < num_threads()) fewer_threads.emplace(frame_.workers);
+    follow(routes_);
     for (const SetAside& aside : set_aside_) {
-      if (aside.is_needed) aside.copy(address_of(aside.input), memory_ + aside.offset);
+      if (!is_needed(aside)) continue;
+      frame_.slots[aside.slot] = memory_ + aside.offset;
+      aside.copy(checks_.input(aside.input).data(), frame_.slots[aside.slot]);
     }
     main_.run(frame_);
     for (const CopiedResult& result : copied_results_) {
-      result.copy(result.source.in(frame_),
-                  static_cast<std::byte*>(last_outputs_[result.output].data));
+      result.copy(result.source.in(frame_), checks_.output(result.output).data());
     }
   }
 
@@ -218,23 +214,22 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
   const LinkedProgram& linked_;
   const Routine& main_;
   BufferChecks checks_;
-
-  std::vector<InputBuffer> last_inputs_;
-  std::vector<OutputBuffer> last_outputs_;
-  /// No list is this long, so the first call binds.
-  std::size_t input_count_ = SIZE_MAX;
-  std::size_t output_count_ = SIZE_MAX;
-  bool has_copies_ = false;
   std::atomic<bool> is_in_use_ = false;
+  /// The frame's table, and then `kernel_addresses_`.
   Storage table_;
   Frame frame_;
+
+  const KernelCall* only_kernel_ = nullptr;
+  /// The same, unless the last call's buffers need a copy before it.
+  const KernelCall* kernel_ = nullptr;
+  std::byte** kernel_addresses_ = nullptr;
+  std::vector<Route> kernel_routes_;
 
   std::int64_t bytes_ = 0;
   std::int64_t scratch_offset_ = 0;
   std::byte* memory_ = nullptr;
-  std::span<const std::byte> callers_memory_;
 
-  std::vector<std::pair<Slot, std::size_t>> direct_results_;
+  std::vector<Route> routes_;
   /// The buffers that steps write and that no output is, each at an offset in the memory.
   std::vector<Address> held_results_;
   std::vector<CopiedResult> copied_results_;

@@ -31,7 +31,7 @@ class GpuBufferRun final : public BufferRun {
   void place(std::byte* /*memory*/, bool /*is_callers*/) override {}
 
   void operator()(Inputs inputs, Outputs outputs) override {
-    checks_(inputs, outputs, {});
+    checks_(inputs, outputs);
     const LinkedProgram& linked = program_->linked();
     std::vector<Tensor> destinations(outputs.size());
     for (std::size_t i = 0; i < outputs.size(); ++i) {

@@ -27,15 +27,20 @@ std::vector<Spec> specs_of(const std::vector<TensorType>& types) {
   return specs;
 }
 
+/// How many of its parts may each hold a planned copy or product.
+std::size_t planned_parts(const Step& step) {
+  if (const auto* const call = std::get_if<LibraryStep>(&step)) return call->operands.size() + 1;
+  if (const auto* const loop = std::get_if<LoopStep>(&step)) return loop->rings.size();
+  return std::holds_alternative<KernelStep>(step) ? 0 : 1;
+}
+
 /// About what a block takes once it is linked. Constants and machine code are the Executable's.
 std::size_t footprint(const StepBlock& block) {
-  constexpr std::size_t kernel_call_bytes = 256;
-  constexpr std::size_t planned_step_bytes = 8192;
+  constexpr std::size_t step_bytes = sizeof(Step) + 256;
+  constexpr std::size_t planned_part_bytes = 8192;
   std::size_t bytes = (block.buffers.size() + block.results.size()) * 2 * sizeof(Buffer);
-  for (const Step& step : block.steps) {
-    const bool is_kernel = std::holds_alternative<KernelStep>(step);
-    bytes += sizeof(Step) + (is_kernel ? kernel_call_bytes : planned_step_bytes);
-  }
+  for (const Step& step : block.steps)
+    bytes += step_bytes + planned_parts(step) * planned_part_bytes;
   return bytes;
 }
 

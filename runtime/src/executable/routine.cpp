@@ -1,56 +1,17 @@
 #include "runtime/src/executable/routine.h"
 
-#include <algorithm>
 #include <variant>
 
-#include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/executable/gpu_steps.h"
+#include "runtime/src/executable/kernel_call.h"
 #include "runtime/src/threads/interrupts.h"
 
 namespace tenfold {
 namespace {
 
-class KernelCall final : public Instruction {
- public:
-  KernelCall(KernelFunction function, const ScratchNeed& scratch, std::vector<Slot> buffers,
-             std::vector<std::int64_t> sizes)
-      : function_(function),
-        scratch_stride_(scratch.for_each_worker ? scratch.bytes : 0),
-        buffers_(std::move(buffers)),
-        sizes_(std::move(sizes)) {}
-
-  void run(Frame& frame) const override {
-    std::byte** next = frame.kernel_buffers;
-    std::byte* const* const slots = frame.slots;
-    for (const Slot slot : buffers_) *next++ = slots[slot];
-    const KernelContext context{frame.scratch, scratch_stride_, frame.workers};
-    const std::int32_t error =
-        function_(&context, reinterpret_cast<void* const*>(frame.kernel_buffers), sizes_.data());
-    if (context.failure) std::rethrow_exception(context.failure);
-    ensure(error == 0, "a kernel fails only by an exception in a parallel loop");
-  }
-
- private:
-  KernelFunction function_;
-  std::int64_t scratch_stride_;
-  std::vector<Slot> buffers_;
-  std::vector<std::int64_t> sizes_;
-};
-
 InstructionRef prepare(const KernelStep& step, const Routine& routine, Linkage& linkage) {
-  std::vector<Slot> buffers;
-  buffers.reserve(step.buffers.size());
-  for (const BufferId buffer : step.buffers) buffers.push_back(routine.slot(buffer));
-  linkage.most_kernel_buffers = std::max(linkage.most_kernel_buffers, buffers.size());
-  std::vector<std::int64_t> sizes;
-  sizes.reserve(step.sizes.size());
-  for (const Dim size : step.sizes) sizes.push_back(size.value());
-  const LoadedKernel& kernel = *(*linkage.kernels)[step.kernel];
-  const ScratchNeed scratch = kernel.scratch_for(sizes);
-  linkage.scratch.include(scratch);
-  return std::make_unique<KernelCall>(kernel.function, scratch, std::move(buffers),
-                                      std::move(sizes));
+  return std::make_unique<KernelCall>(step, routine, linkage);
 }
 
 template <class Kind>

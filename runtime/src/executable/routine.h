@@ -79,6 +79,7 @@ class Routine {
   Routine(const StepBlock& block, Linkage& linkage);
 
   const StepBlock& block() const { return block_; }
+  const std::vector<InstructionRef>& instructions() const { return instructions_; }
   /// A buffer that lies in a result has that result's slot. -1 has the null slot.
   Slot slot(BufferId buffer) const { return buffer < 0 ? null_slot : slots_[buffer]; }
   SlotArray array(const BufferView& view) const;

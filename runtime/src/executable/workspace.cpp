@@ -5,8 +5,10 @@
 #include "runtime/src/executable/buffer_run.h"
 #include "runtime/src/memory/storage.h"
 #include "runtime/src/threads/thread_count.h"
+#include "runtime/src/threads/thread_pool.h"
 #include "tenfold/executable.h"
 #include "tenfold/settings.h"
+#include "tenfold/threads.h"
 
 namespace tenfold {
 namespace {
@@ -27,6 +29,13 @@ std::unique_ptr<BufferRun> plan_run(const Executable& executable, const Sizes& s
                                       : gpu_buffer_run(loaded, values);
 }
 
+/// Finding the default count and starting the pool both allocate, so neither is left to a call.
+void start_threads(int count) {
+  num_threads();
+  const ThreadScope all(count);
+  parallel_for(count, 1, [](std::int64_t /*begin*/, std::int64_t /*end*/) {});
+}
+
 /// With room to align them.
 std::size_t padded(std::size_t bytes) { return bytes == 0 ? 0 : bytes + Storage::alignment - 1; }
 
@@ -39,7 +48,9 @@ std::size_t padded(std::size_t bytes) { return bytes == 0 ? 0 : bytes + Storage:
 class Workspace::State {
  public:
   State(const Executable& given, const WorkspaceOptions& options)
-      : executable(given), threads_(threads_of(options)), lent_(options.memory) {}
+      : executable(given), threads_(threads_of(options)), lent_(options.memory) {
+    if (executable.device().is_cpu()) start_threads(threads_);
+  }
 
   void resize(Sizes new_sizes) {
     std::unique_ptr<BufferRun> planned = plan_run(executable, new_sizes, threads_);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/float_mode.h"
 #include "runtime/src/cpu/kernels.h"
 
 namespace tenfold {
@@ -81,6 +82,8 @@ std::int32_t lasting_number(DType dtype) { return place_in(lasting_dtypes, dtype
 std::int32_t tenfold_compute_rare_lanes(std::int32_t op, std::int32_t dtype, std::int32_t lanes,
                                         std::byte* parts) noexcept {
   using namespace tenfold;
+  // The kernel's caller may have set no more than a VectorFloatMode.
+  const DefaultFloatMode mode;
   const DType type = lasting_dtypes[dtype];
   for (int done = 0; done < lanes; done += block_lanes) {
     compute_block(lasting_ops[op], type, lanes, std::min(block_lanes, lanes - done),
