@@ -17,6 +17,8 @@ tenfold_example(heat_adjoint heat_adjoint.cpp)
 target_compile_options(tenfold_derivatives PRIVATE -O0)
 target_compile_options(tenfold_devices PRIVATE -O0)
 target_compile_options(tenfold_heat_adjoint PRIVATE -O0)
+tenfold_example(hmc hmc/main.cpp hmc/sampler.cpp)
+set_source_files_properties(hmc/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 tenfold_example(demo demo/main.cpp demo/ising.cpp)
 tenfold_example(contract_network contract_network/main.cpp contract_network/instance.cpp)
 target_link_libraries(tenfold_contract_network PRIVATE nlohmann_json::nlohmann_json)
@@ -45,6 +47,7 @@ tenfold_example_test(devices prints_its_gradient_and_a_kernel 0 "^0\\.14344 on .
 tenfold_example_test(heat_adjoint matches_exact_results 0 "All is as expected")
 tenfold_example_test(heat_adjoint holds_logarithmic_memory 0 "All is as expected" --memory)
 tenfold_example_test(heat_adjoint refuses_an_unknown_option 1 "usage:" --steps)
+tenfold_example_test(hmc recovers_the_posterior_means 0 "mean mu .*mean tau .*All is as expected")
 tenfold_example_test(demo matches_exact_results 0 "Every result is within")
 
 # From numpy.einsum, on operands drawn from numpy.random.RandomState(0), the same generator.

@@ -6,3 +6,7 @@ tenfold_configure(tenfold_perf)
 target_link_libraries(tenfold_perf PRIVATE tenfold::tenfold benchmark::benchmark)
 # The peak rate is that of fused multiplications and additions, whatever the build type.
 set_source_files_properties(machine_limits.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+
+add_executable(tenfold_perf_hot_call hot_call.cpp)
+tenfold_configure(tenfold_perf_hot_call)
+target_link_libraries(tenfold_perf_hot_call PRIVATE tenfold::tenfold benchmark::benchmark)
