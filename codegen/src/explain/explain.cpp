@@ -11,6 +11,7 @@
 #include "graph/src/sizes/with_sizes.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/float_mode.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/executable/size_binding.h"
 #include "runtime/src/executable/specialise.h"
 #include "runtime/src/gpu/gpu.h"
@@ -32,6 +33,7 @@ std::int64_t peak_bytes(const Program& program, const Listings& listings) {
 
 AnyTarget target_for(Device device) {
   if (device.is_cpu()) return host_cpu();
+  custom::refuse("explain", device, "no kernels are generated for it");
   return std::ranges::count(devices(), device) == 0 ? gpu::Target{} : gpu::target_of(device);
 }
 

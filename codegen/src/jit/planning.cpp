@@ -7,12 +7,14 @@
 #include "graph/src/passes/devices.h"
 #include "graph/src/passes/passes.h"
 #include "runtime/src/core/float_mode.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
 
 namespace tenfold {
 
 AnyTarget target_of(Device device) {
   if (device.is_cpu()) return host_cpu();
+  custom::refuse("compile", device, "use jit, which runs the ops one by one there");
   return gpu::target_of(device);
 }
 

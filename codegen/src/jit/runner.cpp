@@ -8,8 +8,12 @@
 #include "codegen/src/jit/planning.h"
 #include "codegen/src/kernels/gpu_functions.h"
 #include "codegen/src/kernels/kernel_cache.h"
+#include "graph/src/ir/each_node.h"
+#include "graph/src/sizes/with_sizes.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/custom/custom.h"
 #include "runtime/src/log/log.h"
+#include "runtime/src/primitives/rebind.h"
 
 namespace tenfold {
 namespace {
@@ -25,6 +29,18 @@ bool lies_row_major(const Tensor& x) {
 
 bool must_be_copied(const AxisOrders& orders, std::span<const Tensor> arguments, std::size_t i) {
   return (orders.empty() || orders[i].empty()) && !lies_row_major(arguments[i]);
+}
+
+bool uses_a_custom_device(const Graph& graph) {
+  bool uses = false;
+  for_each_node(graph, [&](const Node& node) { uses |= is_custom(node.type.device); });
+  return uses;
+}
+
+Tensors run_op_by_op(const Graph& graph, std::span<const Tensor> arguments) {
+  Tensors results = replay_with_sizes(graph, arguments);
+  std::ranges::transform(results, results.begin(), as_result);
+  return results;
 }
 
 void log_new_orders(const AxisOrders& orders) {
@@ -86,7 +102,10 @@ struct Runner::Variant {
 };
 
 Runner::Runner(const Graph& graph, bool in_background, std::vector<int> donated)
-    : graph_(graph), donated_(std::move(donated)), in_background_(in_background) {}
+    : graph_(graph),
+      donated_(std::move(donated)),
+      is_op_by_op_(uses_a_custom_device(graph)),
+      in_background_(in_background) {}
 
 Runner::~Runner() = default;
 
@@ -94,6 +113,7 @@ Tensors Runner::run(std::span<const Tensor> arguments) {
   if (const Executable* const executable = quick_choice(arguments)) [[likely]] {
     return execute(*executable, arguments);
   }
+  if (is_op_by_op_) return run_op_by_op(graph_, arguments);
   const VariantRef variant = variant_for(arguments);
   Tensors copied;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -105,6 +125,11 @@ Tensors Runner::run(std::span<const Tensor> arguments) {
 }
 
 Tensors Runner::run_donating(std::span<Tensor> arguments) {
+  if (is_op_by_op_) {
+    Tensors results = run_op_by_op(graph_, arguments);
+    for (const int input : donated_) arguments[input] = Tensor();
+    return results;
+  }
   const Executable* const quick = quick_choice(arguments);
   const VariantRef variant = quick != nullptr ? nullptr : variant_for(arguments);
   Tensors taken;

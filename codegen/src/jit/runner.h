@@ -42,6 +42,8 @@ class Runner {
 
   const Graph& graph_;
   const std::vector<int> donated_;
+  /// No code is generated for the device of a user's Backend.
+  const bool is_op_by_op_;
   std::atomic<const Executable*> row_major_ = nullptr;
   /// Threads that make the same first call share the work.
   LongMutex compiling_;
