@@ -57,10 +57,6 @@ Plan Planner::plan_outermost(const Graph& graph, const Boundary& boundary) && {
   static_cast<StepBlock&>(plan_.program) = std::move(draft.block);
   plan_.program.is_for_gpu = is_for_gpu();
   plan_.summaries = std::move(draft.summaries);
-  for (int number = 0; number < std::ssize(kernel_numbers_); ++number) {
-    plan_.program.kernel_labels.push_back(
-        label_of(is_for_gpu() ? plan_.gpu_kernels[number].kernel : plan_.kernels[number].kernel));
-  }
   return std::move(plan_);
 }
 
@@ -82,6 +78,7 @@ KernelStep Planner::add_kernel(Kernel kernel) {
   const auto [known, is_new] =
       kernel_numbers_.try_emplace(to_string(kernel), static_cast<int>(kernel_numbers_.size()));
   step.kernel = known->second;
+  if (is_new) plan_.program.kernel_labels.push_back(label_of(kernel));
   Substitution names;
   Substitution large;
   Substitution hinted;
@@ -104,6 +101,21 @@ KernelStep Planner::add_kernel(Kernel kernel) {
       guard(substitute(count, names), narrow_index_limit - 1);
   }
   return step;
+}
+
+KernelStep Planner::add_chain(Chain chain) {
+  const auto& target = std::get<CpuTarget>(target_);
+  for (Chain::Link& link : chain.links) {
+    link.scheduled = schedule_for_cpu(std::move(link.scheduled.kernel), target);
+  }
+  const auto [known, is_new] =
+      kernel_numbers_.try_emplace(to_string(chain), static_cast<int>(kernel_numbers_.size()));
+  if (is_new) {
+    plan_.kernels.push_back(
+        {.target = target, .chain = std::make_shared<const Chain>(std::move(chain))});
+    plan_.program.kernel_labels.push_back(label_of(plan_.kernels.back()));
+  }
+  return {.kernel = known->second};
 }
 
 void Planner::guard(Dim left, Dim right) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "schedules/src/cpu/chain.h"
 #include "schedules/src/memory/buffer_uses.h"
 #include "schedules/src/memory/overwrites.h"
 #include "schedules/src/plan.h"
@@ -55,12 +56,15 @@ struct NestedBlock {
   Overwrites overwrites;
 };
 
+/// What generated kernels a plan may have.
+enum class Generation : std::uint8_t { None, Groups, GroupsAndChains };
+
 /// Plans the blocks of one program, and holds what they share.
 class Planner {
  public:
   /// `hints` are the graph's own. Those in scope are for sizes that are large.
-  Planner(const AnyTarget& target, const Substitution& hints, bool generates_kernels)
-      : target_(target), hints_(hints), generates_kernels_(generates_kernels) {}
+  Planner(const AnyTarget& target, const Substitution& hints, Generation generation)
+      : target_(target), hints_(hints), generation_(generation) {}
 
   Plan plan_outermost(const Graph& graph, const Boundary& boundary) &&;
 
@@ -72,6 +76,8 @@ class Planner {
 
   /// A step with no buffers yet. Equal kernels get one number.
   KernelStep add_kernel(Kernel kernel);
+  /// The same for a chain, whose links have their kernels and no schedules yet.
+  KernelStep add_chain(Chain chain);
   /// Makes generated kernels run only where `left <= right`.
   void guard(Dim left, Dim right);
   /// True if a kernel would still be right with its only output in the memory of this input.
@@ -86,7 +92,7 @@ class Planner {
 
   const AnyTarget& target_;
   const Substitution& hints_;
-  bool generates_kernels_;
+  Generation generation_;
   Plan plan_;
   std::set<std::pair<std::int64_t, std::int64_t>> guarded_;
   std::map<std::string, int> kernel_numbers_;

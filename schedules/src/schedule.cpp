@@ -2,6 +2,7 @@
 #include <memory>
 #include <utility>
 
+#include "graph/src/passes/tiny_graphs.h"
 #include "runtime/src/executable/arena.h"
 #include "schedules/src/kernel/size_algebra.h"
 #include "schedules/src/large_hints.h"
@@ -43,6 +44,17 @@ void guard_against_empty_arrays(const Graph& graph, const Group& group, Planner&
   }
 }
 
+bool computes(const Node& node) {
+  return node.is(OpClass::Elementwise) || node.is(OpClass::Reduction);
+}
+
+Generation generation_for(const AnyTarget& target, const ScheduleOptions& options) {
+  if (!options.generates_kernels) return Generation::None;
+  return options.chains_tiny_groups && std::holds_alternative<CpuTarget>(target)
+             ? Generation::GroupsAndChains
+             : Generation::Groups;
+}
+
 struct LoweredFusion {
   Fusion fusion;
   std::vector<LoweredGroup> groups;
@@ -53,11 +65,11 @@ struct LoweredFusion {
 /// Generated code for the CPU indexes with 32 bits. The nodes of a group that needs more go to
 /// precompiled kernels, and the rest is fused again.
 LoweredFusion fuse_and_lower(const Graph& graph, const std::vector<Placement>& placements,
-                             const AnyTarget& target, bool generates_kernels) {
+                             const AnyTarget& target, bool generates_kernels, bool chains) {
   const bool is_for_gpu = std::holds_alternative<gpu::Target>(target);
   std::vector<bool> precompiled(graph.nodes.size(), !generates_kernels);
   for (;;) {
-    LoweredFusion lowered{fuse(graph, placements, precompiled)};
+    LoweredFusion lowered{fuse(graph, placements, precompiled, chains)};
     for (const Group& group : lowered.fusion.groups) {
       LoweredGroup candidate = lower_group(graph, placements, group);
       std::vector<Dim> bounds = index_bounds(candidate.kernel);
@@ -117,11 +129,16 @@ void move_into_hosts(StepBlock& block, const std::vector<BufferId>& hosts) {
 
 Overwrites Planner::plan_block(const Graph& graph, const Boundary& boundary, Draft& draft) {
   const std::vector<Placement> placements = place_values(graph, boundary);
-  LoweredFusion lowered = fuse_and_lower(graph, placements, target_, generates_kernels_);
+  const bool chains = generation_ == Generation::GroupsAndChains && is_tiny(graph) &&
+                      std::ranges::any_of(graph.nodes, computes);
+  LoweredFusion lowered =
+      fuse_and_lower(graph, placements, target_, generation_ != Generation::None, chains);
   for (const Group& group : lowered.fusion.groups) guard_against_empty_arrays(graph, group, *this);
   for (const Dim bound : lowered.bounds) guard(bound, narrow_index_limit - 1);
-  draft =
-      draft_steps(graph, boundary, placements, lowered.fusion, std::move(lowered.groups), *this);
+  const std::vector<Run> runs =
+      find_runs(graph, placements, lowered.fusion, lowered.groups, chains);
+  draft = draft_steps(graph, boundary, placements, lowered.fusion, runs, std::move(lowered.groups),
+                      *this);
   order_steps(draft, boundary);
   const std::vector<BufferId> hosts = choose_hosts(draft.uses, draft.block.buffers);
   move_into_hosts(draft.block, hosts);
@@ -134,10 +151,10 @@ Plan schedule(const Graph& graph, const AnyTarget& target, const ScheduleOptions
   const Substitution large = large_hints(graph);
   const HintScope scope(large);
   Plan plan =
-      Planner(target, graph.hints, options.generates_kernels).plan_outermost(graph, boundary);
+      Planner(target, graph.hints, generation_for(target, options)).plan_outermost(graph, boundary);
   if (!plan.program.guards.empty()) {
     plan.program.fallback = std::make_shared<const Program>(
-        Planner(target, graph.hints, false).plan_outermost(graph, boundary).program);
+        Planner(target, graph.hints, Generation::None).plan_outermost(graph, boundary).program);
   }
   if (large.empty()) lay_out_memory(plan.program);
   return plan;

@@ -84,6 +84,56 @@ class Drafter {
     draft_.add(std::move(step), std::move(use), std::move(summary));
   }
 
+  void add_chain(const Run& run, const Fusion& fusion, std::vector<LoweredGroup>& lowered) {
+    std::vector<NodeId> read;
+    std::vector<NodeId> written;
+    const auto has = [](const std::vector<NodeId>& ids, NodeId id) {
+      return std::ranges::count(ids, id) != 0;
+    };
+    for (const std::size_t number : run.groups) {
+      for (const NodeId id : lowered[number].inputs) {
+        if (!has(read, id) && !has(written, id) && !has(run.locals, id)) read.push_back(id);
+      }
+      for (const Access& output : fusion.groups[number].outputs()) {
+        if (!has(run.locals, output.node)) written.push_back(output.node);
+      }
+    }
+    Chain chain{static_cast<int>(read.size()), static_cast<int>(written.size())};
+    StepSummary summary;
+    BufferUse use;
+    std::unordered_map<NodeId, int> numbers;
+    const auto number_buffer = [&](NodeId id) {
+      numbers.emplace(id, static_cast<int>(numbers.size()));
+    };
+    for (const auto& [ids, buffers] : {std::pair(&read, &use.reads), {&written, &use.writes}}) {
+      for (const NodeId id : *ids) {
+        number_buffer(id);
+        buffers->push_back(buffer(id));
+        summary.bytes += bytes_of(graph_[id]);
+      }
+    }
+    for (const NodeId id : run.locals) {
+      number_buffer(id);
+      chain.locals.push_back({graph_[id].type.dtype, graph_[id].size()});
+    }
+    for (const std::size_t number : run.groups) {
+      const Group& group = fusion.groups[number];
+      for (const Instance& instance : group.instances())
+        summary.nodes.push_back(instance.element.node);
+      summary.flops += flops(lowered[number].kernel);
+      Chain::Link& link = chain.links.emplace_back();
+      link.scheduled.kernel = std::move(lowered[number].kernel);
+      for (const NodeId id : lowered[number].inputs) link.buffers.push_back(numbers.at(id));
+      for (const Access& output : std::views::reverse(group.outputs()))
+        link.buffers.push_back(numbers.at(output.node));
+    }
+    sort_unique(summary.nodes);
+    KernelStep step = planner_.add_chain(std::move(chain));
+    step.buffers = use.reads;
+    step.buffers.insert(step.buffers.end(), use.writes.begin(), use.writes.end());
+    draft_.add(std::move(step), std::move(use), std::move(summary));
+  }
+
   void add_call(NodeId id) {
     const Node& node = graph_[id];
     if (node.is(Op::Result)) return;
@@ -213,15 +263,20 @@ class Drafter {
 
 Draft draft_steps(const Graph& graph, const Boundary& boundary,
                   const std::vector<Placement>& placements, const Fusion& fusion,
-                  std::vector<LoweredGroup> lowered, Planner& planner) {
+                  const std::vector<Run>& runs, std::vector<LoweredGroup> lowered,
+                  Planner& planner) {
   Drafter drafter(graph, boundary, placements, planner);
-  // Both lists run against the graph's order.
   auto call = fusion.calls.rbegin();
-  for (std::size_t i = fusion.groups.size(); i-- > 0;) {
-    for (; call != fusion.calls.rend() && *call < fusion.groups[i].root(); ++call) {
+  for (const Run& run : runs) {
+    const std::size_t first = run.groups[0];
+    for (; call != fusion.calls.rend() && *call < fusion.groups[first].root(); ++call) {
       drafter.add_call(*call);
     }
-    drafter.add_group(fusion.groups[i], std::move(lowered[i]));
+    if (run.groups.size() == 1) {
+      drafter.add_group(fusion.groups[first], std::move(lowered[first]));
+    } else {
+      drafter.add_chain(run, fusion, lowered);
+    }
   }
   for (; call != fusion.calls.rend(); ++call) drafter.add_call(*call);
   return std::move(drafter).finish();

@@ -2,16 +2,18 @@
 
 #include <vector>
 
+#include "schedules/src/fusion/chains.h"
 #include "schedules/src/fusion/fuse.h"
 #include "schedules/src/fusion/lower_group.h"
 #include "schedules/src/planner.h"
 
 namespace tenfold {
 
-/// Makes a step of each group and each call, and a buffer of each value that they store.
+/// Makes a step of each run of groups and each call, and a buffer of each value that they store.
 /// `lowered` has the kernel of each group.
 Draft draft_steps(const Graph& graph, const Boundary& boundary,
                   const std::vector<Placement>& placements, const Fusion& fusion,
-                  std::vector<LoweredGroup> lowered, Planner& planner);
+                  const std::vector<Run>& runs, std::vector<LoweredGroup> lowered,
+                  Planner& planner);
 
 }  // namespace tenfold

@@ -1,5 +1,6 @@
 #include <Halide.h>
 
+#include <algorithm>
 #include <memory>
 #include <ranges>
 #include <sstream>
@@ -87,7 +88,20 @@ LoweredKernel lower_schedule(const CpuKernel& scheduled, const Target& target, b
           {}};
 }
 
+LoweredKernel lower_chain(const Chain& chain, const Target& target, bool expands_maths) {
+  std::vector<Stmt> bodies;
+  ScratchNeed scratch;
+  for (const Chain::Link& link : chain.links) {
+    const LoweredKernel lowered = lower_schedule(link.scheduled, target, expands_maths, {});
+    bodies.push_back(lowered.body);
+    scratch.bytes = std::max(scratch.bytes, lowered.scratch.bytes);
+    scratch.for_each_worker = scratch.for_each_worker || lowered.scratch.for_each_worker;
+  }
+  return {join_links(chain, std::move(bodies)), scratch};
+}
+
 LoweredKernel lower(const CpuKernel& scheduled, const Target& target, bool expands_maths) {
+  if (scheduled.chain) return lower_chain(*scheduled.chain, target, expands_maths);
   // Estimates decide only which side of a clamp is likely. They must not vary with the caller's.
   const HintScope scope(long_loops(scheduled.kernel));
   Stmt otherwise;

@@ -6,6 +6,7 @@
 #include "codegen/src/kernels/kernel_cache.h"
 #include "graph/src/passes/devices.h"
 #include "graph/src/passes/passes.h"
+#include "graph/src/passes/tiny_graphs.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
@@ -23,6 +24,7 @@ Graph graph_to_schedule(const Graph& traced, Device device) {
   Graph graph = device.is_cpu() && device_of(traced).is_cpu()
                     ? optimise(traced)
                     : optimise(erase_devices(traced, device));
+  if (device.is_cpu()) graph = spell_out_tiny_graphs(graph);
   graph.hints.insert(traced.hints.begin(), traced.hints.end());
   // Generated kernels never run on empty arrays, so an empty first call says nothing of them.
   for (auto& [name, hint] : graph.hints) {

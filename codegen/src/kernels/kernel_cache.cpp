@@ -15,7 +15,7 @@
 #include "runtime/src/profiler/span.h"
 #include "runtime/src/threads/long_work.h"
 #include "runtime/src/threads/thread_pool.h"
-#include "schedules/src/kernel/label.h"
+#include "schedules/src/cpu/chain.h"
 #include "tenfold/trace_cache.h"
 
 namespace tenfold {
@@ -68,7 +68,7 @@ std::shared_ptr<const LoadedKernel> compile(const CpuKernel& kernel, const std::
     give_up_linking(error);
   }
   write_log(LogTopic::Compile, "a kernel for the CPU ({}) is compiled in memory",
-            label_of(kernel.kernel).ops);
+            label_of(kernel).ops);
   const Span span([] { return Activity{Activity::Kind::Compiler, "halide"}; });
   LoadedKernel compiled = [&] {
     const LongWork compiling;

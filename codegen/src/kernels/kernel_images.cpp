@@ -20,7 +20,7 @@
 #include "runtime/src/log/log.h"
 #include "runtime/src/profiler/span.h"
 #include "runtime/src/threads/thread_pool.h"
-#include "schedules/src/kernel/label.h"
+#include "schedules/src/cpu/chain.h"
 
 // A key names the compiler by the identity of its library. Before that is loaded, this is the file
 // that the loader is expected to pick. Code is only ever stored under the identity of the library
@@ -113,7 +113,7 @@ KernelImage ImageSource::compile(const CpuKernel& kernel, std::string_view text)
   KernelImage image;
   image.library = link_library(
       [&](const std::string& path) { image.scratch = backend.write_object(kernel, path); });
-  write_log(LogTopic::Compile, "a kernel for the CPU ({}) took {} ms", label_of(kernel.kernel).ops,
+  write_log(LogTopic::Compile, "a kernel for the CPU ({}) took {} ms", label_of(kernel).ops,
             milliseconds_since(start));
   store_image(toolchain, text, image);
   return image;

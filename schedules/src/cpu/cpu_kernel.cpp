@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/src/core/fail.h"
+#include "schedules/src/cpu/chain.h"
 
 namespace tenfold {
 namespace {
@@ -125,6 +126,7 @@ bool can_overwrite(const CpuKernel& scheduled, int input) {
 }
 
 std::string to_string(const CpuKernel& scheduled) {
+  if (scheduled.chain) return to_string(*scheduled.chain);
   std::string text = to_string(scheduled.kernel) + describe_schedule(scheduled);
   for (const CpuKernel& other : scheduled.alternatives) {
     text += "or, where a loop is shorter than its vectors, " + describe_schedule(other);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "schedules/src/kernel/stages.h"
 
 namespace tenfold {
+
+struct Chain;
 
 /// How one stage runs over a tile.
 struct StageSchedule {
@@ -72,6 +75,8 @@ struct CpuKernel {
   std::vector<int> lane_limits = {};
   /// What runs instead where an extent is below `least_extent`: the first of these that fits.
   std::vector<CpuKernel> alternatives = {};
+  /// If this is not null it is what runs, and of the rest only `target` counts.
+  std::shared_ptr<const Chain> chain = {};
 
   /// A loop is never shorter than a vector along it.
   std::int64_t least_extent(int loop) const;

@@ -28,10 +28,11 @@ using Uses = std::map<Use, LoopSet>;
 class Fuser {
  public:
   Fuser(const Graph& graph, const std::vector<Placement>& placements,
-        const std::vector<bool>& precompiled)
+        const std::vector<bool>& precompiled, bool for_chain)
       : graph_(graph),
+        for_chain_(for_chain),
         placements_(placements),
-        facts_(gather_facts(graph, precompiled)),
+        facts_(gather_facts(graph, precompiled, for_chain)),
         uses_(graph.nodes.size()),
         first_reader_(graph.nodes.size(), unread()) {}
 
@@ -148,7 +149,7 @@ class Fuser {
     const Node& node = graph_[id];
     const bool is_alias = placements_[id].base != id;
     // A generated kernel gains nothing over the precompiled one for a plain copy.
-    const bool is_call = !is_alias && facts_[id].from_memory;
+    const bool is_call = !is_alias && facts_[id].from_memory && !(for_chain_ && facts_[id].fusible);
     std::optional<Use> home = is_alias || is_call ? std::nullopt : storing_reader(id, uses);
     for (const auto& [use, scope] : uses) {
       if (!home || use.group != home->group) read_from_memory(id, group(use).root());
@@ -190,6 +191,7 @@ class Fuser {
   }
 
   const Graph& graph_;
+  bool for_chain_;
   const std::vector<Placement>& placements_;
   std::vector<NodeFacts> facts_;
   std::vector<Uses> uses_;
@@ -203,8 +205,8 @@ class Fuser {
 }  // namespace
 
 Fusion fuse(const Graph& graph, const std::vector<Placement>& placements,
-            const std::vector<bool>& precompiled) {
-  return Fuser(graph, placements, precompiled).run();
+            const std::vector<bool>& precompiled, bool for_chain) {
+  return Fuser(graph, placements, precompiled, for_chain).run();
 }
 
 }  // namespace tenfold

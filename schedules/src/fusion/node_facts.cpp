@@ -14,7 +14,8 @@ namespace {
 
 /// A fused concat reads all its operands for every element, and along the vectorised axis only its
 /// largest piece gets whole-vector loads. Other concats are faster as copies.
-bool is_worth_fusing(const Graph& graph, const Node& concat) {
+bool is_worth_fusing(const Graph& graph, const Node& concat, bool for_chain) {
+  if (for_chain && concat.likely_size() <= 64 && concat.operands.size() <= 32) return true;
   if (concat.likely_size() <= 256) return concat.operands.size() <= 8;
   if (concat.operands.size() > 4) return false;
   const Shape& shape = concat.type.shape;
@@ -26,7 +27,7 @@ bool is_worth_fusing(const Graph& graph, const Node& concat) {
   });
 }
 
-bool is_fusible(const Graph& graph, const Node& node) {
+bool is_fusible(const Graph& graph, const Node& node, bool for_chain) {
   const auto is_empty = [&](NodeId id) { return graph[id].count() == 0; };
   if (!node.is_primitive() || node.count() == 0 || std::ranges::any_of(node.operands, is_empty)) {
     return false;
@@ -36,7 +37,7 @@ bool is_fusible(const Graph& graph, const Node& node) {
     case OpClass::Reduction:
     case OpClass::View: return true;
     case OpClass::Source: return node.is(Op::Iota) || node.is(Op::Size);
-    case OpClass::Assembly: return node.is(Op::Pad) || is_worth_fusing(graph, node);
+    case OpClass::Assembly: return node.is(Op::Pad) || is_worth_fusing(graph, node, for_chain);
     case OpClass::GatherScatter: return node.is(Op::Gather);
     case OpClass::Contraction:
     case OpClass::LibraryCall:
@@ -92,11 +93,12 @@ void find_families(const Graph& graph, std::vector<NodeFacts>& facts) {
 
 }  // namespace
 
-std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>& precompiled) {
+std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>& precompiled,
+                                    bool for_chain) {
   const std::vector<int> readers = count_readers(graph);
   std::vector<NodeFacts> facts(graph.nodes.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
-    facts[id].fusible = !precompiled[id] && is_fusible(graph, graph[id]);
+    facts[id].fusible = !precompiled[id] && is_fusible(graph, graph[id], for_chain);
     measure(graph, id, readers, facts);
   }
   find_families(graph, facts);

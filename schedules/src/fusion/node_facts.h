@@ -31,7 +31,8 @@ struct NodeFacts {
 };
 
 /// `precompiled` marks nodes to keep out of generated kernels, whatever their kind.
-std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>& precompiled);
+std::vector<NodeFacts> gather_facts(const Graph& graph, const std::vector<bool>& precompiled,
+                                    bool for_chain);
 
 /// How many elements of its operand each element of a reduction combines.
 Dim reduced_count(const Graph& graph, const Node& reduction);

@@ -101,12 +101,12 @@ Stmt make_loop(const std::string& name, const Expr& first, const Expr& count, bo
                    Halide::Partition::Never, Halide::DeviceAPI::None, body);
 }
 
+}  // namespace
+
 Expr buffer_address(int number) {
   return reinterpret(Halide::Handle(),
                      Load::make(Halide::UInt(64), buffers_name, number, {}, {}, const_true(), {}));
 }
-
-}  // namespace
 
 Stmt move_to_scratch(const Stmt& tile, Expr& bytes) {
   bytes = wide(0);

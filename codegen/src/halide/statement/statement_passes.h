@@ -4,6 +4,7 @@
 
 #include "codegen/src/halide/pipeline/tile_pipeline.h"
 #include "runtime/src/executable/loaded_kernel.h"
+#include "schedules/src/cpu/chain.h"
 
 // The passes that turn the lowered statement of a tile into the body of a KernelFunction.
 
@@ -17,6 +18,9 @@ inline constexpr const char* buffers_name = "buffers";
 
 /// "in0", "in1" and so on, and then "out0".
 std::string buffer_name(const Kernel& kernel, int number);
+
+/// Takes the address of a buffer from the array of them.
+Halide::Expr buffer_address(int number);
 
 /// Drops the unpacking of Halide's buffer descriptors, and makes loads read the kernel's inputs.
 Stmt bind_inputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pipeline);
@@ -34,6 +38,9 @@ Stmt move_to_scratch(const Stmt& tile, Halide::Expr& bytes);
 
 /// Puts the loop over tiles round the statement, and before it takes each buffer from the array.
 Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled, const TileShape& shape);
+
+/// Runs the bodies of a chain's kernels one after the other, on the chain's buffers.
+Stmt join_links(const Chain& chain, std::vector<Stmt> bodies);
 
 /// Writes a ScratchNeed where a caller with no context asks for it.
 Stmt report_scratch(const Halide::Expr& bytes, bool for_each_worker);
