@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     src/cuda/*.cpp src/explain/*.cpp src/jit/*.cpp src/kernels/*.cpp)
+     src/cuda/*.cpp src/deploy/*.cpp src/explain/*.cpp src/jit/*.cpp src/kernels/*.cpp)
 tenfold_library(codegen ${sources})
 target_link_libraries(tenfold_codegen PUBLIC tenfold::runtime
                                       PRIVATE tenfold::schedules ${CMAKE_DL_LIBS})

@@ -19,6 +19,11 @@ target_compile_options(tenfold_devices PRIVATE -O0)
 target_compile_options(tenfold_heat_adjoint PRIVATE -O0)
 tenfold_example(hmc hmc/main.cpp hmc/sampler.cpp)
 set_source_files_properties(hmc/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+tenfold_example(save deployment/save.cpp)
+target_compile_options(tenfold_save PRIVATE -O0)
+add_executable(tenfold_run_saved deployment/run_saved.cpp)
+tenfold_configure(tenfold_run_saved)
+target_link_libraries(tenfold_run_saved PRIVATE tenfold::runtime)
 tenfold_example(demo demo/main.cpp demo/ising.cpp)
 tenfold_example(contract_network contract_network/main.cpp contract_network/instance.cpp)
 target_link_libraries(tenfold_contract_network PRIVATE nlohmann_json::nlohmann_json)
@@ -49,6 +54,15 @@ tenfold_example_test(heat_adjoint holds_logarithmic_memory 0 "All is as expected
 tenfold_example_test(heat_adjoint refuses_an_unknown_option 1 "usage:" --steps)
 tenfold_example_test(hmc recovers_the_posterior_means 0 "mean mu .*mean tau .*All is as expected")
 tenfold_example_test(demo matches_exact_results 0 "Every result is within")
+
+# The sum of the cubes of 1, 2 and 3, and its gradient.
+set(saved ${CMAKE_CURRENT_BINARY_DIR}/cubes.tfx)
+tenfold_example_test(save writes_a_program_and_compiles_a_graph 0 "^36\n" ${saved})
+tenfold_example_test(run_saved needs_no_linker 0 "^36 \n3 12 27 \n" ${saved} 1 2 3)
+tenfold_example_test(run_saved refuses_a_graph 1 "use load_graph" ${saved}.graph 1)
+set_tests_properties(save.writes_a_program_and_compiles_a_graph PROPERTIES FIXTURES_SETUP saved)
+set_tests_properties(run_saved.needs_no_linker run_saved.refuses_a_graph PROPERTIES
+  FIXTURES_REQUIRED saved ENVIRONMENT PATH=${CMAKE_CURRENT_BINARY_DIR}/absent)
 
 # From numpy.einsum, on operands drawn from numpy.random.RandomState(0), the same generator.
 set(small_sum 8.249062386771394)

@@ -59,6 +59,8 @@ endif()
 
 tenfold_tests(runtime tenfold::runtime)
 if(TENFOLD_BUILD_TESTS)
+  set_source_files_properties(tests/files/sample_files_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS TENFOLD_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/tests/files/samples")
   # These make and compare millions of elements.
   set_source_files_properties(tests/cpu/test_array.cpp PROPERTIES COMPILE_OPTIONS -O1)
   if(NOT TENFOLD_CBLAS_LIBRARY)

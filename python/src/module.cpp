@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "python/src/arrays/dims.h"
+#include "python/src/files/files.h"
 #include "python/src/ops/outputs.h"
 #include "python/src/signals.h"
 #include "python/src/threads.h"
@@ -58,4 +59,5 @@ NB_MODULE(tenfold, module) {
   bind_jit(module);
   bind_transforms(module);
   bind_extension(module);
+  bind_files(module);
 }

@@ -172,23 +172,64 @@ class Layer:
     name: str
 
 
-def test_trees_come_back_as_plain_containers(reloaded):
-    def function(layer, pair, *, scale):
-        constants = (None, "text", tn.float32)
-        return {1: [Layer(layer.weight * scale, layer.name)], 2: Pair(pair.right, constants)}
+@dataclasses.dataclass
+class Scaled:
+    weight: object
+    scale: int = dataclasses.field(metadata={"static": True})
 
-    one = tn.Spec(tn.float64, ())
-    graph = reloaded(
-        lambda a, b, c: function(a, b, scale=c), Layer(one, "first"), Pair(one, one), one
-    )
+
+SCALAR = tn.Spec(tn.float64, ())
+
+
+def test_trees_come_back_as_plain_containers(reloaded):
+    def function(layer, pair, scale):
+        constants = (None, "text", tn.float32, tn.cpu())
+        return {(1, 2): [Layer(layer.weight * scale, layer.name)], 2: Pair(pair.right, constants)}
+
+    graph = reloaded(function, Layer(SCALAR, "first"), Pair(SCALAR, SCALAR), SCALAR)
     for layer in Layer(2.0, "first"), {"name": "first", "weight": 2.0}:
         result = graph(layer, Pair(0.0, 7.0), 3.0)
         assert tn.tree_map(float, result) == {
-            1: [{"weight": 6, "name": "first"}],
-            2: (7, (None, "text", tn.float32)),
+            (1, 2): [{"weight": 6, "name": "first"}],
+            2: (7, (None, "text", tn.float32, tn.cpu())),
         }
     with pytest.raises(tn.ArgumentError, match="second"):
         graph(Layer(2.0, "second"), (0.0, 7.0), 3.0)
+
+
+def test_a_static_value_that_differs_or_cannot_be_checked_is_refused(tmp_path):
+    def function(layer, powers, activation):
+        return activation(layer.weight * layer.scale) ** sum(powers)
+
+    traced = tn.trace_graph(function, Scaled(SCALAR, 3), (1, 1), tn.abs, static_argnums=(1, 2))
+    tn.save_graph(tmp_path / "graph", traced)
+    graph = tn.load_graph(tmp_path / "graph")
+    assert float(graph({"weight": -2.0}, (1, 1), None)) == 36
+    for arguments in (
+        ({"weight": -2.0}, (1, 2), None),
+        ({"weight": -2.0}, (1, 1), tn.exp),
+        (Scaled(-2.0, 4), (1, 1), None),
+    ):
+        with pytest.raises(tn.ArgumentError, match="the function that was traced"):
+            graph(*arguments)
+
+
+def test_an_argument_that_the_function_updates_is_updated(reloaded):
+    def advance(position, velocity):
+        position += 2 * velocity
+        return tn.sum(position)
+
+    graph = reloaded(advance, VECTOR, VECTOR)
+    position = tn.zeros(2)
+    for function, expected in (graph, 2), (tn.compile_graph(graph), 4):
+        assert float(function(position, tn.ones(2))) == 2 * expected
+        assert position.tolist() == [expected, expected]
+
+
+def test_an_executable_gives_its_graph_with_its_trees():
+    compiled = tn.compile(lambda pair: {"sum": pair[0] + pair[1]}, [VECTOR, VECTOR])
+    graph = tn.traced_graph(tn.compile_graph(tn.traced_graph(compiled)))
+    assert graph([tn.ones(1), tn.ones(1)])["sum"].tolist() == [2]
 
 
 def test_arguments_that_do_not_fit_are_refused(reloaded):
@@ -218,6 +259,11 @@ def test_every_cut_and_every_flipped_bit_is_refused(reloaded, tmp_path):
 def test_a_file_of_the_other_kind_or_none_is_refused(tmp_path):
     with pytest.raises(tn.FileError, match="use load_executable"):
         tn.load_graph(SAMPLES / "1" / "baseline.tfx")
+    for source in None, 3:
+        with pytest.raises(tn.DTypeError, match="expected a path"):
+            tn.load_graph(source)
+    with pytest.raises(tn.DTypeError, match="what compile or trace_graph returns"):
+        tn.save_graph(tmp_path / "graph", tn.jit(tn.exp))
     with pytest.raises(OSError, match="absent"):
         tn.load_graph(tmp_path / "absent")
     with pytest.raises(tn.FileError, match="cannot write"):

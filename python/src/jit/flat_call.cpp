@@ -12,13 +12,6 @@
 namespace tenfold::python {
 namespace {
 
-/// What the tensors that a trace returns stand for.
-struct Outcome {
-  Structure result;
-  /// The leaves of the arguments that the function updated. Their new values follow the result's.
-  std::vector<std::size_t> updated;
-};
-
 /// A name may hold surrogates, which have no UTF-8.
 std::string text_of(nb::handle name) {
   const nb::bytes bytes(nb::str(name).attr("encode")("utf-8", "replace"));
@@ -92,7 +85,8 @@ std::vector<int> FlatCall::donated_leaves() const {
 
 nb::object FlatCall::finish(const detail::FlatResult& flat) const {
   const auto& [result, updated] = *static_cast<const Outcome*>(flat.structure.get());
-  if (!updated.empty()) write_back(updated, std::span(flat.tensors).last(updated.size()));
+  if (!updated.empty())
+    write_back(sources(), updated, std::span(flat.tensors).last(updated.size()));
   return result.rebuild(flat.tensors);
 }
 
@@ -160,12 +154,11 @@ detail::FlatResult FlatCall::trace(std::span<const Tensor> leaves) const {
   return {std::move(result.leaves), kept(std::move(outcome))};
 }
 
-/// If one argument refuses its update, none is changed.
-void FlatCall::write_back(std::span<const std::size_t> leaves,
-                          std::span<const Tensor> values) const {
+void write_back(std::span<const nb::object> sources, std::span<const std::size_t> leaves,
+                std::span<const Tensor> values) {
   std::vector<std::pair<TensorObject*, Tensor>> updates;
   for (std::size_t i = 0; i < leaves.size(); ++i) {
-    TensorObject* const object = TensorObject::of(arguments_.sources[leaves[i]]);
+    TensorObject* const object = TensorObject::of(sources[leaves[i]]);
     if (object == nullptr) continue;
     Tensor next = object->is_donated() ? values[i] : object->value();
     detail::replace_value(next, values[i]);

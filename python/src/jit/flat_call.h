@@ -11,6 +11,13 @@
 
 namespace tenfold::python {
 
+/// What the tensors that a trace returns stand for. It is the `structure` of a FlatResult.
+struct Outcome {
+  Structure result;
+  /// The leaves of the arguments that the function updated. Their new values follow the result's.
+  std::vector<std::size_t> updated;
+};
+
 /// The arguments of one call of a jitted function, taken apart. They must outlive it.
 class FlatCall {
  public:
@@ -19,6 +26,7 @@ class FlatCall {
 
   std::string_view key() const { return key_.bytes(); }
   std::vector<Tensor>& leaves() { return arguments_.leaves; }
+  const Structure& structure() const { return arguments_.structure; }
   /// The object that each leaf came from.
   std::span<const nb::object> sources() const { return arguments_.sources; }
 
@@ -41,7 +49,6 @@ class FlatCall {
   int position_of(nb::handle keyword) const;
   detail::CallNames names() const;
   detail::FlatResult trace(std::span<const Tensor> leaves) const;
-  void write_back(std::span<const std::size_t> leaves, std::span<const Tensor> values) const;
 
   std::string_view op_;
   JittedObject self_;
@@ -52,6 +59,10 @@ class FlatCall {
   std::size_t key_start_ = 0;
   InlineVector<detail::ArgumentEnd> ends_;
 };
+
+/// Gives these `leaves` among the `sources` their new values. If one refuses, none is changed.
+void write_back(std::span<const nb::object> sources, std::span<const std::size_t> leaves,
+                std::span<const Tensor> values);
 
 /// Empties those of these objects that are tensors and belong to no transform and no tape.
 void donate(std::span<const int> numbers, std::span<const nb::object> sources);
