@@ -96,8 +96,9 @@ KernelStep Planner::add_kernel(Kernel kernel) {
     plan_.kernels.push_back(
         schedule_for_cpu(std::move(kernel), std::get<CpuTarget>(target_), hinted));
   }
-  if (!is_for_gpu() && !step.sizes.empty()) {
-    for (const Dim count : stage_bounds(plan_.kernels[step.kernel]))
+  if (!step.sizes.empty()) {
+    for (const Dim count : is_for_gpu() ? plan_.gpu_kernels[step.kernel].bounds
+                                        : stage_bounds(plan_.kernels[step.kernel]))
       guard(substitute(count, names), narrow_index_limit - 1);
   }
   return step;

@@ -23,7 +23,9 @@ GpuKernel only_kernel(const Shape& shape, const std::function<Tensor(const Tenso
   return only_kernel(traced(shape, function, dtype));
 }
 
-std::int64_t threads(const Pass& pass) { return pass.blocks() * pass.parts * pass.block_threads; }
+std::int64_t threads(const Pass& pass) {
+  return (pass.blocks() * pass.parts * pass.block_threads).value();
+}
 
 TEST(GpuSchedule, AMapMovesSixteenBytesAtATime) {
   for (const DType dtype : {float32, float64, complex64, complex128, int32}) {
@@ -51,7 +53,7 @@ TEST(GpuSchedule, ANormalisationOfRowsIsOneLaunchThatKeepsThemInRegisters) {
           only_kernel(shape, [](const Tensor& x) { return layer_norm(x); })}) {
       ASSERT_EQ(kernel.passes.size(), 1U) << to_string(kernel);
       const Pass& pass = kernel.passes[0];
-      EXPECT_GT(pass.team, 1);
+      EXPECT_GT(pass.team.value(), 1);
       EXPECT_EQ(pass.team_stride, 1);
       EXPECT_TRUE(std::ranges::all_of(pass.sweeps, &gpu::Sweep::keeps)) << to_string(kernel);
       EXPECT_FALSE(can_overwrite(kernel, 0));
@@ -73,7 +75,7 @@ TEST(GpuSchedule, FewResultsTakeTwoLaunchesOfWhichTheFirstFillsTheGpu) {
     for (const GpuKernel& kernel : {only_kernel(shape, squares), only_kernel(shape, normalised)}) {
       ASSERT_EQ(kernel.passes.size(), 2U) << to_string(kernel);
       EXPECT_GE(threads(kernel.passes[0]), 132 * 512) << to_string(kernel);
-      EXPECT_GT(kernel.workspace_bytes, 0);
+      EXPECT_GT(kernel.workspace_bytes.value(), 0);
     }
     EXPECT_GE(threads(only_kernel(shape, normalised).passes.at(1)), 132 * 512);
   }
@@ -83,7 +85,7 @@ TEST(GpuSchedule, LongRowsUnderAnotherReductionGetTeamsOfTheirOwn) {
   const GpuKernel kernel =
       only_kernel({4096, 4096}, [](const Tensor& x) { return sum(sqrt(sum(x * x, 1))); });
   ASSERT_EQ(kernel.passes.size(), 2U) << to_string(kernel);
-  EXPECT_GE(kernel.passes[0].team, gpu::warp_threads);
+  EXPECT_GE(kernel.passes[0].team.value(), gpu::warp_threads);
   EXPECT_GE(threads(kernel.passes[0]), 132 * 1024);
 }
 
@@ -102,7 +104,7 @@ TEST(GpuSchedule, PairwiseSumsStoreNoPairs) {
     const Tensor gap = expand_dims(x, 1) - expand_dims(x, 0);
     return sum(exp(-sum(gap * gap, -1)));
   });
-  EXPECT_LT(kernel.workspace_bytes, 1 << 20) << to_string(kernel);
+  EXPECT_LT(kernel.workspace_bytes.value(), 1 << 20) << to_string(kernel);
 }
 
 TEST(GpuSchedule, ATileOverwritesNoInputSoThatItsLoadsCanAllComeFirst) {

@@ -33,17 +33,36 @@ std::string describe(const gpu::Gemm& gemm) {
                      form(gemm.b), gemm.dtype, gemm.m, gemm.n, gemm.k, gemm.batch);
 }
 
-/// One source file with all the work's kernels, each in a namespace of its own.
-std::string source_of(const gpu::Work& work) {
+/// One source file with all the codes, each in a namespace of its own.
+std::string source_of(const std::vector<gpu::CodeRef>& codes) {
   std::set<std::string> entries;
   std::string bodies;
-  for (const gpu::Command& command : work.commands) {
-    const auto* const launch = std::get_if<gpu::Launch>(&command);
-    if (launch == nullptr || !entries.insert(launch->code->entry).second) continue;
-    bodies +=
-        fmt::format("namespace kernel_{} {{\n\n{}\n}}\n", entries.size() - 1, launch->code->body);
+  for (const gpu::CodeRef& code : codes) {
+    if (!entries.insert(code->entry).second) continue;
+    bodies += fmt::format("namespace kernel_{} {{\n\n{}\n}}\n", entries.size() - 1, code->body);
   }
   return bodies.empty() ? "" : "\n" + gpu::prelude_for(bodies) + bodies;
+}
+
+std::string source_of(const gpu::Work& work) {
+  std::vector<gpu::CodeRef> codes;
+  for (const gpu::Command& command : work.commands) {
+    if (const auto* const launch = std::get_if<gpu::Launch>(&command))
+      codes.push_back(launch->code);
+  }
+  return source_of(codes);
+}
+
+std::string source_of(const gpu::FusedKernel& kernel) {
+  std::vector<gpu::CodeRef> codes(kernel.launches.size());
+  std::ranges::transform(kernel.launches, codes.begin(), &gpu::SizedLaunch::code);
+  return source_of(codes);
+}
+
+std::int64_t workspace_bytes(const gpu::GpuKernel& kernel, const KernelStep& step) {
+  std::vector<std::int64_t> sizes(step.sizes.size());
+  std::ranges::transform(step.sizes, sizes.begin(), &Dim::value);
+  return gpu::derive_sizes(kernel.derived, sizes)(kernel.workspace_bytes);
 }
 
 ArrayRef outline(const StepBlock& block, const BufferView& view, std::deque<Strides>& strides) {
@@ -61,7 +80,8 @@ gpu::Work work_of(const StepBlock& block, const LibraryStep& step, const gpu::Ta
       {step.op, step.attributes, operands, outline(block, step.result, strides)}, target);
 }
 
-void list_library(const StepBlock& block, const gpu::Target& target, Listings& listings) {
+void list_steps(const StepBlock& block, const Plan& plan, const gpu::Target& target,
+                Listings& listings) {
   for (const Step& step : block.steps) {
     std::deque<Strides> strides;
     gpu::Work work;
@@ -70,6 +90,8 @@ void list_library(const StepBlock& block, const gpu::Target& target, Listings& l
     } else if (const auto* const copy = std::get_if<CopyStep>(&step)) {
       work = gpu::plan_copy(outline(block, copy->source, strides),
                             outline(block, copy->destination, strides), target);
+    } else if (const auto* const call = std::get_if<KernelStep>(&step)) {
+      work.workspace_bytes = workspace_bytes(plan.gpu_kernels[call->kernel], *call);
     }
     std::string commands;
     for (const gpu::Command& command : work.commands) {
@@ -98,12 +120,12 @@ Listings list_plan(const Plan& plan, const AnyTarget& target) {
   }
   for (const gpu::GpuKernel& kernel : plan.gpu_kernels) {
     listings.kernels.push_back(as_comment(to_string(kernel.kernel) + to_string(kernel)) +
-                               source_of(gpu::fused_work(kernel)));
-    listings.scratch_bytes = std::max(listings.scratch_bytes, kernel.workspace_bytes);
+                               source_of(gpu::fused_kernel(kernel)));
   }
   if (const auto* const gpu_target = std::get_if<gpu::Target>(&target)) {
-    list_library(plan.program, *gpu_target, listings);
-    for (const StepBlock& block : plan.program.blocks) list_library(block, *gpu_target, listings);
+    list_steps(plan.program, plan, *gpu_target, listings);
+    for (const StepBlock& block : plan.program.blocks)
+      list_steps(block, plan, *gpu_target, listings);
   }
   return listings;
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "codegen/src/cuda/fused/fused.h"
+#include "codegen/src/jit/gpu_codes.h"
 #include "codegen/src/kernels/kernel_cache.h"
 #include "graph/src/passes/devices.h"
 #include "graph/src/passes/passes.h"
@@ -66,6 +67,7 @@ ExecutableData with_kernels(PlannedExecutable planned) {
   for (std::size_t i = 0; i < planned.data.phases.size(); ++i) {
     planned.data.phases[i].kernels = load_kernels(planned.cpu_kernels[i]);
   }
+  hold_gpu_kernels(planned.data);
   return std::move(planned.data);
 }
 

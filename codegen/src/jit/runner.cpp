@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "codegen/src/jit/background.h"
+#include "codegen/src/jit/gpu_codes.h"
 #include "codegen/src/jit/planning.h"
 #include "codegen/src/kernels/gpu_functions.h"
 #include "codegen/src/kernels/kernel_cache.h"
@@ -52,18 +53,6 @@ void log_new_orders(const AxisOrders& orders) {
               "a trace is compiled again, for a new order of axes in memory: tensor {} has {}",
               first - orders.begin(), *first);
   }
-}
-
-std::vector<gpu::CodeRef> gpu_codes(const ExecutableData& data) {
-  std::vector<gpu::CodeRef> codes;
-  for (const Phase& phase : data.phases) {
-    for (const gpu::FusedKernel& kernel : phase.gpu_kernels) {
-      for (const gpu::KernelVariant& variant : kernel.variants) {
-        for (const gpu::SizedLaunch& launch : variant.launches) codes.push_back(launch.code);
-      }
-    }
-  }
-  return codes;
 }
 
 /// Null if the plan has nothing to compile. The graph's calls, which may hold the host's objects,
@@ -196,6 +185,7 @@ Runner::VariantRef Runner::finish(const VariantRef& provisional) {
   try {
     const MachineCode& code = provisional->pending->result();
     for (std::size_t i = 0; i < data.phases.size(); ++i) data.phases[i].kernels = code.kernels[i];
+    hold_gpu_kernels(data);
   } catch (...) {
     // Later calls compile for themselves, and so each of them meets an error that lasts.
     in_background_ = false;

@@ -46,9 +46,7 @@ static void transcribe(Archive& archive, SizedPlace& place) {
   transcribe(archive, place.offset);
 }
 
-template <class AnyLaunch>
-  requires std::same_as<AnyLaunch, Launch> || std::same_as<AnyLaunch, SizedLaunch>
-static void transcribe(Archive& archive, AnyLaunch& launch) {
+static void transcribe(Archive& archive, Launch& launch) {
   archive.field(1, launch.code);
   archive.field(2, launch.grid);
   archive.field(3, launch.block);
@@ -93,15 +91,27 @@ void transcribe(Archive& archive, Work& work) {
   archive.end();
 }
 
-static void transcribe(Archive& archive, KernelVariant& variant) {
-  archive.field(1, variant.guards);
-  archive.field(2, variant.launches);
-  archive.field(3, variant.workspace_bytes);
+static void transcribe(Archive& archive, DerivedSize& derived) {
+  archive.field(1, derived.size);
+  archive.field(2, derived.rounds_up);
+  archive.end();
+}
+
+static void transcribe(Archive& archive, SizedLaunch& launch) {
+  archive.field(1, launch.code);
+  archive.field(2, launch.runs);
+  archive.field(3, launch.grid);
+  archive.field(4, launch.threads);
+  archive.field(5, launch.pointers);
+  archive.field(6, launch.numbers);
+  archive.field(7, launch.divisors);
   archive.end();
 }
 
 void transcribe(Archive& archive, FusedKernel& kernel) {
-  archive.field(1, kernel.variants);
+  archive.field(1, kernel.derived);
+  archive.field(2, kernel.launches);
+  archive.field(3, kernel.workspace_bytes);
   archive.end();
 }
 

@@ -198,8 +198,8 @@ TEST(Files, NoMemberOfAProgramIsForgotten) {
   EXPECT_TRUE((has_members<CondStep, 3> && has_members<LoopStep, 5> && has_members<Seat, 3>));
   EXPECT_TRUE((has_members<Binding, 4> && has_members<BlockUse, 2> && has_members<BufferView, 3>));
   EXPECT_TRUE((has_members<Constraint, 4> && has_members<LoadedKernel, 3>));
-  EXPECT_TRUE((has_members<gpu::Launch, 5> && has_members<gpu::SizedLaunch, 5>));
-  EXPECT_TRUE((has_members<gpu::KernelVariant, 3> && has_members<gpu::FusedKernel, 1>));
+  EXPECT_TRUE((has_members<gpu::Launch, 5> && has_members<gpu::SizedLaunch, 7>));
+  EXPECT_TRUE((has_members<gpu::DerivedSize, 2> && has_members<gpu::FusedKernel, 3>));
   EXPECT_TRUE((has_members<gpu::Gemm, 8> && has_members<gpu::Work, 2>));
 }
 

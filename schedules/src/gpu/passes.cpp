@@ -6,6 +6,7 @@
 #include "schedules/src/gpu/gpu_kernel.h"
 #include "schedules/src/gpu/launch_shape.h"
 #include "schedules/src/gpu/rows.h"
+#include "schedules/src/gpu/traffic.h"
 
 // Blocks cannot wait for one another, so a kernel is cut into launches wherever they would have to.
 
@@ -29,7 +30,8 @@ Piece rebuilt(const Piece& piece, const std::map<ValueId, Stored>& stored = {}) 
     if (!needed[id] || stored.contains(id)) continue;
     for (const ValueId operand : kernel.values[id].operands) needed[operand] = true;
   }
-  Piece result{{.extents = kernel.extents, .outputs = kernel.outputs}, piece.targets};
+  Piece result = piece;
+  result.kernel = {.extents = kernel.extents, .outputs = kernel.outputs};
   std::vector<ValueId> renamed(kernel.values.size());
   for (ValueId id = 0; id < kernel.size(); ++id) {
     if (!needed[id]) continue;
@@ -60,8 +62,14 @@ std::vector<bool> find_dependent(const Kernel& kernel, const std::vector<ValueId
 }
 
 /// The same values with no outputs yet.
-Piece without_outputs(const Piece& piece) {
-  return {{.extents = piece.kernel.extents, .values = piece.kernel.values}, {}};
+Piece without_outputs(Piece piece) {
+  piece.kernel.outputs.clear();
+  piece.targets.clear();
+  return piece;
+}
+
+Dim count_of(const Kernel& kernel, LoopSet loops) {
+  return Walk{members(loops)}.units(kernel.extents);
 }
 
 bool needs_wide_indexes(const Kernel& kernel) {
@@ -74,30 +82,53 @@ bool needs_wide_indexes(const Kernel& kernel) {
 
 class Cutter {
  public:
-  Cutter(GpuKernel& result, const Target& target) : result_(result), target_(target) {}
+  Cutter(GpuKernel& result, const Target& target)
+      : result_(result), target_(target), sizes_(result.derived) {}
 
   void add_passes(Piece piece) {
-    while (!piece.kernel.outputs.empty()) {
-      const RowChoice rows = choose_rows(piece.kernel, target_);
-      piece = rows.apart.empty() ? add_first_pass(shape_launch(piece, rows.loops, target_))
-                                 : compute_apart(piece, rows.apart);
+    while (!piece.kernel.outputs.empty() && piece.runs != 0) {
+      const RowChoice rows = choose_rows(piece, target_);
+      if (!rows.apart.empty()) {
+        limit_temporary(piece, piece.kernel.values[rows.apart[0]].loops);
+        if (piece.runs != 0) piece = compute_apart(piece, rows.apart);
+        continue;
+      }
+      std::vector<Pass> passes = shape_launch(piece, rows.loops, target_, sizes_);
+      for (std::size_t i = 0; i + 1 < passes.size(); ++i) add_passes(add_first_pass(passes[i]));
+      piece = add_first_pass(std::move(passes.back()));
     }
   }
 
  private:
+  /// Leaves `piece` only the sizes at which a temporary over these loops is not too large, and adds
+  /// passes that need none for the others.
+  void limit_temporary(Piece& piece, LoopSet loops) {
+    const Dim count = count_of(piece.kernel, loops);
+    if (count.is_static()) return;
+    if (is_within_an_array(result_.kernel, loops)) {
+      result_.bounds.push_back(count);
+    } else if (!is_within_an_array(piece.kernel, loops)) {
+      Piece lean = piece;
+      lean.may_outgrow_arrays = false;
+      lean.runs = sizes_.named(piece.runs * exceeds(count, largest_temporary));
+      piece.runs = sizes_.named(piece.runs - lean.runs);
+      add_passes(std::move(lean));
+    }
+  }
+
   /// Has `piece` store a value in a new temporary, over `loops` with the first innermost.
   KernelValue store(Piece& piece, ValueId id, const LoopList& loops) {
     LoopIndex index;
-    std::int64_t count = 1;
+    Dim count = 1;
     for (const int loop : loops) {
-      index = index + LoopIndex::loop(loop, piece.kernel.extents[loop].value()) * count;
-      count *= piece.kernel.extents[loop].value();
+      index = index + LoopIndex::loop(loop, piece.kernel.extents[loop]) * count;
+      count = count * piece.kernel.extents[loop];
     }
     const DType dtype = piece.kernel.values[id].dtype;
     const auto array = static_cast<int>(result_.arrays.size());
     result_.arrays.push_back({dtype, {Place::workspace, result_.workspace_bytes}});
-    result_.workspace_bytes +=
-        ceiling(count * static_cast<std::int64_t>(itemsize(dtype)), 256) * 256;
+    const Dim bytes = ceiling(count * itemsize(dtype), 256) * 256;
+    result_.workspace_bytes = sizes_.named(result_.workspace_bytes + (piece.runs * bytes));
     piece.kernel.outputs.push_back({index, id});
     piece.targets.push_back(array);
     return {.kind = Kind::Load, .dtype = dtype, .index = index, .buffer = array};
@@ -153,12 +184,14 @@ class Cutter {
       home.kernel.outputs.push_back(kernel.outputs[i]);
       home.targets.push_back(pass.targets[i]);
     }
+    if (!pass.parts.is_static()) rest.sized_parts |= only(part_loop);
     result_.passes.push_back(with_shape_of(pass, rebuilt(first), part_loop));
     return rebuilt(rest, stored);
   }
 
   GpuKernel& result_;
   const Target& target_;
+  DerivedSizes sizes_;
 };
 
 }  // namespace
@@ -176,7 +209,13 @@ GpuKernel schedule_for_gpu(Kernel kernel, const Target& target) {
   for (const KernelOutput& output : result.kernel.outputs) {
     whole.targets.push_back(add_buffer(result.kernel.values[output.value].dtype));
   }
+  result.bounds = index_bounds(result.kernel);
+  for (const KernelValue& value : result.kernel.values) {
+    if (value.kind == Kind::Reduce && is_within_an_array(result.kernel, value.reduced))
+      result.bounds.push_back(count_of(result.kernel, value.reduced));
+  }
   Cutter(result, target).add_passes(rebuilt(whole));
+  std::erase_if(result.bounds, [&](Dim bound) { return result.wide || bound.is_static(); });
   return result;
 }
 

@@ -22,19 +22,18 @@ constexpr double access_cost = 8;
 constexpr double hidden_cost = 64;
 /// How much slower threads are when each reads along a row of its own.
 constexpr double scattered_factor = 4;
-/// Keeps a temporary's index within 32 bits, and its bytes within reason.
-constexpr double largest_temporary = 1 << 26;
 
 /// The sets of loops that run around a value, outermost first.
 using Nest = std::vector<LoopSet>;
 
 class RowModel {
  public:
-  RowModel(const Kernel& kernel, const Target& target)
-      : kernel_(kernel),
+  RowModel(const Piece& piece, const Target& target)
+      : kernel_(piece.kernel),
+        may_outgrow_arrays_(piece.may_outgrow_arrays),
         rate_(target.multiprocessors * operations_per_cycle),
-        traffic_(find_traffic(kernel)) {
-    for (ValueId id = 0; id < kernel.size(); ++id) own_cost_.push_back(own_cost(id));
+        traffic_(find_traffic(kernel_)) {
+    for (ValueId id = 0; id < kernel_.size(); ++id) own_cost_.push_back(own_cost(id));
   }
 
   std::pair<double, RowChoice> estimate(LoopSet rows) const {
@@ -137,13 +136,17 @@ class RowModel {
 
   /// A launch for values with the loops of all the outputs would face the same choice again.
   bool can_be_apart(const KernelValue& value) const {
-    return count(value.loops) <= largest_temporary &&
-           std::ranges::any_of(kernel_.outputs, [&](const KernelOutput& output) {
+    const Dim elements = Walk{members(value.loops)}.units(kernel_.extents);
+    const bool fits = elements.is_static()
+                          ? elements.value() <= largest_temporary
+                          : may_outgrow_arrays_ || is_within_an_array(kernel_, value.loops);
+    return fits && std::ranges::any_of(kernel_.outputs, [&](const KernelOutput& output) {
              return output.index.loops() != value.loops;
            });
   }
 
   const Kernel& kernel_;
+  bool may_outgrow_arrays_;
   double rate_;
   std::vector<Traffic> traffic_;
   /// Of one evaluation, with all that a reduction does in its loop.
@@ -152,7 +155,8 @@ class RowModel {
 
 }  // namespace
 
-RowChoice choose_rows(const Kernel& kernel, const Target& target) {
+RowChoice choose_rows(const Piece& piece, const Target& target) {
+  const Kernel& kernel = piece.kernel;
   LoopSet common = ~LoopSet{0};
   for (const KernelOutput& output : kernel.outputs) common &= output.index.loops();
   std::vector<LoopSet> candidates = {common};
@@ -162,7 +166,7 @@ RowChoice choose_rows(const Kernel& kernel, const Target& target) {
       candidates.push_back(value.loops);
     }
   }
-  const RowModel model(kernel, target);
+  const RowModel model(piece, target);
   std::pair<double, RowChoice> best = model.estimate(common);
   for (std::size_t i = 1; i < candidates.size(); ++i) {
     if (auto other = model.estimate(candidates[i]); other.first < best.first)

@@ -48,6 +48,36 @@ void follow(const Kernel& kernel, const Sweep& sweep, std::vector<bool>& known,
   }
 }
 
+Sweep longest_sweep(const Pass& pass) {
+  return std::ranges::max(pass.sweeps, {}, [&](const Sweep& sweep) {
+    return estimate(sweep.walk.units(pass.kernel.extents));
+  });
+}
+
+/// Has the sweeps that are like `model` share what values there is room for.
+void keep_like(const Sweep& model, Pass& pass) {
+  if (model.walk.loops.empty()) return;
+  const Kernel& kernel = pass.kernel;
+  const auto is_alike = [&](const Sweep& sweep) {
+    return sweep.walk == model.walk && sweep.divided == model.divided;
+  };
+  std::vector<bool> known(kernel.values.size());
+  std::vector<ValueId> wanted;
+  for (const Sweep& sweep : pass.sweeps) {
+    if (is_alike(sweep)) follow(kernel, sweep, known, wanted);
+  }
+  // Later values have cost more to compute.
+  std::ranges::sort(wanted, std::greater());
+  const std::int64_t copies = pass.unrolled_trips(model) * model.walk.lanes * pass.rows.lanes;
+  std::int64_t bytes = 0;
+  for (const ValueId id : wanted) {
+    const auto item = static_cast<std::int64_t>(itemsize(kernel.values[id].dtype));
+    bytes += copies * std::max<std::int64_t>(4, item);
+    if (bytes <= most_kept_bytes) pass.kept.push_back(id);
+  }
+  for (Sweep& sweep : pass.sweeps) sweep.keeps = !pass.kept.empty() && is_alike(sweep);
+}
+
 }  // namespace
 
 std::vector<Sweep> find_sweeps(const Kernel& kernel, LoopSet rows) {
@@ -75,29 +105,15 @@ std::vector<Sweep> find_sweeps(const Kernel& kernel, LoopSet rows) {
 }
 
 void keep_in_registers(Pass& pass) {
-  const Kernel& kernel = pass.kernel;
-  const Sweep longest = std::ranges::max(
-      pass.sweeps, {}, [&](const Sweep& sweep) { return sweep.walk.units(kernel.extents); });
-  const std::int64_t trips = pass.trips(longest);
-  if (longest.walk.loops.empty() || trips > most_unrolled_trips) return;
-  const auto is_alike = [&](const Sweep& sweep) {
-    return sweep.walk == longest.walk && sweep.divided == longest.divided;
-  };
-  std::vector<bool> known(kernel.values.size());
-  std::vector<ValueId> wanted;
-  for (const Sweep& sweep : pass.sweeps) {
-    if (is_alike(sweep)) follow(kernel, sweep, known, wanted);
-  }
-  // Later values have cost more to compute.
-  std::ranges::sort(wanted, std::greater());
-  std::int64_t bytes = 0;
-  for (const ValueId id : wanted) {
-    bytes +=
-        trips * longest.walk.lanes * pass.rows.lanes *
-        std::max<std::int64_t>(4, static_cast<std::int64_t>(itemsize(kernel.values[id].dtype)));
-    if (bytes <= most_kept_bytes) pass.kept.push_back(id);
-  }
-  for (Sweep& sweep : pass.sweeps) sweep.keeps = !pass.kept.empty() && is_alike(sweep);
+  const Sweep longest = longest_sweep(pass);
+  const Dim trips = pass.trips(longest);
+  if (trips.is_static() && trips.value() <= most_unrolled_trips) keep_like(longest, pass);
+}
+
+Dim keep_in_registers_if_short(Pass& pass) {
+  const Sweep longest = longest_sweep(pass);
+  keep_like(longest, pass);
+  return pass.kept.empty() ? 0 : 1 - exceeds(pass.trips(longest), pass.unrolled_trips(longest));
 }
 
 }  // namespace tenfold::gpu

@@ -44,23 +44,44 @@ Traffic traffic_of(const Kernel& kernel, const LoopIndex& index, DType dtype, Va
   return traffic;
 }
 
-/// True if an integer is sure to be a multiple of `factor`, as the start of a gathered row often
-/// is.
-bool is_multiple(const Kernel& kernel, ValueId id, int factor) {
+using Misfit = std::optional<Dim>;
+
+Misfit sum(Misfit a, Misfit b) { return a && b ? Misfit(*a + *b) : std::nullopt; }
+
+/// The remainder of a size, if that is 0 where its symbols are round numbers.
+Misfit misfit_of(Dim size, int factor) {
+  constexpr std::int64_t round_size = 64;
+  std::vector<Dim> symbols;
+  collect_symbols(size, symbols);
+  Substitution round;
+  for (const Dim symbol : symbols) round[to_string(symbol)] = round_size;
+  const HintScope scope(round);
+  return estimate(size) % factor == 0 ? Misfit(size % factor) : std::nullopt;
+}
+
+/// The same of a value that is the same at every position.
+Misfit misfit_of(const KernelValue& value, int factor) {
+  if (value.kind == Kind::Counter && value.loops == 0)
+    return misfit_of(value.index.constant(), factor);
+  if (value.kind != Kind::Constant) return std::nullopt;
+  // The low bits come first, and they alone decide for a power of two.
+  std::int32_t number = 0;
+  std::memcpy(&number, value.bytes.data(), sizeof number);
+  return misfit_of(number, factor);
+}
+
+/// A size that is 0 only where an integer is sure to be a multiple of `factor`, as the start of a
+/// gathered row often is.
+Misfit misfit_of_shift(const Kernel& kernel, ValueId id, int factor) {
   const KernelValue& value = kernel.values[id];
-  if (value.kind == Kind::Constant) {
-    // The low bits come first, and they alone decide for a power of two.
-    std::int32_t number = 0;
-    std::memcpy(&number, value.bytes.data(), sizeof number);
-    return number % factor == 0;
+  if (value.kind != Kind::Apply) return misfit_of(value, factor);
+  if (value.op == Op::Multiply) {
+    const Misfit first = misfit_of(kernel.values[value.operands[0]], factor);
+    return first ? first : misfit_of(kernel.values[value.operands[1]], factor);
   }
-  if (value.kind != Kind::Apply) return false;
-  const auto is_constant_multiple = [&](ValueId operand) {
-    return kernel.values[operand].kind == Kind::Constant && is_multiple(kernel, operand, factor);
-  };
-  if (value.op == Op::Multiply) return std::ranges::any_of(value.operands, is_constant_multiple);
-  return value.op == Op::Add && is_multiple(kernel, value.operands[0], factor) &&
-         is_multiple(kernel, value.operands[1], factor);
+  if (value.op != Op::Add) return std::nullopt;
+  return sum(misfit_of_shift(kernel, value.operands[0], factor),
+             misfit_of_shift(kernel, value.operands[1], factor));
 }
 
 }  // namespace
@@ -95,20 +116,30 @@ LoopList in_memory_order(LoopSet loops, const std::vector<Traffic>& traffic) {
   return order;
 }
 
-bool is_packed(const Kernel& kernel, const LoopIndex& index, ValueId shift, int loop, int lanes) {
-  if (shift >= 0 && (has(kernel.values[shift].loops, loop) || !is_multiple(kernel, shift, lanes))) {
-    return false;
-  }
-  const auto keeps_alignment = [&](const LoopIndex::Term& term) {
-    if (!term.atom.operand && term.atom.loop == loop) return true;
-    return term.coefficient % lanes == 0 &&
-           !(term.atom.operand && has(term.atom.operand->loops(), loop));
-  };
-  return index.coefficient(loop) == 1 && index.constant() % lanes == 0 &&
-         std::ranges::all_of(index.terms(), keeps_alignment);
+bool is_within_an_array(const Kernel& kernel, LoopSet loops) {
+  const auto has_all = [&](const LoopIndex& index) { return (loops & ~index.loops()) == 0; };
+  return std::ranges::any_of(kernel.outputs, has_all, &KernelOutput::index) ||
+         std::ranges::any_of(kernel.values, [&](const KernelValue& value) {
+           return value.kind == Kind::Load && has_all(value.index);
+         });
 }
 
-int pack_lanes(const Kernel& kernel, const std::vector<Traffic>& traffic, int loop) {
+std::optional<Dim> pack_misfit(const Kernel& kernel, const LoopIndex& index, ValueId shift,
+                               int loop, int lanes) {
+  if (index.coefficient(loop) != 1) return std::nullopt;
+  Misfit misfit = misfit_of(index.constant(), lanes);
+  if (shift >= 0) {
+    if (has(kernel.values[shift].loops, loop)) return std::nullopt;
+    misfit = sum(misfit, misfit_of_shift(kernel, shift, lanes));
+  }
+  for (const auto& [atom, factor] : index.terms()) {
+    if (atom.operand && has(atom.operand->loops(), loop)) return std::nullopt;
+    if (atom.operand || atom.loop != loop) misfit = sum(misfit, misfit_of(factor, lanes));
+  }
+  return misfit;
+}
+
+PackChoice find_packs(const Kernel& kernel, const std::vector<Traffic>& traffic, int loop) {
   const auto counts = [&](const Traffic& one) {
     return one.nearest_loop == loop && one.bytes * negligible >= traffic[0].bytes;
   };
@@ -117,10 +148,18 @@ int pack_lanes(const Kernel& kernel, const std::vector<Traffic>& traffic, int lo
     if (counts(one)) widest = std::max(widest, one.item_bytes);
   }
   const int lanes = pack_bytes / widest;
-  const bool gains = std::ranges::any_of(traffic, [&](const Traffic& one) {
-    return counts(one) && is_packed(kernel, one.index, one.shift, loop, lanes);
-  });
-  return gains && kernel.extents[loop].value() >= lanes ? lanes : 1;
+  Misfit total;
+  bool are_all_packed = true;
+  for (const Traffic& one : traffic) {
+    if (!counts(one)) continue;
+    const Misfit misfit = pack_misfit(kernel, one.index, one.shift, loop, lanes);
+    if (misfit) total = total.value_or(0) + *misfit;
+    are_all_packed = are_all_packed && misfit;
+  }
+  // A test of the sizes at each access is worth its price only if all arrays may gain.
+  if (!total || (*total != 0 && !are_all_packed) || estimate(kernel.extents[loop]) < lanes)
+    return {};
+  return {lanes, *total};
 }
 
 }  // namespace tenfold::gpu

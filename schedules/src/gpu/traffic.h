@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "schedules/src/gpu/gpu_kernel.h"
@@ -25,11 +26,22 @@ std::vector<Traffic> find_traffic(const Kernel& kernel);
 /// With the loop along which most bytes are closest first.
 LoopList in_memory_order(LoopSet loops, const std::vector<Traffic>& traffic);
 
-/// True if each run of `lanes` iterations of `loop` reaches consecutive elements, from one whose
-/// index is a multiple of `lanes`.
-bool is_packed(const Kernel& kernel, const LoopIndex& index, ValueId shift, int loop, int lanes);
+/// True if some array is indexed by all of these loops, which thus seldom have more iterations than
+/// memory has room for.
+bool is_within_an_array(const Kernel& kernel, LoopSet loops);
+
+/// A size that is 0 where each run of `lanes` iterations of `loop` reaches consecutive elements,
+/// from one whose index is a multiple of `lanes`. Nothing if that is not so even at round sizes.
+std::optional<Dim> pack_misfit(const Kernel& kernel, const LoopIndex& index, ValueId shift,
+                               int loop, int lanes);
+
+struct PackChoice {
+  int lanes = 1;
+  /// 0 at the sizes where the packs are aligned.
+  Dim misfit = 0;
+};
 
 /// The lanes that give the large arrays whole packs along `loop`, if their indexes allow it.
-int pack_lanes(const Kernel& kernel, const std::vector<Traffic>& traffic, int loop);
+PackChoice find_packs(const Kernel& kernel, const std::vector<Traffic>& traffic, int loop);
 
 }  // namespace tenfold::gpu

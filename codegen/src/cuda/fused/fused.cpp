@@ -17,13 +17,18 @@ namespace {
 class PassWriter {
  public:
   PassWriter(const GpuKernel& scheduled, const Pass& pass)
-      : scheduled_(scheduled), pass_(pass), kernel_(pass.kernel), values_(pass, scheduled.arrays) {}
+      : scheduled_(scheduled),
+        pass_(pass),
+        kernel_(pass.kernel),
+        values_(pass, scheduled, sizes_) {}
 
-  Launch run(const std::string& entry) && {
+  SizedLaunch run(const std::string& entry) && {
     std::string body = pass_.tile ? write_tile(*pass_.tile) : write_rows();
-    Launch launch{.grid = {static_cast<std::uint32_t>(pass_.blocks()),
-                           static_cast<std::uint32_t>(pass_.parts), 1},
-                  .block = {static_cast<std::uint32_t>(pass_.block_threads), 1, 1}};
+    SizedLaunch launch{.runs = pass_.runs,
+                       .grid = {pass_.blocks(), pass_.parts},
+                       .threads = pass_.block_threads,
+                       .numbers = sizes_.numbers(),
+                       .divisors = sizes_.divisors()};
     std::string parameters;
     std::string addresses;
     for (int number = 0; number < std::ssize(scheduled_.arrays); ++number) {
@@ -45,10 +50,12 @@ class PassWriter {
     }
     body = fmt::format("using Index [[maybe_unused]] = tn::i{0};\nusing Count = tn::u{0};\n{1}",
                        scheduled_.wide ? 64 : 32, body);
-    launch.code = std::make_shared<const Code>(
-        Code{entry, braced(fmt::format("extern \"C\" __global__ void __launch_bounds__({}) {}({})",
-                                       pass_.block_threads, entry, parameters),
-                           body)});
+    const std::string sizes = sizes_.definition(entry + "_sizes");
+    if (!sizes.empty()) parameters += fmt::format(",\n    const {}_sizes sizes", entry);
+    const std::string header =
+        fmt::format("extern \"C\" __global__ void __launch_bounds__({}) {}({})",
+                    pass_.most_threads(), entry, parameters);
+    launch.code = std::make_shared<const Code>(Code{entry, sizes + braced(header, body)});
     return launch;
   }
 
@@ -68,37 +75,45 @@ class PassWriter {
     return false;
   }
 
-  std::string write_rows() {
-    const std::int64_t rows = pass_.rows.units(kernel_.extents);
-    const int span = pass_.team * pass_.team_stride;
-    const bool overruns = rows % (pass_.block_threads / pass_.team) != 0;
-    std::string head;
-    std::string live;
+  Dim team_span() const { return pass_.team * pass_.team_stride; }
+  bool may_span_warps() const { return !surely_at_most(team_span(), warp_threads); }
+
+  /// Defines `row`, and `member` if there is a team. Gives the condition that the row is in range.
+  std::string write_position(std::string& head) {
+    const Dim rows = pass_.rows.units(kernel_.extents);
+    const std::string row_count = sizes_.count(rows);
+    const Dim block_rows = pass_.block_threads / pass_.team;
+    std::string row = fmt::format("Count(blockIdx.x) * {} + ", sizes_.count(block_rows));
     if (pass_.team == 1) {
-      head = fmt::format(
-          "const Count row = Count(blockIdx.x) * {}U + threadIdx.x;\nif (row >= {}U) return;\n",
-          pass_.block_threads, rows);
-    } else {
-      std::string row = fmt::format("Count(blockIdx.x) * {}U + threadIdx.x / {}U",
-                                    pass_.block_threads / pass_.team, span);
-      std::string member = "threadIdx.x";
-      if (pass_.team_stride > 1) {
-        row += fmt::format(" * {0}U + threadIdx.x % {0}U", pass_.team_stride);
-        member += fmt::format(" / {}U", pass_.team_stride);
-      }
-      if (overruns) {
-        live = "live";
-        head = fmt::format("const bool live = {} < {}U;\n", row, rows);
-        row = fmt::format("tn::at_most<Count>({}, {}U)", row, rows - 1);
-      }
-      head += fmt::format("[[maybe_unused]] const Count row = {};\n", row);
-      head += fmt::format("const unsigned member = {} % {}U;\n", member, pass_.team);
+      head +=
+          fmt::format("const Count row = {}threadIdx.x;\nif (row >= {}) return;\n", row, row_count);
+      return "";
     }
+    row += sizes_.quotient("threadIdx.x", team_span());
+    std::string member = "threadIdx.x";
+    if (pass_.team_stride != 1) {
+      row += " * " + sizes_.count(pass_.team_stride);
+      row += " + " + sizes_.remainder("threadIdx.x", pass_.team_stride);
+      member = sizes_.quotient(member, pass_.team_stride);
+    }
+    const bool overruns = rows % block_rows != 0;
+    if (overruns) {
+      head += fmt::format("const bool live = {} < {};\n", row, row_count);
+      row = fmt::format("tn::at_most<Count>({}, {})", row, sizes_.count(rows - 1));
+    }
+    head += fmt::format("[[maybe_unused]] const Count row = {};\n", row);
+    head += fmt::format("const unsigned member = {};\n", sizes_.remainder(member, pass_.team));
+    return overruns ? "live" : "";
+  }
+
+  std::string write_rows() {
+    std::string head;
+    const std::string live = write_position(head);
     if (pass_.part_loop >= 0)
       head += fmt::format("const Index i{} = Index(blockIdx.y);\n", pass_.part_loop);
-    if (const std::size_t bytes = exchanged_bytes(); span > warp_threads && bytes > 0) {
+    if (const std::size_t bytes = exchanged_bytes(); may_span_warps() && bytes > 0) {
       head += fmt::format("__shared__ tn::Pack<tn::u8, {}> exchange[{}];\n", bytes,
-                          pass_.block_threads);
+                          pass_.most_threads());
     }
     values_.open(pass_.rows, "row");
     declare_kept();
@@ -122,7 +137,8 @@ class PassWriter {
       const int lanes = values_.lanes_of(value.loops) *
                         (has(value.loops, sweep->walk.loops[0]) ? sweep->walk.lanes : 1);
       values_.write(fmt::format("{} kept{}[{}]{};\n", value_type(value.dtype), id,
-                                pass_.trips(*sweep), lanes > 1 ? fmt::format("[{}]", lanes) : ""));
+                                pass_.unrolled_trips(*sweep),
+                                lanes > 1 ? fmt::format("[{}]", lanes) : ""));
     }
   }
 
@@ -131,23 +147,24 @@ class PassWriter {
       for (const int output : sweep.outputs) {
         const bool is_partial =
             pass_.part_loop >= 0 && has(kernel_.outputs[output].index.loops(), pass_.part_loop);
-        const bool repeated = pass_.parts > 1 && !sweep.divided && !is_partial;
+        const bool repeated = pass_.parts != 1 && !sweep.divided && !is_partial;
         values_.store(output, both(both(row_is_live, live), repeated ? "blockIdx.y == 0" : ""));
       }
     };
     if (sweep.walk.loops.empty()) {
-      store(pass_.team > 1 ? "member == 0" : "");
+      store(pass_.team != 1 ? "member == 0" : "");
       return;
     }
-    Share share{pass_.team > 1 ? "member" : "", pass_.team, sweep.keeps};
+    Share share{pass_.team != 1 ? "member" : "", pass_.team,
+                sweep.keeps ? pass_.unrolled_trips(sweep) : 0};
     if (sweep.divided) {
-      share.first =
-          fmt::format("blockIdx.y * {}U{}", pass_.team, pass_.team > 1 ? " + member" : "");
-      share.stride *= pass_.parts;
+      share.first = fmt::format("blockIdx.y * {}{}", sizes_.count(pass_.team),
+                                pass_.team != 1 ? " + member" : "");
+      share.stride = share.stride * pass_.parts;
     }
     values_.loop(sweep.walk, share, sweep.reductions, store);
     for (const ValueId id : sweep.reductions) {
-      if (pass_.team > 1) write_team_total(id);
+      if (pass_.team != 1) write_team_total(id);
     }
   }
 
@@ -155,23 +172,30 @@ class PassWriter {
     const KernelValue& value = kernel_.values[id];
     const std::string combined =
         apply(combiner(value.op), value.dtype, std::array<std::string, 2>{"a", "b"});
-    values_.write(each_lane(
-        values_.lanes_of(value.loops),
-        fmt::format("{0} = tn::team_total<{1}, {2}>({0}, []({3} a, {3} b) {{ return {4}; }}, {5});",
-                    values_.element(id), pass_.team, pass_.team_stride, value_type(value.dtype),
-                    combined,
-                    pass_.team * pass_.team_stride > warp_threads ? "exchange" : "nullptr")));
+    const std::string total = values_.element(id);
+    const std::string arguments =
+        fmt::format("{0}, []({1} a, {1} b) {{ return {2}; }}, {3}", total, value_type(value.dtype),
+                    combined, may_span_warps() ? "exchange" : "nullptr");
+    std::string call =
+        fmt::format("tn::team_total<{}, {}>({})", pass_.team, pass_.team_stride, arguments);
+    if (!team_span().is_static()) {
+      const std::string stride = sizes_.count(pass_.team_stride, "unsigned");
+      call = fmt::format("tn::sized_team_total({}, {}, {})", arguments, stride,
+                         sizes_.count(team_span(), "unsigned"));
+    }
+    values_.write(each_lane(values_.lanes_of(value.loops), fmt::format("{} = {};", total, call)));
   }
 
   std::string write_tile(const Tile& tile) {
-    const std::int64_t reads = ceiling(kernel_.extents[tile.read_loop].value(), tile.read_extent);
-    const std::int64_t writes =
-        ceiling(kernel_.extents[tile.write_loop].value(), tile.write_extent);
-    std::string head = fmt::format(
-        "const Index first_written = Index(blockIdx.x % {0}U) * {1};\n"
-        "const Index first_read = Index(blockIdx.x / {0}U % {2}U) * {3};\n"
-        "[[maybe_unused]] const Count row = blockIdx.x / {4}U;\n",
-        writes, tile.write_extent, reads, tile.read_extent, reads * writes);
+    const Dim reads = ceiling(kernel_.extents[tile.read_loop], tile.read_extent);
+    const Dim writes = ceiling(kernel_.extents[tile.write_loop], tile.write_extent);
+    std::string head = fmt::format("const Index first_written = Index({}) * {};\n",
+                                   sizes_.remainder("blockIdx.x", writes), tile.write_extent);
+    head += fmt::format("const Index first_read = Index({}) * {};\n",
+                        sizes_.remainder(sizes_.quotient("blockIdx.x", writes), reads),
+                        tile.read_extent);
+    head += fmt::format("[[maybe_unused]] const Count row = {};\n",
+                        sizes_.quotient("blockIdx.x", reads * writes));
     for (const ValueId id : tile.staged) {
       head += fmt::format("__shared__ {} tile{}[{}][{}];\n", value_type(kernel_.values[id].dtype),
                           id, tile.write_extent, tile.pitch());
@@ -204,10 +228,10 @@ class PassWriter {
         fmt::format("const unsigned place = trip * {}U + threadIdx.x;\n", pass_.block_threads));
     std::string live = fmt::format("place < {}U", count);
     const auto define = [&](std::string_view name, int loop, int extent, bool is_inner) {
-      const std::int64_t last = kernel_.extents[loop].value() - 1;
       std::string offset = fmt::format("int(tn::at_most(place, {}U) {} {}U)", count - 1,
                                        is_inner ? '%' : '/', inner);
-      if (kernel_.extents[loop].value() % extent != 0) {
+      if (kernel_.extents[loop] % extent != 0) {
+        const std::string last = sizes_.index(kernel_.extents[loop] - 1);
         live += fmt::format(" && first_{} + {} <= {}", name, offset, last);
         offset = fmt::format("int(tn::at_most<Index>({}, {} - first_{}))", offset, last, name);
       }
@@ -228,31 +252,19 @@ class PassWriter {
   const GpuKernel& scheduled_;
   const Pass& pass_;
   const Kernel& kernel_;
+  SizeParameters sizes_;
   ValueWriter values_;
 };
 
 }  // namespace
 
-Work fused_work(const GpuKernel& scheduled) {
-  Work work{.workspace_bytes = scheduled.workspace_bytes};
-  for (const Pass& pass : scheduled.passes) {
-    work.commands.emplace_back(
-        PassWriter(scheduled, pass).run(fmt::format("fusion_{}", work.commands.size())));
-  }
-  return work;
-}
-
 FusedKernel fused_kernel(const GpuKernel& scheduled) {
-  KernelVariant only{.workspace_bytes = scheduled.workspace_bytes};
-  const Work work = fused_work(scheduled);
-  for (const Command& command : work.commands) {
-    const auto& [code, grid, block, pointers, parameters] = std::get<Launch>(command);
-    ensure(parameters.empty(), "a kernel for static sizes takes no numbers");
-    SizedLaunch launch{.code = code, .grid = {grid[0], grid[1], grid[2]}, .block = block};
-    for (const auto& [buffer, offset] : pointers) launch.pointers.push_back({buffer, offset});
-    only.launches.push_back(std::move(launch));
+  FusedKernel kernel{.derived = scheduled.derived, .workspace_bytes = scheduled.workspace_bytes};
+  for (const Pass& pass : scheduled.passes) {
+    kernel.launches.push_back(
+        PassWriter(scheduled, pass).run(fmt::format("fusion_{}", kernel.launches.size())));
   }
-  return {{std::move(only)}};
+  return kernel;
 }
 
 }  // namespace tenfold::gpu

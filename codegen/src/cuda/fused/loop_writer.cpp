@@ -5,6 +5,7 @@
 #include "codegen/src/cuda/fused/value_writer.h"
 #include "codegen/src/cuda/spelling.h"
 #include "runtime/src/core/fail.h"
+#include "schedules/src/gpu/traffic.h"
 
 // The loops of a ValueWriter, and the totals that they keep.
 
@@ -18,10 +19,14 @@ constexpr std::int64_t unrolled_trips = 4;
 /// A longer body has enough loads of its own, and would be slow to compile several times.
 constexpr std::ptrdiff_t longest_unrolled_lines = 80;
 
-int count_levels(std::int64_t trips, bool rounds) {
-  int levels = 1;
-  for (; rounds && trips > longest_run; trips = ceiling(trips, longest_run)) ++levels;
-  return levels;
+/// The levels of a sum whose length depends on sizes. More would take more registers, so its runs
+/// are longer where these would not do.
+constexpr int sized_levels = 3;
+
+int count_levels(Dim trips, bool rounds) {
+  if (!rounds || surely_at_most(trips, longest_run)) return 1;
+  if (!trips.is_static()) return sized_levels;
+  return 1 + count_levels(ceiling(trips, longest_run), rounds);
 }
 
 }  // namespace
@@ -57,30 +62,54 @@ struct ValueWriter::Total {
   }
 };
 
+/// The nested loops that count a thread's trips.
+struct ValueWriter::Trips {
+  std::string counter;
+  Dim count;
+  int levels;
+  bool is_unrolled;
+  bool is_narrow;
+};
+
+bool ValueWriter::is_narrow(const Walk& walk) const {
+  const Dim units = walk.units(kernel_.extents);
+  if (units.is_static()) return units.value() < narrow_index_limit;
+  // These are among the kernel's bounds.
+  return !is_wide_ && (walk.loops.size() == 1 || is_within_an_array(kernel_, walk.set()));
+}
+
 /// Level 0 is the innermost, to which `body` adds.
-std::string ValueWriter::trips_text(const std::vector<Total>& totals, int levels,
-                                    std::int64_t trips, bool whole, const std::string& trip,
+std::string ValueWriter::trips_text(const std::vector<Total>& totals, const Trips& trips,
                                     std::string body) {
-  const std::string_view type = trips < narrow_index_limit ? "int" : "tn::i64";
-  std::int64_t step = 1;
-  for (int level = 0; level < levels; ++level, step *= longest_run) {
-    const std::string counter = level == 0 ? trip : fmt::format("{}_{}", trip, level);
-    const bool outermost = level + 1 == levels;
-    const std::string first = outermost ? "0" : fmt::format("{}_{}", trip, level + 1);
-    const std::string end = outermost ? std::to_string(trips)
+  const std::string_view type = trips.is_narrow ? "int" : "tn::i64";
+  const std::string count = sizes_.index(trips.count, type);
+  // The trips that so many levels make between them.
+  const auto span_of = [&](int levels) {
+    if (levels > 0 && !trips.count.is_static())
+      return fmt::format("tn::trips_of_levels({}, {})", levels, count);
+    std::int64_t span = 1;
+    for (int level = 0; level < levels; ++level) span *= longest_run;
+    return std::to_string(span);
+  };
+  for (int level = 0; level < trips.levels; ++level) {
+    const auto counter_at = [&](int at) { return fmt::format("{}_{}", trips.counter, at); };
+    const std::string counter = level == 0 ? trips.counter : counter_at(level);
+    const bool outermost = level + 1 == trips.levels;
+    const std::string first = outermost ? "0" : counter_at(level + 1);
+    const std::string end = outermost ? count
                                       : fmt::format("tn::at_most<{}>({} + {}, {})", type, first,
-                                                    step * longest_run, trips);
+                                                    span_of(level + 1), count);
     std::string text;
     for (const Total& total : totals) text += total.start(level);
-    if (level == 0 && whole) {
+    if (level == 0 && trips.is_unrolled) {
       text += "#pragma unroll\n";
     } else {
       const bool is_short = std::ranges::count(body, '\n') <= longest_unrolled_lines;
       text += fmt::format("#pragma unroll {}\n", level == 0 && is_short ? unrolled_trips : 1);
     }
-    text += braced(
-        fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", type, counter, first, end, step),
-        body);
+    text += braced(fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", type, counter, first,
+                               end, span_of(level)),
+                   body);
     for (const Total& total : totals) {
       if (!outermost) text += total.add(level + 1, total.at(level));
     }
@@ -93,18 +122,25 @@ void ValueWriter::loop(const Walk& walk, const Share& share, const std::vector<V
                        const std::function<void(const std::string& live)>& body) {
   const int number = loops_made_++;
   const std::string trip = fmt::format("trip{}", number);
-  const std::int64_t units = walk.units(kernel_.extents);
-  const std::int64_t trips = ceiling(units, share.stride);
-  const std::string_view type = units < narrow_index_limit ? "Count" : "tn::u64";
+  const Dim units = walk.units(kernel_.extents);
+  const Dim needed = ceiling(units, share.stride);
+  const bool keeps = share.kept_trips > 0;
+  const Dim trips = keeps ? share.kept_trips : needed;
+  const std::string_view type = is_narrow(walk) ? "Count" : "tn::u64";
   const std::string unit = fmt::format("unit{}", number);
   std::string place = fmt::format("{}({})", type, trip);
-  if (!share.first.empty()) place += fmt::format(" * {}U + {}", share.stride, share.first);
+  if (!share.first.empty())
+    place += fmt::format(" * {} + {}", sizes_.count(share.stride), share.first);
   std::string live;
   std::string head;
-  if (units % share.stride != 0) {
+  // The first such loop makes its spare trips, so that no branch comes between its loads.
+  if (trips != needed && !in_registers_.empty())
+    head = fmt::format("if ({} >= {}) break;\n", trip, sizes_.index(needed, "int"));
+  if (trips != needed || units % share.stride != 0) {
     live = fmt::format("live{}", number);
-    head = fmt::format("[[maybe_unused]] const bool {} = {} < {}U;\n", live, place, units);
-    place = fmt::format("tn::at_most<{}>({}, {}U)", type, place, units - 1);
+    head += fmt::format("[[maybe_unused]] const bool {} = {} < {};\n", live, place,
+                        sizes_.count(units, type));
+    place = fmt::format("tn::at_most<{}>({}, {})", type, place, sizes_.count(units - 1, type));
   }
   head += fmt::format("const {} {} = {};\n", type, unit, place);
 
@@ -117,14 +153,15 @@ void ValueWriter::loop(const Walk& walk, const Share& share, const std::vector<V
     rounds = rounds || (is_inexact(value.dtype) && (value.op == Op::Sum || value.op == Op::Prod));
   }
   open(walk, unit);
-  if (share.keeps) scopes_.back().trip = trip;
+  if (keeps) scopes_.back().trip = trip;
   const std::string condition = both(live, lane_condition(walk.lanes > 1 ? &walk : nullptr));
   for (const Total& total : totals)
     write(total.add(0, element(total.value.operands[0]), condition));
   if (body) body(live);
   const int levels = count_levels(trips, rounds);
   std::string text = head + close();
-  write(trips_text(totals, levels, trips, share.keeps, trip, std::move(text)));
+  const bool are_few = trips.is_static() ? trips.value() < narrow_index_limit : is_narrow(walk);
+  write(trips_text(totals, {trip, trips, levels, keeps, are_few}, std::move(text)));
 
   for (std::size_t i = 0; i < totals.size(); ++i) {
     const ValueId id = reductions[i];

@@ -31,8 +31,12 @@ std::string both(std::string_view a, std::string_view b) {
   return fmt::format("{}{}{}", a, a.empty() || b.empty() ? "" : " && ", b);
 }
 
-ValueWriter::ValueWriter(const Pass& pass, const std::vector<Array>& arrays)
-    : pass_(pass), kernel_(pass.kernel), packed_(arrays.size()) {}
+ValueWriter::ValueWriter(const Pass& pass, const GpuKernel& scheduled, SizeParameters& sizes)
+    : pass_(pass),
+      kernel_(pass.kernel),
+      is_wide_(scheduled.wide),
+      sizes_(sizes),
+      packed_(scheduled.arrays.size()) {}
 
 std::string ValueWriter::pointer(int array) { return fmt::format("array{}", array); }
 
@@ -40,20 +44,23 @@ void ValueWriter::open(LoopSet loops) { scopes_.push_back({loops}); }
 
 void ValueWriter::open(const Walk& walk, std::string_view unit) {
   scopes_.push_back({walk.set(), walk});
-  std::int64_t inner_units = 1;
+  Dim inner_units = 1;
   for (std::size_t i = 0; i < walk.loops.size(); ++i) {
-    const std::int64_t units = walk.units_along(i, kernel_.extents);
+    const Dim units = walk.units_along(i, kernel_.extents);
     std::string place(unit);
-    if (inner_units > 1) place += fmt::format(" / {}U", inner_units);
-    if (i + 1 < walk.loops.size()) place += fmt::format(" % {}U", units);
-    if (i == 0 && walk.lane_step > 1) {
+    if (inner_units != 1) place = sizes_.quotient(place, inner_units);
+    if (i + 1 < walk.loops.size()) place = sizes_.remainder(place, units);
+    if (i == 0 && !walk.lane_step.is_static()) {
+      place = fmt::format("{0} * {1}U - ({0} & {2}) * {3}U", place, walk.lanes,
+                          sizes_.count(walk.lane_step - 1), walk.lanes - 1);
+    } else if (i == 0 && walk.lane_step != 1) {
       place = fmt::format("{0} / {1}U * {2}U + {0} % {1}U", place, walk.lane_step,
                           walk.lane_step * walk.lanes);
     } else if (i == 0 && walk.lanes > 1) {
       place += fmt::format(" * {}U", walk.lanes);
     }
     write(fmt::format("[[maybe_unused]] const Index i{} = Index({});\n", walk.loops[i], place));
-    inner_units *= units;
+    inner_units = inner_units * units;
   }
 }
 
@@ -88,54 +95,67 @@ int ValueWriter::lanes_of(LoopSet loops) const {
 }
 
 bool ValueWriter::is_ragged(const Walk& walk) const {
-  return kernel_.extents[walk.loops[0]].value() % (std::int64_t{walk.lanes} * walk.lane_step) != 0;
+  return kernel_.extents[walk.loops[0]] % (walk.lanes * walk.lane_step) != 0;
 }
 
-std::string ValueWriter::lane_condition(const Walk* walk) const {
+std::string ValueWriter::lane_condition(const Walk* walk) {
   if (walk == nullptr || !is_ragged(*walk)) return "";
-  return fmt::format("i{} + l * {} < {}", walk->loops[0], walk->lane_step,
-                     kernel_.extents[walk->loops[0]].value());
+  const std::string step = sizes_.index(walk->lane_step);
+  return fmt::format("i{} + l * {} < {}", walk->loops[0], step,
+                     sizes_.index(kernel_.extents[walk->loops[0]]));
 }
 
-std::string ValueWriter::pack_arguments(const Walk& walk, int array) {
+std::string ValueWriter::pack_arguments(const Walk* walk, int array, const LoopIndex& index,
+                                        ValueId shift) {
+  if (walk == nullptr || !walk->has_packs) return "";
+  const int loop = walk->loops[0];
+  const std::optional<Dim> misfit = pack_misfit(kernel_, index, shift, loop, walk->lanes);
+  if (!misfit) return "";
   packed_[array] = true;
-  const int loop = walk.loops[0];
-  return is_ragged(walk) ? fmt::format("int(tn::at_most<Index>({} - i{}, {})), aligned",
-                                       kernel_.extents[loop].value(), loop, walk.lanes)
-                         : fmt::format("{}, aligned", walk.lanes);
+  std::string text = sizes_.index(walk->lanes * walk->lane_step);
+  if (is_ragged(*walk)) {
+    text = fmt::format("int(tn::at_most<Index>({} - i{}, {}))", sizes_.index(kernel_.extents[loop]),
+                       loop, text);
+  }
+  text += ", aligned";
+  if (const Dim obstacle = *misfit + walk->lane_step - 1; obstacle != 0)
+    text += fmt::format(" && {} == 0", sizes_.index(obstacle));
+  return walk->lane_step == 1 ? text : text + ", " + sizes_.index(walk->lane_step, "int");
 }
 
-std::string ValueWriter::atom_text(const LoopIndex::Atom& atom, bool first_lane) const {
+std::string ValueWriter::atom_text(const LoopIndex::Atom& atom, bool first_lane) {
   using AtomKind = LoopIndex::Atom::Kind;
   if (atom.kind == AtomKind::Loop) {
     const int loop = atom.loop;
     const Walk* const walk = first_lane ? nullptr : lanes_along(only(loop));
     if (walk == nullptr) return fmt::format("i{}", loop);
-    const std::string lane = walk->lane_step == 1 ? "l" : fmt::format("l * {}", walk->lane_step);
-    return is_ragged(*walk) ? fmt::format("tn::at_most<Index>(i{} + {}, {})", loop, lane, atom.high)
-                            : fmt::format("(i{} + {})", loop, lane);
+    const std::string lane = walk->lane_step == 1 ? "l" : "l * " + sizes_.index(walk->lane_step);
+    if (!is_ragged(*walk)) return fmt::format("(i{} + {})", loop, lane);
+    return fmt::format("tn::at_most<Index>(i{} + {}, {})", loop, lane, sizes_.index(atom.high));
   }
   std::string text = index_text(*atom.operand, first_lane);
   if (atom.kind == AtomKind::Clamp) {
     if (!surely_at_most(atom.operand->high(), atom.high))
-      text = fmt::format("tn::at_most<Index>({}, {})", text, atom.high);
+      text = fmt::format("tn::at_most<Index>({}, {})", text, sizes_.index(atom.high));
     if (!surely_at_most(atom.low, atom.operand->low()))
-      text = fmt::format("tn::at_least<Index>({}, {})", text, atom.low);
+      text = fmt::format("tn::at_least<Index>({}, {})", text, sizes_.index(atom.low));
     return "(" + text + ")";
   }
-  return fmt::format("Index(Count({}) {} {}U)", text, atom.kind == AtomKind::Quotient ? '/' : '%',
-                     atom.divisor);
+  text = "Count(" + text + ")";
+  return fmt::format("Index({})", atom.kind == AtomKind::Quotient
+                                      ? sizes_.quotient(text, atom.divisor)
+                                      : sizes_.remainder(text, atom.divisor));
 }
 
-std::string ValueWriter::index_text(const LoopIndex& index, bool first_lane) const {
+std::string ValueWriter::index_text(const LoopIndex& index, bool first_lane) {
   std::string text;
   for (const auto& [atom, factor] : index.terms()) {
     if (!text.empty()) text += " + ";
-    if (factor != 1) text += fmt::format("{} * ", factor);
+    if (factor != 1) text += sizes_.index(factor) + " * ";
     text += atom_text(atom, first_lane);
   }
-  if (text.empty()) return to_string(index.constant());
-  return index.constant() == 0 ? text : fmt::format("{} + {}", text, index.constant());
+  if (text.empty()) return sizes_.index(index.constant());
+  return index.constant() == 0 ? text : text + " + " + sizes_.index(index.constant());
 }
 
 void ValueWriter::provide(ValueId id, std::string expression) {
@@ -186,13 +206,13 @@ std::string ValueWriter::define(ValueId id) {
 
   const Walk* const along = lanes_along(value.loops);
   const ValueId shift = value.operands.empty() ? -1 : value.operands[0];
+  const std::string sizes =
+      value.kind == Kind::Load ? pack_arguments(along, value.buffer, value.index, shift) : "";
   if (value.kind == Kind::Reduce) {
     Walk walk{members(value.reduced)};
     std::ranges::reverse(walk.loops);
     loop(walk, {}, {id});
-  } else if (value.kind == Kind::Load && along != nullptr && along->lane_step == 1 &&
-             is_packed(kernel_, value.index, shift, along->loops[0], lanes)) {
-    const std::string sizes = pack_arguments(*along, value.buffer);
+  } else if (!sizes.empty()) {
     const std::string offset = shift < 0 ? "" : " + " + element(shift);
     write(fmt::format("{};\ntn::load_lanes({}, {} + ({}{}), {});\n", declare(id, lanes), name,
                       pointer(value.buffer), index_text(value.index, true), offset, sizes));
@@ -215,8 +235,8 @@ void ValueWriter::store(int output, std::string_view condition) {
   const int array = pass_.targets[output];
   const std::string value = element(id);
   const Walk* const along = lanes_along(index.loops());
-  if (along == nullptr || along->lane_step > 1 ||
-      !is_packed(kernel_, index, -1, along->loops[0], along->lanes)) {
+  const std::string sizes = pack_arguments(along, array, index, -1);
+  if (sizes.empty()) {
     const std::string wanted = both(condition, lane_condition(along));
     write(each_lane(lanes_of(index.loops()),
                     fmt::format("{}{}[{}] = {};", wanted.empty() ? "" : "if (" + wanted + ") ",
@@ -227,7 +247,7 @@ void ValueWriter::store(int output, std::string_view condition) {
                fmt::format("tn::Pack<{}, {}> pack;\n{}tn::store_lanes({} + ({}), pack, {});\n",
                            stored_type(kernel_.values[id].dtype), along->lanes,
                            each_lane(along->lanes, "pack.at[l] = " + value + ";"), pointer(array),
-                           index_text(index, true), pack_arguments(*along, array))));
+                           index_text(index, true), sizes)));
 }
 
 }  // namespace tenfold::gpu

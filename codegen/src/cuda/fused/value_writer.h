@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/src/cuda/fused/size_parameters.h"
 #include "schedules/src/gpu/gpu_kernel.h"
 
 namespace tenfold::gpu {
@@ -23,9 +24,10 @@ std::string both(std::string_view a, std::string_view b);
 struct Share {
   /// An expression that is below `stride`, or empty for 0.
   std::string first = {};
-  std::int64_t stride = 1;
-  /// The loop is unrolled, and the pass's kept values are arrays over its trips.
-  bool keeps = false;
+  Dim stride = 1;
+  /// Unless it is 0, the loop is unrolled to so many trips, over which the pass's kept values are
+  /// arrays.
+  std::int64_t kept_trips = 0;
 };
 
 /// Writes the statements that compute a pass's values. Each is computed once, when it is first
@@ -36,7 +38,7 @@ struct Share {
 /// iteration and discards it, so every load is in range and all threads reach every barrier.
 class ValueWriter {
  public:
-  ValueWriter(const Pass& pass, const std::vector<Array>& arrays);
+  ValueWriter(const Pass& pass, const GpuKernel& scheduled, SizeParameters& sizes);
 
   /// The name of the pointer to an array.
   static std::string pointer(int array);
@@ -76,6 +78,7 @@ class ValueWriter {
     std::map<ValueId, std::string> names = {};
   };
   struct Total;
+  struct Trips;
 
   /// The innermost scope that defines any of these loops, or else the outermost.
   std::size_t home_of(LoopSet loops) const;
@@ -83,22 +86,26 @@ class ValueWriter {
   const Walk* lanes_along(LoopSet loops) const;
   bool is_ragged(const Walk& walk) const;
   /// The condition that lane `l` is in range, or nothing if it always is.
-  std::string lane_condition(const Walk* walk) const;
-  std::string pack_arguments(const Walk& walk, int array);
+  std::string lane_condition(const Walk* walk);
+  /// For `load_lanes` and `store_lanes`, or nothing if this access is never in packs.
+  std::string pack_arguments(const Walk* walk, int array, const LoopIndex& index, ValueId shift);
 
   /// In lane `l`, or in the first.
-  std::string index_text(const LoopIndex& index, bool first_lane = false) const;
-  std::string atom_text(const LoopIndex::Atom& atom, bool first_lane) const;
+  std::string index_text(const LoopIndex& index, bool first_lane = false);
+  std::string atom_text(const LoopIndex::Atom& atom, bool first_lane);
 
   std::string define(ValueId id);
   std::string expression(const KernelValue& value);
   std::string declare(ValueId id, int lanes);
 
-  static std::string trips_text(const std::vector<Total>& totals, int levels, std::int64_t trips,
-                                bool whole, const std::string& trip, std::string body);
+  /// Whether the units of a loop can be counted with `Count`.
+  bool is_narrow(const Walk& walk) const;
+  std::string trips_text(const std::vector<Total>& totals, const Trips& trips, std::string body);
 
   const Pass& pass_;
   const Kernel& kernel_;
+  bool is_wide_;
+  SizeParameters& sizes_;
   std::vector<Scope> scopes_;
   std::vector<bool> packed_;
   /// The kept values that an earlier sweep has computed.
