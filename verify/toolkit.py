@@ -45,6 +45,8 @@ class Report:
     log: str
     accesses: list[str]
     """The distinct instructions of the PTX that load or store global memory."""
+    integer_divisions: int = 0
+    """In the PTX, by anything but a constant."""
 
     @property
     def spilled_bytes(self) -> int:
@@ -100,7 +102,8 @@ def _with_nvrtc(job: Job) -> Report:
         program, len(options), (ctypes.c_char_p * len(options))(*options)
     )
     accesses = sorted(set(re.findall(r"\b(?:ld|st)\.global\S*", output("PTX"))))
-    report = Report(status == 0, output("ProgramLog"), accesses)
+    divisions = re.findall(r"\b(?:div|rem)\.[su]\d+\s[^;]*%\w+;", output("PTX"))
+    report = Report(status == 0, output("ProgramLog"), accesses, len(divisions))
     nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
     return report
 

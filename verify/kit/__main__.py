@@ -17,11 +17,12 @@ from verify.kit.module import module_path
 
 KIT = Path(__file__).parents[2]
 GPU_TESTS = str(KIT / "bin" / "gpu_tests")
-STEPS = ("tests", "sanitizer", "benchmarks")
+STEPS = ("tests", "sanitizer", "dynamic", "benchmarks")
 # Of the whole time, if the benchmarks are to follow.
 SHARE_OF_TESTS = 0.4
+SHARE_OF_DYNAMIC = 0.15
 # What the sanitizer runs: tests that are about kernels, and not about the host's side.
-SANITIZED_CPP = {"library": "Library*", "fused": "FusedKernel.*:Executables.*"}
+SANITIZED_CPP = {"library": "Library*", "fused": "Fused*:*Executables.*"}
 SANITIZED_PYTHON = "verify/tests/gpu/test_workloads.py"
 # These take all of the GPU's memory, so nothing else may run beside them.
 EXCLUSIVE_CPP = "Memory.RunningOut*"
@@ -151,6 +152,14 @@ class Run:
             for name, command in commands.items()
         }
 
+    def time_dynamic_shapes(self, deadline: float) -> None:
+        command = [sys.executable, "-m", "perf.gpu.dynamic", f"--only={self.options.only}"]
+        job = self.launch("dynamic", *command)
+        status = job.wait(deadline)
+        print(f"\n{job.output()}")
+        text = "stopped at the time limit" if status is None else "see the table"
+        self.record("dynamic shapes", Verdict(status != 0, text))
+
     def benchmark(self, deadline: float) -> None:
         seconds = max(1.0, deadline - time.monotonic() - 15)
         command = [sys.executable, "-m", "perf.gpu", f"--seconds={seconds}"]
@@ -178,6 +187,9 @@ class Run:
                 self.record(step, suites.judge(jobs, deadline))
         for step, job in sanitizers.items():
             self.record(step, sanitizer.judge(job, deadline))
+        if "dynamic" in steps and has_python:
+            share = SHARE_OF_DYNAMIC if "benchmarks" in steps else 1
+            self.time_dynamic_shapes(time.monotonic() + share * self.options.seconds)
         if "benchmarks" in steps and has_python:
             self.benchmark(self.start + self.options.seconds)
 

@@ -16,10 +16,10 @@ TRANSPOSING = "fusion/symmetrise_f64"
 
 
 @functools.cache
-def sources(name):
+def sources(name, dynamic=False):
     function, arrays = WORKLOADS[name].build(tn, Inputs(Size.LARGE, seed=None))
     arguments = map_leaves(lambda array: tn.asarray(array, copy=False), arrays)
-    kernels = tn.explain(function, *arguments, device="cuda").kernels
+    kernels = tn.explain(tn.jit(function, dynamic=dynamic), *arguments, device="cuda").kernels
     return list(dict.fromkeys(kernel.source for kernel in kernels if "__global__" in kernel.source))
 
 
@@ -33,6 +33,13 @@ def test_a_fused_workload_loads_and_stores_16_bytes_at_a_time(name):
 def test_no_kernel_spills_registers(group):
     every = [s for name in WORKLOADS if WORKLOADS[name].group == group for s in sources(name)]
     assert {report.spilled_bytes for report in built(every)} == {0}
+
+
+@pytest.mark.parametrize("name", FUSED)
+def test_symbolic_sizes_keep_the_packs_and_bring_no_spills_or_divisions(name):
+    for report in built(sources(name, dynamic=True), architectures=["sm_90"]):
+        assert (report.spilled_bytes, report.integer_divisions) == (0, 0)
+        assert name == TRANSPOSING or (report.widest("ld"), report.widest("st")) == (16, 16)
 
 
 def test_nvcc_builds_the_sources_that_explain_shows_with_no_warning():
@@ -50,11 +57,12 @@ def test_narrow_loads_spills_and_errors_would_be_seen():
           for (int i = 0; i < 128; ++i) kept[i] = x[i];
         #pragma unroll
           for (int i = 0; i < 128; ++i) x[i] = kept[127 - i];
-          y[0] = y[1];
+          y[0] = y[1000 / threadIdx.x];
         }"""
     for report in built([crowded]):
         assert report.spilled_bytes > 0
         assert report.widest("ld") == 4
+        assert report.integer_divisions == 1
     # g++ takes this under the stand-in, but NVRTC has no host functions.
     (report,) = toolkit.build([toolkit.Job("int on_the_host() { return 0; }", "sm_80")])
     assert not report.succeeded

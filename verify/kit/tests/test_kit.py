@@ -49,6 +49,7 @@ def test_it_runs_tests_and_benchmarks_on_the_stand_in_and_shows_no_speed(kit, tm
         assert re.search(rf"{suite} tests: [1-9]\d* passed, 0 failed, 0 skipped", done.stdout)
     assert "compute-sanitizer: NOT RUN" in done.stdout
     assert "Tenfold agrees with its own eager ops on the CPU on 3 of 3" in done.stdout
+    assert "Dynamic kernels agree with static ones on 2 of 2" in done.stdout
     assert "Passed on the stand-in, which is no GPU" in done.stdout
     assert not re.search(r"GB/s|%|\d\.\d", done.stdout.partition("The logs")[0])
     assert not list(kit.parent.rglob("figures.json"))
@@ -62,6 +63,7 @@ def test_it_runs_tests_and_benchmarks_on_the_stand_in_and_shows_no_speed(kit, tm
 
 def test_it_fails_and_names_the_tests_when_results_are_wrong(kit):
     picked = ["--gtest-filter=FusedKernel.*", "-k=softmax", "--only=softmax"]
+    picked += ["--steps", "tests", "benchmarks"]
     done = run(kit, "--stand-in", *picked, TENFOLD_STANDIN_PLANT="upload")
     assert done.returncode == 1
     assert "FAILED (C++ tests, Python tests, benchmarks)" in done.stdout
