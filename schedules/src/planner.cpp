@@ -2,6 +2,7 @@
 
 #include "runtime/src/core/fail.h"
 #include "schedules/src/kernel/label.h"
+#include "schedules/src/kernel/split_edges.h"
 
 namespace tenfold {
 namespace {
@@ -106,8 +107,10 @@ KernelStep Planner::add_kernel(Kernel kernel) {
 
 KernelStep Planner::add_chain(Chain chain) {
   const auto& target = std::get<CpuTarget>(target_);
-  for (Chain::Link& link : chain.links) {
-    link.scheduled = schedule_for_cpu(std::move(link.scheduled.kernel), target);
+  for (Chain::Link& link : std::exchange(chain.links, {})) {
+    for (Kernel& piece : split_at_edges(std::move(link.scheduled.kernel))) {
+      chain.links.push_back({schedule_for_cpu(std::move(piece), target), link.buffers});
+    }
   }
   const auto [known, is_new] =
       kernel_numbers_.try_emplace(to_string(chain), static_cast<int>(kernel_numbers_.size()));

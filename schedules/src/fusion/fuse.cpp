@@ -79,8 +79,13 @@ class Fuser {
 
   bool unrolls(NodeId id, const Use& use) {
     const Node& node = graph_[id];
-    return node.is(OpClass::Reduction) &&
-           group(use).would_unroll({id, use.position}, facts_[node.operands[0]]);
+    if (!node.is(OpClass::Reduction)) return false;
+    // With no loop around it, only a reduction's own terms can fill a vector.
+    if (for_chain_ && loops_of(use.position) == 0 &&
+        reduced_count(graph_, node) == longest_unrolled) {
+      return false;
+    }
+    return group(use).would_unroll({id, use.position}, facts_[node.operands[0]]);
   }
 
   /// True if the kernel will compute the node once for each tile, in a stage of its own.
