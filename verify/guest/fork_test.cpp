@@ -42,7 +42,10 @@ bool children_work(int rounds, int stride) {
   return is_right;
 }
 
-TEST(Fork, ChildrenWorkWhateverOtherThreadsWereDoing) { EXPECT_TRUE(children_work(24, 12)); }
+TEST(Fork, ChildrenWorkWhateverOtherThreadsWereDoing) {
+  const ColdDiskCache cache;
+  EXPECT_TRUE(children_work(24, 12));
+}
 
 TEST(Fork, ChildrenWorkWhileOtherThreadsLoadLibrariesAndInitialiseStatics) {
   expect_clean_run([] { return children_work(2, 1); });

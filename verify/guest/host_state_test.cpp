@@ -35,7 +35,8 @@ bool does_everything(int size) {
 bool compiles_with_no_linker(int size) {
   const std::string path = std::getenv("PATH");
   setenv("PATH", "/nonexistent", 1);
-  const bool is_right = compiles(size);
+  // No other work has a kernel of this size.
+  const bool is_right = compiles(1000 + size);
   setenv("PATH", path.c_str(), 1);
   return is_right;
 }
@@ -71,12 +72,14 @@ std::vector<std::string> process_state() {
 TEST(HostState, HandlersLocaleEnvironmentAndDescriptorsAreLeftAlone) {
   expect_clean_run([] {
     const std::vector<std::string> before = process_state();
+    const ColdDiskCache cache;
     return does_everything(7) && compiles_with_no_linker(8) && process_state() == before;
   });
 }
 
 TEST(HostState, NoSymbolOfTheBlasOrTheCompilerBecomesGlobal) {
-  ASSERT_TRUE(multiplies_matrices(2) && compiles(11));
+  const ColdDiskCache cache;
+  ASSERT_TRUE(multiplies_matrices(2) && compiles(2011));
   for (const char* const name : {"scipy_cblas_dgemm", "scipy_openblas_set_num_threads",
                                  "_ZN6Halide15get_host_targetEv", "halide_do_par_for"}) {
     EXPECT_EQ(dlsym(RTLD_DEFAULT, name), nullptr) << name;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <string>
@@ -28,6 +29,7 @@ Tensor power_100(const Tensor& x) {
 // Shared objects are made before `main`, since a fork is not safe in the middle of a host's own
 // function-local static. They are never destroyed, since some tests exit while threads use them.
 const auto& shared_function = *new auto(jit(grad(Function(sum_of_cubes))));
+const auto& shared_dynamic = *new auto(jit(Function(sum_of_cubes), {.dynamic = true}));
 const auto& shared_power = *new auto(jit(Function(power_100)));
 const Tensor& shared_leaf = *new Tensor(ones({3}).requires_grad_());
 
@@ -78,6 +80,13 @@ bool compiles_a_deep_kernel(int size) {
   return all_are(f(ones({size})), 91);
 }
 
+bool compiles_in_the_background(int size) {
+  const auto f = jit(Function([](const Tensor& x) { return x * x - 1; }), {.background = true});
+  const bool is_right_meanwhile = all_are(f(full({size}, 3.0)), 8);
+  wait_for_compiles();
+  return is_right_meanwhile && all_are(f(full({size}, 2.0)), 3);
+}
+
 bool traces_a_long_function(int size) {
   const Function f = [](const Tensor& x) {
     Tensor y = x;
@@ -95,6 +104,18 @@ bool calls_a_shared_function(int size) {
   return all_are(shared_function(full({2 + size % 3}, 1.0 * size)), 3.0 * size * size);
 }
 
+bool calls_a_dynamic_function(int size) {
+  const Function f = shared_dynamic;
+  return all_are(f(full({size}, 2.0)), 8.0 * size) && all_are(grad(f)(full({size}, 2.0)), 12);
+}
+
+bool runs_a_shared_executable(int size) {
+  static const Executable executable = compile(
+      Function([](const Tensor& x) { return sum(x / sum(x)); }), Spec{float64, {symbol("n")}});
+  const std::vector<Tensor> arguments = {ones({1 << size})};
+  return all_are(executable(arguments)[0], 1);
+}
+
 bool adds_to_a_shared_gradient(int size) {
   sum(shared_leaf * size).backward();
   const Tensor gradient = shared_leaf.grad();
@@ -108,6 +129,18 @@ std::vector<Work> light_work() {
 }
 
 bool needs_the_compiler(Work work) { return work == compiles || work == calls_a_shared_function; }
+
+ColdDiskCache::ColdDiskCache() : previous_(cache_dir()) {
+  std::string name = std::filesystem::temp_directory_path() / "tenfold-test-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw FileError("cannot make a temporary folder");
+  folder_ = name;
+  set_cache_dir(folder_);
+}
+
+ColdDiskCache::~ColdDiskCache() {
+  set_cache_dir(previous_);
+  std::filesystem::remove_all(folder_);
+}
 
 std::vector<Tensor> sensitive_results() {
   const Function f = [](const Tensor& x) {

@@ -11,6 +11,7 @@
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
+#include "runtime/src/threads/exit.h"
 
 namespace tenfold {
 
@@ -59,6 +60,8 @@ PlannedExecutable plan_executable(const Graph& traced, Device device, const AnyT
 PlannedExecutable plan_for_this_machine(const Graph& traced, ScheduleOptions options,
                                         const AxisOrders& orders) {
   const Device device = device_of(traced);
+  // The compiler's static objects may be gone by the time that the host's are destroyed.
+  if (exit_has_begun()) options.generates_kernels = false;
   return plan_executable(traced, device, target_of(device), std::move(options), orders);
 }
 

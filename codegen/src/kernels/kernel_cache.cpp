@@ -13,7 +13,6 @@
 #include "codegen/src/kernels/shared_object.h"
 #include "runtime/src/log/log.h"
 #include "runtime/src/profiler/span.h"
-#include "runtime/src/threads/long_work.h"
 #include "runtime/src/threads/thread_pool.h"
 #include "schedules/src/cpu/chain.h"
 #include "tenfold/trace_cache.h"
@@ -61,6 +60,8 @@ std::shared_ptr<const LoadedKernel> load_from_disk(const std::string& key,
 
 std::shared_ptr<const LoadedKernel> compile(const CpuKernel& kernel, const std::string& key,
                                             const ImageSource& source) {
+  // The first one includes the loading of Halide.
+  const Span span([] { return Activity{Activity::Kind::Compiler, "halide"}; });
   const HalideBackend& backend = halide_backend();
   try {
     if (!cannot_link) return load(key, source.compile(kernel, key));
@@ -69,12 +70,7 @@ std::shared_ptr<const LoadedKernel> compile(const CpuKernel& kernel, const std::
   }
   write_log(LogTopic::Compile, "a kernel for the CPU ({}) is compiled in memory",
             label_of(kernel).ops);
-  const Span span([] { return Activity{Activity::Kind::Compiler, "halide"}; });
-  LoadedKernel compiled = [&] {
-    const LongWork compiling;
-    return backend.compile_in_memory(kernel);
-  }();
-  return keep(key, std::move(compiled), bytes_of_a_module);
+  return keep(key, backend.compile_in_memory(kernel), bytes_of_a_module);
 }
 
 }  // namespace

@@ -19,6 +19,8 @@
 #include "runtime/src/files/bytes.h"
 #include "runtime/src/log/log.h"
 #include "runtime/src/profiler/span.h"
+#include "runtime/src/threads/large_stack.h"
+#include "runtime/src/threads/long_work.h"
 #include "runtime/src/threads/thread_pool.h"
 #include "schedules/src/cpu/chain.h"
 
@@ -109,7 +111,6 @@ KernelImage ImageSource::compile(const CpuKernel& kernel, std::string_view text)
     if (std::optional<KernelImage> found = find_image(toolchain, text)) return std::move(*found);
   }
   const Clock::time_point start = Clock::now();
-  const Span span([] { return Activity{Activity::Kind::Compiler, "halide"}; });
   KernelImage image;
   image.library = link_library(
       [&](const std::string& path) { image.scratch = backend.write_object(kernel, path); });
@@ -150,7 +151,11 @@ std::string gpu::kernel_image(const Code& code, int architecture) {
   }
   const Clock::time_point start = Clock::now();
   const Span span([] { return Activity{Activity::Kind::Compiler, "nvrtc"}; });
-  std::string image = compile(code, architecture);
+  std::string image;
+  {
+    const LongWork compiling;
+    on_large_stack([&] { image = compile(code, architecture); });
+  }
   write_log(LogTopic::Compile, "the kernel {} for sm_{} took {} ms", code.entry, architecture,
             milliseconds_since(start));
   if (!key.empty()) store_on_disk(key, image);
