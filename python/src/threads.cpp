@@ -115,9 +115,17 @@ void set_for_process(nb::handle function) {
   unlocked(set_parallel_for)(to_parallel_for("set_parallel_for", function));
 }
 
+/// These are imported at their first use. A child that was forked while another thread was
+/// importing one would wait for that thread for ever.
+void finish_imports() {
+  for (const char* const name : {"dataclasses", "inspect", "numpy"}) nb::module_::import_(name);
+}
+
 }  // namespace
 
 void bind_threads(nb::module_& module) {
+  nb::module_::import_("os").attr("register_at_fork")("before"_a =
+                                                          nb::cpp_function(finish_imports));
   module.def("set_parallel_for", set_for_process, "parallel_for"_a.none(),
              nb::sig("def set_parallel_for(parallel_for: "
                      "Callable[[int, Callable[[int], None]], object] | None) -> None"),

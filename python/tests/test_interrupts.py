@@ -95,3 +95,20 @@ for _ in range(5):
     assert tn.min(x) == tn.max(x)
 """
     assert run_program(PROLOGUE + program) == ""
+
+
+def test_a_long_compile_stops_between_kernels_and_keeps_those_it_made(run_program):
+    program = """
+tn.set_cache_dir(None)
+def kernels(xs):
+    return [tn.tanh(x) * x for x in xs]
+xs = [tn.zeros(n) for n in range(2, 3000)]
+tn.set_log_topics("compile")
+tn.set_log_callback(lambda *_: signal.raise_signal(signal.SIGINT))
+try:
+    tn.jit(kernels)(xs)
+except KeyboardInterrupt:
+    tn.set_log_topics("")
+    print(0 < tn.cache_statistics("kernels").entries < 1000, tn.jit(kernels)(xs[:1])[0].tolist())
+"""
+    assert run_program(PROLOGUE + program) == "True [0.0, 0.0]\n"

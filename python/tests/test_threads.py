@@ -108,12 +108,31 @@ def test_children_work_while_other_threads_trace_compile_and_log(run_program):
         for _ in range(2):
             threading.Thread(target=forever, daemon=True).start()
         for _ in range(4):
-            if os.fork() == 0:
+            if (child := os.fork()) == 0:
                 signal.alarm(200)
                 os._exit(0 if work(latest) else 1)
-            print(os.wait()[1], flush=True)
+            print(os.waitpid(child, 0)[1], flush=True)
     """
     assert run_program(program) == "0\n" * 4
+
+
+def test_a_child_can_use_a_module_that_another_thread_was_importing(run_program):
+    program = """
+        import os, signal, sys, threading, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        importing = threading.Event()
+        class Watcher:
+            def find_spec(self, name, *_):
+                importing.set()
+        sys.meta_path.insert(0, Watcher())
+        threading.Thread(target=lambda: tn.asarray([[1.0]]).__array__()).start()
+        assert importing.wait(100)
+        if (child := os.fork()) == 0:
+            signal.alarm(100)
+            os._exit(0 if tn.ones(2).__array__().sum() == 2 else 1)
+        print(os.waitpid(child, 0)[1])
+    """
+    assert run_program(program) == "0\n"
 
 
 def test_a_child_refuses_a_tensor_that_was_in_the_middle_of_an_update(run_program):
@@ -153,3 +172,23 @@ def test_a_product_that_is_cut_into_several_calls_is_exact(m, n, k):
     with tn.ThreadScope(1):
         product = tn.asarray(a, dtype=tn.complex64) @ tn.asarray(b, dtype=tn.complex64)
     assert np.array_equal(np.asarray(product) @ probe, a @ (b @ probe))
+
+
+@pytest.mark.parametrize("shares", [False, True], ids=["its own", "the same file"])
+def test_the_hosts_blas_keeps_its_threads(run_program, shares):
+    """A build tree links to the OpenBLAS of that package, which a host may have loaded too."""
+    program = f"""
+        import ctypes, numpy{", scipy_openblas32" if shares else ""}
+        mapped = open("/proc/self/maps").read().split()
+        paths = {{path for path in mapped if "libscipy_openblas" in path}}
+        def call(path, name, *arguments):
+            suffix = "64_" if "openblas64_" in path else ""
+            return ctypes.CDLL(path)[f"scipy_openblas_{{name}}{{suffix}}"](*arguments)
+        for path in paths:
+            call(path, "set_num_threads", 3)
+        tn.set_num_threads(2)
+        x = tn.ones((400, 400))
+        assert tn.sum(x @ x).item() == 400**3
+        print([call(path, "get_num_threads") for path in paths])
+    """
+    assert run_program(program) == ("[3, 3]\n" if shares else "[3]\n")
