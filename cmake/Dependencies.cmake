@@ -58,8 +58,12 @@ find_path(TENFOLD_BOOST_INCLUDE_DIR boost/graph/adjacency_list.hpp)
 tenfold_require(TENFOLD_BOOST_INCLUDE_DIR Boost.Graph libboost-graph-dev)
 find_path(TENFOLD_XXHASH_INCLUDE_DIR xxhash.h)
 tenfold_require(TENFOLD_XXHASH_INCLUDE_DIR xxHash libxxhash-dev)
-# It is compiled into the runtime.
+find_path(TENFOLD_JSON_INCLUDE_DIR nlohmann/json.hpp)
+tenfold_require(TENFOLD_JSON_INCLUDE_DIR nlohmann/json nlohmann-json3-dev)
+# These two are compiled into the runtime.
 install(FILES /usr/share/doc/libxxhash-dev/copyright RENAME xxHash.txt OPTIONAL
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences COMPONENT libraries)
+install(FILES /usr/share/doc/nlohmann-json3-dev/copyright RENAME nlohmann-json.txt OPTIONAL
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences COMPONENT libraries)
 
 tenfold_bundle(fmt::fmt fmt /usr/share/doc/libfmt-dev/copyright)

@@ -15,6 +15,8 @@ set_source_files_properties(
 tenfold_use_cuda_headers(${cuda_sources} src/gpu/devices.cpp)
 set_source_files_properties(src/files/checksum.cpp PROPERTIES
   COMPILE_OPTIONS -idirafter${TENFOLD_XXHASH_INCLUDE_DIR})
+set_source_files_properties(src/profiler/reports.cpp PROPERTIES
+  COMPILE_OPTIONS -idirafter${TENFOLD_JSON_INCLUDE_DIR})
 
 # Builds the inner loops into the namespace `isa`, with the compiler options that follow.
 function(tenfold_loops isa)

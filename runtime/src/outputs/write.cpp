@@ -16,6 +16,8 @@
 #include "runtime/src/primitives/evaluate_into.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/view_rules.h"
+#include "runtime/src/profiler/activities.h"
+#include "runtime/src/profiler/recording.h"
 
 namespace tenfold::outputs {
 namespace {
@@ -74,12 +76,16 @@ ScaledProduct multiply_into(const Task& task, const Scales& scales) {
   const ArrayRef rhs = memory_of(task.operands[1]);
   const ArrayRef target = memory_of(task.target);
   const Device device = task.target.device();
-  if (device.is_cpu()) {
-    return cpu_kernels::contract_scaled(std::get<DotAttributes>(task.attributes), lhs, rhs, target,
-                                        {alpha, beta});
-  }
-  if (lhs.rank() == 0 || rhs.rank() == 0) return ScaledProduct::BestInPieces;
-  return gpu::contract_scaled(device, task.attributes, lhs, rhs, target, {alpha, beta});
+  if (!device.is_cpu() && (lhs.rank() == 0 || rhs.rank() == 0)) return ScaledProduct::BestInPieces;
+  const Span span(
+      [&] { return activity_of(task.op, task.attributes, task.operands, task.target); });
+  const ScaledProduct outcome =
+      device.is_cpu()
+          ? cpu_kernels::contract_scaled(std::get<DotAttributes>(task.attributes), lhs, rhs, target,
+                                         {alpha, beta})
+          : gpu::contract_scaled(device, task.attributes, lhs, rhs, target, {alpha, beta});
+  if (outcome != ScaledProduct::Written) discard_innermost_span();
+  return outcome;
 }
 
 /// False, with nothing written, if the result has to be stored somewhere else first.

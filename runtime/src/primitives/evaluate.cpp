@@ -169,6 +169,7 @@ void evaluate_into(Op op, const Attributes& attributes, const Refs<Tensor>& oper
   if (op != Op::Composite) return run_kernel(op, attributes, operands, result);
   const auto& composite = std::get<CompositeAttributes>(attributes);
   const DefaultFloatMode mode;
+  const Span span([&] { return activity_of(op, attributes, operands, result); });
   with_memory(operands, [&](const Refs<ArrayRef>& arrays) {
     composite.definition->kernel(composite, arrays, memory_of(result));
   });

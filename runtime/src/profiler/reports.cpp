@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <iterator>
+#include <nlohmann/json.hpp>
 #include <string_view>
 #include <vector>
 
@@ -16,39 +16,8 @@ namespace {
 constexpr std::string_view gpu_remark =
     "Times on a GPU are the host's, from a launch to the end of a wait for it, with no overlap.";
 
-/// The length of the UTF-8 sequence of several bytes that `text` starts with, or 0 if there is
-/// none. The ranges are those of table 3-7 of the Unicode Standard.
-std::size_t sequence_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  const unsigned first = byte(0);
-  const std::size_t length = first < 0xc2 || first > 0xf4 ? 0
-                             : first < 0xe0               ? 2
-                             : first < 0xf0               ? 3
-                                                          : 4;
-  if (length == 0 || text.size() < length) return 0;
-  if (byte(1) < (first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80)) return 0;
-  if (byte(1) > (first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf)) return 0;
-  for (std::size_t i = 2; i < length; ++i) {
-    if (byte(i) < 0x80 || byte(i) > 0xbf) return 0;
-  }
-  return length;
-}
-
 std::string as_json(std::string_view text) {
-  std::string json = "\"";
-  while (!text.empty()) {
-    const auto first = static_cast<unsigned char>(text[0]);
-    const std::size_t length = first < 0x80 ? 1 : sequence_length(text);
-    if (length == 0) {
-      json += "\\ufffd";
-    } else if (first < ' ' || first == '"' || first == '\\') {
-      json += fmt::format("\\u{:04x}", first);
-    } else {
-      json += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return json + '"';
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 bool has_gpu(std::span<const ProfileRow> rows) {

@@ -35,6 +35,10 @@ Span::Open* Span::open(Activity (*describe)(const void*), const void* context) {
   return innermost;
 }
 
+void discard_innermost_span() {
+  if (innermost != nullptr) innermost->recording = 0;
+}
+
 void Span::close(Open* span) noexcept {
   const std::unique_ptr<Open> owner(span);
   wait_for(span->activity);
