@@ -17,6 +17,7 @@ option(TENFOLD_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TENFOLD_BUILD_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
 option(TENFOLD_WITH_HALIDE "Build the back end that generates CPU kernels" ON)
 option(TENFOLD_WITH_CUDA "Build the GPU back end, if the CUDA toolkit's headers are found" ON)
+option(TENFOLD_SANITIZE_THREADS "Instrument the libraries and guest_stress for ThreadSanitizer" OFF)
 option(TENFOLD_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 set(TENFOLD_CBLAS_LIBRARY "" CACHE FILEPATH "A CBLAS library to use in place of the private OpenBLAS")
 
@@ -41,6 +42,10 @@ if(TENFOLD_BUILD_EXAMPLES)
 endif()
 if(TENFOLD_BUILD_BENCHMARKS)
   add_subdirectory(perf)
+endif()
+
+if(TENFOLD_SANITIZE_THREADS)
+  include(ThreadSanitizer)
 endif()
 
 include(Install)
