@@ -9,12 +9,14 @@ endfunction()
 
 tenfold_example(quick_start quick_start.cpp)
 tenfold_example(tour tour.cpp)
+tenfold_example(data_dependent_sizes data_dependent_sizes.cpp)
 tenfold_example(derivatives derivatives.cpp)
 tenfold_example(devices devices.cpp)
 tenfold_example(outputs outputs.cpp)
 tenfold_example(hosting hosting.cpp)
 tenfold_example(heat_adjoint heat_adjoint.cpp)
 # They spend their time in the library, and optimising the templates doubles the time to build them.
+target_compile_options(tenfold_data_dependent_sizes PRIVATE -O0)
 target_compile_options(tenfold_derivatives PRIVATE -O0)
 target_compile_options(tenfold_devices PRIVATE -O0)
 target_compile_options(tenfold_heat_adjoint PRIVATE -O0)
@@ -46,6 +48,8 @@ endfunction()
 tenfold_example_test(quick_start prints_its_loss_and_gradient 0
   "^5\\.76879\n5\\.76879 0\\.14344\n")
 tenfold_example_test(tour prints_what_its_comments_say 0 "^6\n9\n12\n4 6\n1\n")
+tenfold_example_test(data_dependent_sizes prints_what_its_comments_say 0
+  "^.2.\n.3.\n-0\\.1875\n")
 tenfold_example_test(derivatives prints_what_its_comments_say 0
   "^6\n9\n6 8\n5 2\n-10\n2\n4\n2\n1\n.100, 3.\n1\n3\n0\\.5 1\n6\n0\\.25\n6\n.*cos")
 tenfold_example_test(outputs prints_what_its_comments_say 0 "^31\n12\n")

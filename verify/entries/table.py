@@ -2,6 +2,7 @@
 
 from verify.entries.contractions import CONTRACTIONS
 from verify.entries.creation import CREATION
+from verify.entries.dynamic_sizes import DYNAMIC_SIZES
 from verify.entries.einsum import EINSUM
 from verify.entries.elementwise import ARITHMETIC, FUNCTIONS, LOGIC
 from verify.entries.entry import Entry
@@ -15,7 +16,7 @@ FAMILIES: dict[str, list[Entry]] = {
     "functions": FUNCTIONS,
     "logic": LOGIC,
     "views": [*VIEWS, *SLICING],
-    "assemblies": ASSEMBLIES,
+    "assemblies": [*ASSEMBLIES, *DYNAMIC_SIZES],
     "reductions": REDUCTIONS,
     "normalisations": NORMALISATIONS,
     "indexing": [*CHECKED, *DYNAMIC_SLICES, *GATHER_SCATTER],

@@ -74,6 +74,8 @@ class Builder:
         """Whether the indexes that are drawn from now on go out of range."""
         self.traces_numbers = True
         """Whether the numbers that are drawn from now on may be parameters."""
+        self.depth = 0
+        """How many blocks are being built."""
         self._moderate = moderate
         self._references = references
         self._data = data
@@ -195,7 +197,9 @@ class Builder:
         """A function of the steps that `build` adds and the result that it gives."""
         outer_values, outer_steps = self.values, self.steps
         self.values, self.steps = outer_values + leaves(parameters), []
+        self.depth += 1
         result = build()
+        self.depth -= 1
         steps, _ = needed_steps(self.steps, leaves(result))
         self.values, self.steps = outer_values, outer_steps
         return Block(f"block{next(self._numbers)}", tuple(parameters), steps, result)

@@ -84,6 +84,16 @@ def _pad(x: Any, widths: Any, constant_values: Any = 0) -> Any:
     return jax.lax.pad(x, jnp.asarray(constant_values, x.dtype), triples)
 
 
+def _truncate(x: Any, axis: int, size: int) -> Any:
+    return jnp.moveaxis(jnp.moveaxis(x, axis, 0)[: max(size, 0)], 0, axis)
+
+
+def _pad_to_match(x: Any, reference: Any, axis: int) -> Any:
+    widths = [(0, 0)] * x.ndim
+    widths[axis] = (0, max(reference.shape[axis] - x.shape[axis], 0))
+    return jnp.pad(x, widths)
+
+
 def _broadcast_in_dim(x: Any, shape: Shape, axes: Shape) -> Any:
     order = np.argsort(axes).tolist()
     return jax.lax.broadcast_in_dim(jnp.transpose(x, order), shape, sorted(axes))
@@ -135,6 +145,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "detach": jax.lax.stop_gradient,
     "dot_general": _dot_general,
     "dynamic_slice": lambda x, starts, sizes: jax.lax.dynamic_slice(x, _clamped(starts), sizes),
+    "dynamic_truncate": _truncate,
     "dynamic_update_slice": lambda x, y, starts: jax.lax.dynamic_update_slice(
         x, y, _clamped(starts)
     ),
@@ -156,6 +167,7 @@ _OWN: dict[str, Callable[..., Any]] = {
         x, axis, np.broadcast_to(mask, x.shape)
     ),
     "pad": _pad,
+    "pad_to_match": _pad_to_match,
     "permute_dims": jnp.transpose,
     "pow": _power,
     "prod": lambda x, dtype=None, **options: jnp.prod(x, **options),
@@ -173,6 +185,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "sum": lambda x, dtype=None, **options: jnp.sum(x, **options),
     "sum_squares": lambda x, **options: jnp.sum(jnp.real(x * jnp.conj(x)), **options),
     "tanh": _with_slope(jnp.tanh, _tanh_slope),
+    "truncate and pad": lambda x, axis, size: _pad_to_match(_truncate(x, axis, size), x, axis),
     "x += y": jnp.add,
     "x[i] = y": partial(_at, "set"),
     "x[slices]": lambda x, index: x[tuple(index)],

@@ -198,6 +198,12 @@ Tensor apply_to_batch(Op op, const Attributes& attributes, const Refs<Tensor>& o
     case OpClass::Elementwise:
     case OpClass::Identity: return batcher.elementwise(op, attributes);
     case OpClass::LibraryCall:
+      if (op == Op::ReadSize) {
+        fail<UnsupportedError>(
+            "vmap: the size of a dynamic_truncate is mapped, but all items must have one shape; "
+            "truncate to one size outside the vmap, such as the largest, or mask each item with "
+            "where(arange(n) < size, x, 0)");
+      }
       ensure(op == Op::CheckIndex || op == Op::Transfer, "every library call has a batching rule");
       return batcher.elementwise(op, attributes);
     case OpClass::Reduction:

@@ -15,6 +15,8 @@
 #include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/calls/subgraph.h"
 #include "graph/src/sizes/graph_sizes.h"
+#include "graph/src/sizes/size_names.h"
+#include "graph/src/sizes/size_reads.h"
 #include "runtime/src/core/fail.h"
 
 namespace tenfold {
@@ -26,15 +28,23 @@ class EndedTrace final : public Interpreter {
   using Interpreter::Interpreter;
 
   Tensor apply(Op op, const Attributes&, const Refs<Tensor>&, TensorType) override {
+    // The trace inside then reads the size for itself.
+    if (op == Op::ReadSize) return {};
     fail<InternalError>("internal error, please report it: {} left its trace", info(op).name);
   }
 };
 
 NodeId node_of(const Node& capture) { return TensorImpl::of(capture.constant).traced.value; }
 
+/// `roots`, and then the nodes that define the graph's symbols.
+std::vector<NodeId> with_reads(std::vector<NodeId> roots, const std::vector<NodeId>& reads) {
+  roots.insert(roots.end(), reads.begin(), reads.end());
+  return roots;
+}
+
 /// The live nodes of `graph` that are captures.
 std::vector<NodeId> find_captures(const Graph& graph) {
-  const std::vector<bool> live = find_needed(graph, graph.outputs);
+  const std::vector<bool> live = find_needed(graph, with_reads(graph.outputs, size_reads(graph)));
   std::vector<NodeId> captures;
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (live[id] && graph[id].is_capture()) captures.push_back(id);
@@ -105,6 +115,7 @@ SplitGraph::SplitGraph(std::string_view op, const Graph& graph, const Mask& want
     active_ = std::move(linearised.active);
     return std::move(linearised.results);
   });
+  if (options.recompute) repeated_reads_ = size_reads(traced_);
   residuals_ = find_residuals(options);
   if (options.passes_sizes) add_size_carriers();
   // The original does not make the calls inside it store residuals that nothing would read.
@@ -121,10 +132,11 @@ std::vector<NodeId> SplitGraph::find_residuals(const SplitOptions& options) {
     // The cotangents that come may not reach the op that has no rule. If they do, it throws again.
     return inputs;
   }
+  pulled.constraints = constraints_by_read(pulled).front();
   inherit_sizes(traced_, pulled);
   const std::vector<NodeId> needed = nodes_of(pulled, find_captures(pulled));
   if (!options.recompute) return choose_residuals(traced_, needed, holding_of(traced_, options));
-  const std::vector<bool> read = find_needed(traced_, needed);
+  const std::vector<bool> read = find_needed(traced_, with_reads(needed, repeated_reads_));
   std::erase_if(inputs, [&](NodeId id) { return !read[id]; });
   return inputs;
 }
@@ -171,6 +183,11 @@ void SplitGraph::place_residuals(const Graph& graph, const SplitOptions& options
 
 BackwardGraph SplitGraph::trace_pullback(const Mask& given) const {
   const GraphHints hints(traced_);
+  SizeNames names;
+  for (const Node& node : traced_.nodes) {
+    if (node.kind != Node::Kind::Input && !node.is(Op::ReadSize)) continue;
+    for (const Dim extent : node.type.shape) names.avoid(extent);
+  }
   EndedTrace ended(trace_);
   const InterpreterScope scope(&ended);
   BackwardGraph pulled;
@@ -200,9 +217,11 @@ BackwardGraph SplitGraph::backward(const Mask& given) const {
   for (const NodeId id : residuals_) repeated.replace_by_input(id);
   for (NodeId id = 0; id < pulled.input_count; ++id) adjoint.replace_by_input(id);
   const std::vector<NodeId> captures = find_captures(pulled);
-  const std::vector<NodeId> values = repeated.copy(nodes_of(pulled, captures));
+  const std::vector<NodeId> values =
+      repeated.copy(with_reads(nodes_of(pulled, captures), repeated_reads_));
   for (std::size_t i = 0; i < captures.size(); ++i) adjoint.replace(captures[i], values[i]);
-  joined.graph.outputs = adjoint.copy(pulled.outputs);
+  joined.graph.outputs = adjoint.copy(with_reads(pulled.outputs, size_reads(pulled)));
+  joined.graph.outputs.resize(pulled.outputs.size());
   return joined;
 }
 

@@ -69,6 +69,8 @@ class SplitGraph {
   /// Nodes of `traced_`, in the order of `places_`.
   std::vector<NodeId> residuals_;
   std::vector<int> places_;
+  /// The ReadSize nodes of `traced_`, if the backward pass must read those sizes again.
+  std::vector<NodeId> repeated_reads_;
 };
 
 }  // namespace tenfold

@@ -5,6 +5,7 @@
 #include "codegen/src/explain/step_reports.h"
 #include "codegen/src/jit/call_signature.h"
 #include "codegen/src/jit/graph_origin.h"
+#include "codegen/src/jit/phases.h"
 #include "codegen/src/jit/planning.h"
 #include "graph/src/ir/print.h"
 #include "graph/src/passes/devices.h"
@@ -83,15 +84,8 @@ void settle_sizes(const Graph& graph, Plan& plan) {
   plan.program = specialise(plan.program, sizes);
 }
 
-Explanation explain_graph(const Graph& traced, std::optional<Device> device,
-                          ScheduleOptions options, const AxisOrders& orders) {
-  const InterpreterScope eager(nullptr);
-  const DefaultFloatMode mode;
-  const Device runs_on = device.value_or(device_of(traced));
-  const AnyTarget target = target_for(runs_on);
-  const Graph graph = graph_to_schedule(traced, runs_on);
-  const HintScope hints(graph.hints);
-  options.input_strides = strides_for(graph, orders);
+Explanation explain_phase(const Graph& graph, const AnyTarget& target,
+                          const ScheduleOptions& options) {
   Plan plan = schedule(graph, target, options);
   settle_sizes(graph, plan);
   const Listings listings = list_plan(plan, target);
@@ -106,6 +100,36 @@ Explanation explain_graph(const Graph& traced, std::optional<Device> device,
   }
   explanation.graphviz = to_graphviz(graph, plan.summaries, reports.outermost, explanation);
   return explanation;
+}
+
+void append_phase(Explanation& whole, std::size_t number, Explanation phase) {
+  whole.graph += fmt::format("phase_{}:\n{}", number, phase.graph);
+  for (KernelReport& kernel : phase.kernels) {
+    kernel.name = fmt::format("phase_{}.{}", number, kernel.name);
+    whole.kernels.push_back(std::move(kernel));
+  }
+  whole.flops += phase.flops;
+  whole.bytes += phase.bytes;
+  whole.peak_bytes += phase.peak_bytes;
+  whole.graphviz += phase.graphviz;
+}
+
+Explanation explain_graph(const Graph& traced, std::optional<Device> device,
+                          ScheduleOptions options, const AxisOrders& orders) {
+  const InterpreterScope eager(nullptr);
+  const DefaultFloatMode mode;
+  const Device runs_on = device.value_or(device_of(traced));
+  const AnyTarget target = target_for(runs_on);
+  Graph graph = graph_to_schedule(traced, runs_on);
+  const HintScope hints(graph.hints);
+  options.input_strides = strides_for(graph, orders);
+  const std::vector<GraphPhase> phases = cut_into_phases(std::move(graph));
+  if (phases.size() == 1) return explain_phase(phases[0].graph, target, options);
+  Explanation whole;
+  for (std::size_t i = 0; i < phases.size(); ++i) {
+    append_phase(whole, i, explain_phase(phases[i].graph, target, options_for(phases[i], options)));
+  }
+  return whole;
 }
 
 }  // namespace

@@ -4,10 +4,12 @@
 
 #include "codegen/src/cuda/fused/fused.h"
 #include "codegen/src/jit/gpu_codes.h"
+#include "codegen/src/jit/phases.h"
 #include "codegen/src/kernels/kernel_cache.h"
 #include "graph/src/passes/devices.h"
 #include "graph/src/passes/passes.h"
 #include "graph/src/passes/tiny_graphs.h"
+#include "graph/src/sizes/size_reads.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
@@ -39,21 +41,26 @@ PlannedExecutable plan_executable(const Graph& traced, Device device, const AnyT
                                   ScheduleOptions options, const AxisOrders& orders) {
   const InterpreterScope eager(nullptr);
   const DefaultFloatMode mode;
-  const Graph graph = graph_to_schedule(traced, device);
+  Graph graph = graph_to_schedule(traced, device);
   if (!orders.empty()) options.input_strides = strides_for(graph, orders);
-  Plan plan = schedule(graph, target, options);
-  Phase phase{.program = std::move(plan.program)};
-  for (const gpu::GpuKernel& kernel : plan.gpu_kernels) {
-    phase.gpu_kernels.push_back(gpu::fused_kernel(kernel));
-  }
   PlannedExecutable planned{.data = {.inputs = input_types(traced),
                                      .outputs = output_types(traced),
                                      .constraints = traced.constraints,
                                      .donated = options.donated,
                                      .device = device},
                             .cpu_kernels = {}};
-  planned.data.phases.push_back(std::move(phase));
-  planned.cpu_kernels.push_back(std::move(plan.kernels));
+  const std::vector<GraphPhase> parts = cut_into_phases(std::move(graph));
+  if (reads_sizes(traced)) restate_sizes(parts, planned.data);
+  for (const GraphPhase& part : parts) {
+    Plan plan =
+        schedule(part.graph, target, parts.size() == 1 ? options : options_for(part, options));
+    Phase phase{.program = std::move(plan.program), .links = part.links};
+    for (const gpu::GpuKernel& kernel : plan.gpu_kernels) {
+      phase.gpu_kernels.push_back(gpu::fused_kernel(kernel));
+    }
+    planned.data.phases.push_back(std::move(phase));
+    planned.cpu_kernels.push_back(std::move(plan.kernels));
+  }
   return planned;
 }
 

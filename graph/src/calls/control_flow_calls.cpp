@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "graph/src/sizes/size_reads.h"
 #include "graph/src/tracing/replay.h"
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/fail.h"
@@ -113,6 +114,7 @@ Tensors run(const ScanCall& call, Tensors operands) {
 CondCall::CondCall(std::vector<Graph> branches, std::vector<bool> invariant_inputs)
     : GraphCall(Kind::Cond, output_types(branches[0]), std::move(branches)),
       invariant_inputs_(std::move(invariant_inputs)) {
+  for (const Graph& graph : graphs()) refuse_size_reads("cond", graph);
   ensure(input_types(branch(false)) == input_types(branch(true)) &&
              output_types(branch(true)) == result_types(),
          "the branches of a cond take and give the same types");
@@ -128,6 +130,7 @@ Tensors CondCall::evaluate(std::span<const Tensor> operands) const {
 
 WhileCall::WhileCall(std::vector<Graph> graphs)
     : GraphCall(Kind::While, output_types(graphs[1]), std::move(graphs)) {
+  for (const Graph& graph : this->graphs()) refuse_size_reads("while_loop", graph);
   ensure(feeds_back(body(), invariants(), carries()) &&
              input_types(condition()) == input_types(body()) && gives_one_bool(condition()),
          "a while loop keeps the types of its carries, and has one bool as its condition");
@@ -146,6 +149,7 @@ ScanCall::ScanCall(Graph body, const ScanForm& form)
 
 ScanCall::ScanCall(std::vector<TensorType> result_types, Graph&& body, const ScanForm& form)
     : GraphCall(Kind::Scan, std::move(result_types), only(std::move(body))), form_(form) {
+  refuse_size_reads("scan", graphs()[0]);
   ensure(feeds_back(graphs()[0], form.invariants, form.carries),
          "a scan keeps the types of its carries");
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/src/sizes/size_reads.h"
 #include "graph/src/tracing/replay.h"
 
 namespace tenfold {
@@ -32,7 +33,9 @@ std::pair<CallRef, Tensors> trace_custom(const CustomCall& call, std::span<const
       inputs_like(operands), [&](std::span<const Tensor> x) { return call.evaluate(x); }, defer));
   const auto captures = static_cast<int>(all.size());
   all.insert(all.end(), operands.begin(), operands.end());
-  return {std::make_shared<CustomCall>(std::move(body), captures, call.rule()), std::move(all)};
+  CallRef traced =
+      with_sizes_read(std::make_shared<CustomCall>(std::move(body), captures, call.rule()), all);
+  return {std::move(traced), std::move(all)};
 }
 
 }  // namespace tenfold

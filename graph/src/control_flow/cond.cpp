@@ -6,6 +6,7 @@
 #include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/control_flow/captures.h"
 #include "graph/src/sizes/graph_sizes.h"
+#include "graph/src/sizes/size_reads.h"
 #include "graph/src/tracing/replay.h"
 #include "graph/src/tracing/trace.h"
 #include "runtime/src/core/fail.h"
@@ -41,6 +42,7 @@ Branch trace_branch(const TraceFunction& function, std::span<const Tensor> opera
   branch.graph = trace(
       inputs_like(operands),
       [&](std::span<const Tensor> x) { return branch.results = function(x); }, Defer::Arithmetic);
+  refuse_size_reads("cond", branch.graph);
   return branch;
 }
 

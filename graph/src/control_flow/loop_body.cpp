@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/src/sizes/size_reads.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/ops/promotion.h"
@@ -105,6 +106,7 @@ LoopBody trace_loop_body(std::string_view op, const TraceFunction& body,
     std::vector<TraceInput> inputs = inputs_like(loop.carries);
     for (const TensorType& type : slices) inputs.push_back({type});
     loop.graph = trace(inputs, step, Defer::Failures);
+    refuse_size_reads(op, loop.graph);
     changed = promote_weak_carries(op, loop.carries, next);
     changed = place_carries(loop.carries, next) || changed;
   }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "graph/src/sizes/size_reads.h"
 #include "graph/src/sizes/with_sizes.h"
 #include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
@@ -77,7 +78,7 @@ Substitution sizes_for(const Graph& graph, std::span<const TensorType> arguments
 Tensors replay_with_sizes(const Graph& graph, std::span<const Tensor> arguments) {
   ensure(std::ssize(arguments) == graph.input_count, "a graph gets one argument for each input");
   if (have_input_types(graph, arguments)) return replay(graph, arguments);
-  const Substitution sizes = sizes_for(graph, arguments);
+  Substitution sizes = sizes_for(graph, arguments);
   Tensors fitted(arguments.begin(), arguments.end());
   for (NodeId id = 0; id < graph.input_count; ++id) {
     const Shape shape =
@@ -86,6 +87,8 @@ Tensors replay_with_sizes(const Graph& graph, std::span<const Tensor> arguments)
       throw_misfit(graph, id, fitted[id].shape(), sizes);
     fitted[id] = conformed(std::move(fitted[id]), shape);
   }
+  // The arguments' symbols may have the names of those that the graph reads.
+  if (reads_sizes(graph)) return replay_reading_sizes(graph, fitted, sizes);
   return replay(with_sizes(graph, sizes), fitted);
 }
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "graph/src/calls/function_calls.h"
+#include "graph/src/sizes/size_names.h"
+#include "graph/src/sizes/size_reads.h"
 #include "graph/src/sizes/substituted_constraint.h"
 #include "graph/src/sizes/with_sizes.h"
 #include "runtime/src/primitives/conform.h"
@@ -44,7 +46,9 @@ class Resizer final : public Interpreter {
   auto run(const Function& function) {
     const Substitution outer_hints = current_hints();
     Substitution hints;
+    SizeNames names;
     for (const auto& [name, size] : sizes_) {
+      names.avoid(symbol(name));
       if (const auto hint = hinted_value(size, outer_hints)) hints.emplace(name, *hint);
     }
     const HintScope hinted(hints);
@@ -55,6 +59,7 @@ class Resizer final : public Interpreter {
   Tensor apply(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
                TensorType result) override {
     const InterpreterScope outside(outer());
+    if (op == Op::ReadSize) return read(map_sizes(attributes, resize_), operands[0]);
     return wrap(tenfold::bind(op, map_sizes(attributes, resize_), unwrap(operands)), result);
   }
 
@@ -70,6 +75,9 @@ class Resizer final : public Interpreter {
         return apply_call(traced, all);
       }
     }
+    if (const CallRef sized = with_sizes_read(call, operands); sized != call) {
+      return apply_call(sized, operands);
+    }
     const InterpreterScope outside(outer());
     const CallRef resized = call->with_sizes(sizes_);
     return wrap(bind_call(resized ? resized : call, unwrap(operands)), call->result_types());
@@ -80,6 +88,13 @@ class Resizer final : public Interpreter {
   }
 
  private:
+  /// The size must mean the same on both sides. Behind a barrier, a count gets a new symbol.
+  Tensor read(const Attributes& limit, const Tensor& count) const {
+    Tensor size = tenfold::bind(Op::ReadSize, limit, {count});
+    if (resize_(size.shape()[0]) == size.shape()[0]) return size;
+    return tenfold::bind(Op::ReadSize, limit, {tenfold::bind(Op::Barrier, {}, {count})});
+  }
+
   Tensor wrap(const Tensor& value, const TensorType& type) const {
     Tensor inner = conformed(value, map_sizes(type.shape, resize_));
     if (type_of(inner) == type) return inner;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "graph/src/calls/control_flow_calls.h"
+#include "graph/src/sizes/size_reads.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/rebind.h"
@@ -75,6 +76,10 @@ Tensor bind_node(const Node& node, const Refs<Tensor>& operands) {
 std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> arguments,
                            const NodeRule& rule) {
   ensure(std::ssize(arguments) == graph.input_count, "a graph gets one argument for each input");
+  if (reads_sizes(graph)) {
+    Substitution sizes;
+    return replay_reading_sizes(graph, arguments, sizes, rule);
+  }
   if (Interpreter* const interpreter = active_interpreter()) {
     for (const Constraint& constraint : graph.constraints) interpreter->assume(constraint);
   }
@@ -87,6 +92,20 @@ std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> arguments
       graph, find_last_readers(graph), values,
       [&](NodeId id, const Refs<Tensor>& operands) { return rule(graph[id], operands); },
       [](const CallRef& call, const Tensors& operands) { return bind_call(call, operands); });
+}
+
+std::vector<Tensor> replay_reading_sizes(const Graph& graph, std::span<const Tensor> arguments,
+                                         Substitution& sizes, const NodeRule& rule) {
+  SizeReader reader(graph, sizes);
+  Tensors values(graph.nodes.size());
+  for (NodeId id = 0; id < graph.input_count; ++id)
+    values[id] = with_weakness(arguments[id], false);
+  return walk(
+      graph, find_last_readers(graph), values,
+      [&](NodeId id, const Refs<Tensor>& operands) {
+        return reader.apply(graph[id], operands, rule);
+      },
+      [&](const CallRef& call, const Tensors& operands) { return reader.apply(call, operands); });
 }
 
 EagerReplay::EagerReplay(const Graph& graph)

@@ -19,6 +19,11 @@ Tensor bind_node(const Node& node, const Refs<Tensor>& operands);
 std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> arguments,
                            const NodeRule& rule = bind_node);
 
+/// The same with `sizes` in place of their symbols, which the arguments' types already have. Each
+/// size that the graph reads from data is read afresh, and added to `sizes`.
+std::vector<Tensor> replay_reading_sizes(const Graph& graph, std::span<const Tensor> arguments,
+                                         Substitution& sizes, const NodeRule& rule = bind_node);
+
 /// Runs one graph again and again on the eager kernels, while no interpreter is active. An update
 /// overwrites its operand if that is not read again and nothing else can see it.
 class EagerReplay {

@@ -1,6 +1,7 @@
 #include "graph/src/tracing/trace.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <set>
 #include <tuple>
@@ -10,10 +11,13 @@
 #include "graph/src/calls/custom_call.h"
 #include "graph/src/calls/function_calls.h"
 #include "graph/src/sizes/graph_sizes.h"
+#include "graph/src/sizes/size_names.h"
+#include "graph/src/sizes/size_reads.h"
 #include "graph/src/sizes/with_sizes.h"
 #include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/ops/read_size.h"
 #include "runtime/src/primitives/substitution.h"
 
 namespace tenfold {
@@ -25,11 +29,13 @@ class Tracer : public Interpreter {
 
   Tensor add_input(const TraceInput& input) {
     ++graph_.input_count;
+    for (const Dim extent : input.type.shape) names_.avoid(extent);
     return with_weakness(stand_in(graph_.add(Node::input(input.type))), input.weak);
   }
 
   Tensor apply(Op op, const Attributes& attributes, const Refs<Tensor>& operands,
                TensorType result) override {
+    if (op == Op::ReadSize) return read(operands[0], std::get<SizeAttributes>(attributes).size);
     // What would put a tensor on a GPU is recorded, so a function that names one is traced with
     // none.
     const bool is_recorded = operands.empty() || (op == Op::Transfer && !result.device.is_cpu());
@@ -54,6 +60,9 @@ class Tracer : public Interpreter {
         const auto [traced, all] = trace_custom(custom, operands, defer_);
         return apply_call(traced, all);
       }
+    }
+    if (const CallRef sized = with_sizes_read(call, operands); sized != call) {
+      return apply_call(sized, operands);
     }
     if (call->kind() == Call::Kind::Extension && defer_ == Defer::Nothing && !operands.empty() &&
         are_concrete(operands)) {
@@ -100,6 +109,31 @@ class Tracer : public Interpreter {
     Tensor original;
     NodeId node;
   };
+
+  /// A count is read by the trace that computes it, so that a loop's body can use one from outside,
+  /// and only once for each limit, so that what is cut to it has one extent.
+  Tensor read(const Tensor& count, Dim limit) {
+    if (!owns(count)) {
+      check_not_escaped("dynamic_truncate", count);
+      const InterpreterScope outside(outer());
+      // A trace that has ended gives nothing.
+      Tensor read_outside = bind(Op::ReadSize, SizeAttributes{limit}, {count});
+      if (read_outside.defined()) return read_outside;
+    } else if (const std::optional<Dim> known = size_behind(count)) {
+      const Dim size = limit == no_limit ? *known : minimum(maximum(*known, 0), limit);
+      return stand_in(graph_.add(Op::Full, FullAttributes{{bool_, {size, 0}}, false}, {}));
+    }
+    NodeId value = node_of(count, "dynamic_truncate");
+    const auto [entry, is_new] = reads_.try_emplace({value, limit.bits()});
+    if (!is_new) return stand_in(entry->second);
+    if (limit != no_limit) {
+      value = graph_.add(Op::Convert, ConvertAttributes{int64}, {value});
+      value = graph_.add(Op::Maximum, {}, {value, graph_.add(Op::Size, SizeAttributes{0}, {})});
+      value = graph_.add(Op::Minimum, {}, {value, graph_.add(Op::Size, SizeAttributes{limit}, {})});
+    }
+    entry->second = graph_.add(Op::ReadSize, SizeAttributes{names_.fresh()}, {value});
+    return stand_in(entry->second);
+  }
 
   static bool are_concrete(const Refs<Tensor>& operands) {
     for (const Tensor& x : operands) {
@@ -169,6 +203,8 @@ class Tracer : public Interpreter {
   Graph graph_;
   std::unordered_map<const TensorImpl*, Capture> captures_;
   std::set<std::tuple<Constraint::Relation, std::int64_t, std::int64_t>> assumed_;
+  SizeNames names_;
+  std::map<std::pair<NodeId, std::int64_t>, NodeId> reads_;
 };
 
 }  // namespace

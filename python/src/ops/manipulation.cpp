@@ -9,6 +9,7 @@
 #include "python/src/arrays/subscripts.h"
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
+#include "tenfold/dynamic_sizes.h"
 #include "tenfold/size_guards.h"
 #include "tenfold/symbolic_ops.h"
 
@@ -134,11 +135,35 @@ void bind_diagonals(nb::module_& module) {
              "The sum along a diagonal.");
 }
 
+void bind_dynamic_sizes(nb::module_& module) {
+  module.def(
+      "dynamic_truncate",
+      [](const Tensor& x, int axis, const HeldOperand& size) {
+        return unlocked(dynamic_truncate)(x, axis, size.operand());
+      },
+      "x"_a, "axis"_a, "size"_a,
+      "A view of the first `size` entries along `axis`.\n\n"
+      "`size` is an integer scalar, which may be traced. It is clamped to lie between 0 and the\n"
+      "extent.");
+  module.def(
+      "pad_to_match", unlocked(pad_to_match), "x"_a, "reference"_a, "axis"_a,
+      "`x` with zeros after it along `axis`, up to the extent that `reference` has there.\n\n"
+      "If `x` is at least that long, it stays as it is.");
+  module.def(
+      "shape_of",
+      [](const Tensor& x, std::optional<int> axis) {
+        return axis ? shape_of(x, *axis) : shape_of(x);
+      },
+      "x"_a, "axis"_a = nb::none(),
+      "The extents of `x` as an int64 vector on its device, or that of `axis` as a scalar.");
+}
+
 }  // namespace
 
 void bind_manipulation(nb::module_& module) {
   bind_views(module);
   bind_diagonals(module);
+  bind_dynamic_sizes(module);
   module.def("pad", padded, "x"_a, "widths"_a, nb::kw_only(), "constant_values"_a = 0,
              "`x` with a constant around, and between, its elements.\n\n"
              "`widths` is n or (low, high) for all axes, or has a (low, high) or\n"

@@ -7,6 +7,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/executable/loaded_executable.h"
+#include "runtime/src/executable/phase_sequence.h"
 #include "runtime/src/executable/prepared.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/elementwise.h"
@@ -98,6 +99,9 @@ std::vector<Shape> Executable::input_shapes(const Sizes& sizes) const {
 }
 
 std::vector<Shape> Executable::output_shapes(const Sizes& sizes) const {
+  if (loaded_->phases() != nullptr) {
+    check_shapes_are_known(loaded_->data().outputs, loaded_->binding().symbols());
+  }
   return shapes_at(outputs(), loaded_->checked(sizes));
 }
 
@@ -119,17 +123,20 @@ std::vector<Tensor> Executable::operator()(std::vector<Tensor>&& arguments) cons
     const auto& origin = loaded_->data().origin;
     return origin ? origin->call_transformed(taken) : ExecutableOrigin().call_transformed(taken);
   }
-  const LoadedExecutable::ProgramRef program = loaded_->program_for(taken);
+  const PhaseSequence* const phases = loaded_->phases();
+  const auto program = phases == nullptr ? loaded_->program_for(taken) : nullptr;
   for (Tensor& argument : taken) {
     if (is_taped(argument)) argument = detached(argument);
     if (!argument.is_contiguous()) argument = copy_of(argument);
   }
+  if (phases != nullptr) return phases->run(taken);
   return execute(*program, taken, donations(*loaded_, *program, taken));
 }
 
 std::vector<Tensor> execute_donating(const Executable& executable,
                                      std::span<const Tensor> arguments) {
   const LoadedExecutable& loaded = LoadedExecutable::of(executable);
+  if (loaded.phases() != nullptr) return loaded.phases()->run(arguments);
   const LoadedExecutable::ProgramRef program = loaded.program_for(arguments);
   return execute(*program, arguments, donations(loaded, *program, arguments));
 }

@@ -8,6 +8,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/executable/phase_sequence.h"
 #include "runtime/src/executable/specialise.h"
 #include "runtime/src/primitives/interpreter.h"
 
@@ -69,8 +70,9 @@ LoadedExecutable::LoadedExecutable(ExecutableData data)
       inputs_(specs_of(data_.inputs)),
       outputs_(specs_of(data_.outputs)),
       programs_(Cache::Specialisations) {
-  ensure(data_.phases.size() == 1, "an Executable has one phase");
-  ensure(data_.phases[0].program.results.size() == outputs_.size(), "each output is a result");
+  ensure(!data_.phases.empty() && data_.phases.back().program.results.size() == outputs_.size(),
+         "each output is a result");
+  if (data_.phases.size() > 1) phases_ = std::make_shared<const PhaseSequence>(data_, binding_);
   for (const Dim symbol : binding_.symbols()) symbols_.push_back(to_string(symbol));
 }
 
@@ -133,6 +135,11 @@ LoadedExecutable::ProgramRef LoadedExecutable::program_for(const SizeValues& siz
 }
 
 LoadedProgram LoadedExecutable::link(const SizeValues& sizes) const {
+  if (phases_) {
+    fail<UnsupportedError>(
+        "Workspace: this Executable has sizes that depend on data, so its memory cannot be planned "
+        "before a call; call it on tensors, or mask with where() instead of dynamic_truncate");
+  }
   const InterpreterScope eager(nullptr);
   const DefaultFloatMode mode;
   const Phase& phase = data_.phases[0];
@@ -192,7 +199,9 @@ const ExecutableData& data_of(const Executable& executable) {
 }
 
 std::vector<Tensor> execute(const Executable& executable, std::span<const Tensor> arguments) {
-  return execute(*LoadedExecutable::of(executable).program_for(arguments), arguments);
+  const LoadedExecutable& loaded = LoadedExecutable::of(executable);
+  if (loaded.phases() != nullptr) return loaded.phases()->run(arguments);
+  return execute(*loaded.program_for(arguments), arguments);
 }
 
 }  // namespace tenfold

@@ -24,6 +24,14 @@ SizeBinding::SizeBinding(std::vector<TensorType> inputs, std::vector<Constraint>
   for (const TensorType& input : inputs_) {
     for (const Dim extent : input.shape) collect_symbols(extent, symbols_);
   }
+  // A constraint on a size that is read from data is left to the phase that follows the read.
+  std::erase_if(constraints_, [&](const Constraint& constraint) {
+    std::vector<Dim> used;
+    collect_symbols(constraint.left, used);
+    collect_symbols(constraint.right, used);
+    return std::ranges::any_of(used,
+                               [&](Dim any) { return std::ranges::count(symbols_, any) == 0; });
+  });
   // A bare symbol comes first, since that is where a reader of a message expects it to come from.
   add_equations(true);
   while (equations_.size() < symbols_.size() && add_equations(false)) {
