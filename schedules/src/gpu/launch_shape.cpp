@@ -110,7 +110,7 @@ class Shaper {
     if (pass.runs == 0 || !pass.kept.empty() || pass.team_stride != 1 || pass.team.is_static())
       return;
     Pass unrolled = pass;
-    const Dim fits = keep_in_registers_if_short(unrolled);
+    const Dim fits = unroll_if_short(unrolled);
     prefer(std::move(unrolled), fits, pass);
   }
 

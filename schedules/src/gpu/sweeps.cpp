@@ -55,8 +55,7 @@ Sweep longest_sweep(const Pass& pass) {
 }
 
 /// Has the sweeps that are like `model` share what values there is room for.
-void keep_like(const Sweep& model, Pass& pass) {
-  if (model.walk.loops.empty()) return;
+void keep_like(const Sweep& model, Pass& pass, bool always_unrolls) {
   const Kernel& kernel = pass.kernel;
   const auto is_alike = [&](const Sweep& sweep) {
     return sweep.walk == model.walk && sweep.divided == model.divided;
@@ -75,7 +74,8 @@ void keep_like(const Sweep& model, Pass& pass) {
     bytes += copies * std::max<std::int64_t>(4, item);
     if (bytes <= most_kept_bytes) pass.kept.push_back(id);
   }
-  for (Sweep& sweep : pass.sweeps) sweep.keeps = !pass.kept.empty() && is_alike(sweep);
+  if (pass.kept.empty() && !always_unrolls) return;
+  for (Sweep& sweep : pass.sweeps) sweep.keeps = is_alike(sweep);
 }
 
 }  // namespace
@@ -107,13 +107,16 @@ std::vector<Sweep> find_sweeps(const Kernel& kernel, LoopSet rows) {
 void keep_in_registers(Pass& pass) {
   const Sweep longest = longest_sweep(pass);
   const Dim trips = pass.trips(longest);
-  if (trips.is_static() && trips.value() <= most_unrolled_trips) keep_like(longest, pass);
+  if (!longest.walk.loops.empty() && trips.is_static() && trips.value() <= most_unrolled_trips)
+    keep_like(longest, pass, false);
 }
 
-Dim keep_in_registers_if_short(Pass& pass) {
+Dim unroll_if_short(Pass& pass) {
   const Sweep longest = longest_sweep(pass);
-  keep_like(longest, pass);
-  return pass.kept.empty() ? 0 : 1 - exceeds(pass.trips(longest), pass.unrolled_trips(longest));
+  const Dim trips = pass.trips(longest);
+  if (longest.walk.loops.empty() || trips.is_static()) return 0;
+  keep_like(longest, pass, true);
+  return 1 - exceeds(trips, pass.unrolled_trips(longest));
 }
 
 }  // namespace tenfold::gpu

@@ -156,10 +156,11 @@ PackChoice find_packs(const Kernel& kernel, const std::vector<Traffic>& traffic,
     if (misfit) total = total.value_or(0) + *misfit;
     are_all_packed = are_all_packed && misfit;
   }
-  // A test of the sizes at each access is worth its price only if all arrays may gain.
+  // A second form of the kernel is worth its price only if all arrays may gain.
   if (!total || (*total != 0 && !are_all_packed) || estimate(kernel.extents[loop]) < lanes)
     return {};
-  return {lanes, *total};
+  const Dim tail = kernel.extents[loop] % lanes;
+  return {lanes, *total == 0 || tail.is_static() ? *total : *total + tail};
 }
 
 }  // namespace tenfold::gpu

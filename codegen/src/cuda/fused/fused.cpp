@@ -115,10 +115,35 @@ class PassWriter {
       head += fmt::format("__shared__ tn::Pack<tn::u8, {}> exchange[{}];\n", bytes,
                           pass_.most_threads());
     }
+    if (!has_packs_at_some_sizes()) return head + write_row(live, false);
+    const std::string in_packs = write_row(live, true);
+    std::string condition = std::ranges::count(values_.packed_arrays(), true) == 0 ? "" : "aligned";
+    Dim obstacles = 0;
+    for (const Dim size : values_.assumptions()) obstacles = obstacles + size;
+    condition = both(condition, sizes_.index(obstacles, "tn::i64") + " == 0");
+    head += braced("if (" + condition + ")", in_packs);
+    return head + braced("else", write_row(live, false));
+  }
+
+  /// True if a row is worth writing twice: for the sizes that give whole packs, and for any.
+  bool has_packs_at_some_sizes() const {
+    const bool has_loops = std::ranges::any_of(
+        pass_.sweeps, [](const Sweep& sweep) { return !sweep.walk.loops.empty(); });
+    const auto depends_on_sizes = [&](const Walk& walk) {
+      return walk.has_packs &&
+             (walk.lane_step != 1 ||
+              (has_loops && !(kernel_.extents[walk.loops[0]] % walk.lanes).is_static()));
+    };
+    return depends_on_sizes(pass_.rows) ||
+           std::ranges::any_of(pass_.sweeps, depends_on_sizes, &Sweep::walk);
+  }
+
+  std::string write_row(const std::string& live, bool assumes_whole_packs) {
+    values_.assume_whole_packs(assumes_whole_packs);
     values_.open(pass_.rows, "row");
     declare_kept();
     for (const Sweep& sweep : pass_.sweeps) write_sweep(sweep, live);
-    return head + values_.close();
+    return values_.close();
   }
 
   std::size_t exchanged_bytes() const {

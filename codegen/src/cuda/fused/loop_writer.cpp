@@ -118,8 +118,10 @@ std::string ValueWriter::trips_text(const std::vector<Total>& totals, const Trip
   return body;
 }
 
-void ValueWriter::loop(const Walk& walk, const Share& share, const std::vector<ValueId>& reductions,
+void ValueWriter::loop(const Walk& given, const Share& share,
+                       const std::vector<ValueId>& reductions,
                        const std::function<void(const std::string& live)>& body) {
+  const Walk walk = as_written(given);
   const int number = loops_made_++;
   const std::string trip = fmt::format("trip{}", number);
   const Dim units = walk.units(kernel_.extents);

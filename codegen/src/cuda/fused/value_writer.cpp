@@ -40,9 +40,26 @@ ValueWriter::ValueWriter(const Pass& pass, const GpuKernel& scheduled, SizeParam
 
 std::string ValueWriter::pointer(int array) { return fmt::format("array{}", array); }
 
+void ValueWriter::assume_whole_packs(bool assumes) {
+  assumes_ = assumes;
+  in_registers_.clear();
+}
+
+void ValueWriter::assume_zero(Dim size) {
+  if (size != 0 && std::ranges::count(assumptions_, size) == 0) assumptions_.push_back(size);
+}
+
+Walk ValueWriter::as_written(Walk walk) {
+  if (!walk.has_packs || walk.lane_step == 1) return walk;
+  if (assumes_) assume_zero(std::exchange(walk.lane_step, 1) - 1);
+  walk.has_packs = assumes_;
+  return walk;
+}
+
 void ValueWriter::open(LoopSet loops) { scopes_.push_back({loops}); }
 
-void ValueWriter::open(const Walk& walk, std::string_view unit) {
+void ValueWriter::open(const Walk& given, std::string_view unit) {
+  const Walk walk = as_written(given);
   scopes_.push_back({walk.set(), walk});
   Dim inner_units = 1;
   for (std::size_t i = 0; i < walk.loops.size(); ++i) {
@@ -94,8 +111,11 @@ int ValueWriter::lanes_of(LoopSet loops) const {
   return walk == nullptr ? 1 : walk->lanes;
 }
 
-bool ValueWriter::is_ragged(const Walk& walk) const {
-  return kernel_.extents[walk.loops[0]] % (walk.lanes * walk.lane_step) != 0;
+bool ValueWriter::is_ragged(const Walk& walk) {
+  const Dim rest = kernel_.extents[walk.loops[0]] % (walk.lanes * walk.lane_step);
+  if (rest.is_static() || !assumes_ || !walk.has_packs) return rest != 0;
+  assume_zero(rest);
+  return false;
 }
 
 std::string ValueWriter::lane_condition(const Walk* walk) {
@@ -112,15 +132,16 @@ std::string ValueWriter::pack_arguments(const Walk* walk, int array, const LoopI
   const std::optional<Dim> misfit = pack_misfit(kernel_, index, shift, loop, walk->lanes);
   if (!misfit) return "";
   packed_[array] = true;
-  std::string text = sizes_.index(walk->lanes * walk->lane_step);
+  std::string count = std::to_string(walk->lanes);
   if (is_ragged(*walk)) {
-    text = fmt::format("int(tn::at_most<Index>({} - i{}, {}))", sizes_.index(kernel_.extents[loop]),
-                       loop, text);
+    count = fmt::format("int(tn::at_most<Index>({} - i{}, {}))",
+                        sizes_.index(kernel_.extents[loop]), loop, count);
   }
-  text += ", aligned";
-  if (const Dim obstacle = *misfit + walk->lane_step - 1; obstacle != 0)
-    text += fmt::format(" && {} == 0", sizes_.index(obstacle));
-  return walk->lane_step == 1 ? text : text + ", " + sizes_.index(walk->lane_step, "int");
+  if (assumes_) {
+    assume_zero(*misfit);
+    return count + ", true";
+  }
+  return count + ", " + both("aligned", *misfit == 0 ? "" : sizes_.index(*misfit) + " == 0");
 }
 
 std::string ValueWriter::atom_text(const LoopIndex::Atom& atom, bool first_lane) {

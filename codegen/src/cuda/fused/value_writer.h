@@ -45,10 +45,15 @@ class ValueWriter {
   /// The arrays that were read or written in packs, which need the flag `aligned`.
   const std::vector<bool>& packed_arrays() const { return packed_; }
 
+  /// While this is on, the statements are right only where the pointers are `aligned` and each of
+  /// the `assumptions` is 0. In return no pack is tested, so a thread's loads can all come first.
+  void assume_whole_packs(bool assumes);
+  const std::vector<Dim>& assumptions() const { return assumptions_; }
+
   /// Opens a scope in which the counters of `loops` are defined, by the caller.
   void open(LoopSet loops);
   /// Opens a scope, and defines the counters from `unit`, an unsigned expression that is in range.
-  void open(const Walk& walk, std::string_view unit);
+  void open(const Walk& given, std::string_view unit);
   /// Gives the scope's statements.
   std::string close();
   void write(std::string_view statements);
@@ -63,9 +68,9 @@ class ValueWriter {
   /// Stores an output if `condition`, which may be empty, holds.
   void store(int output, std::string_view condition);
 
-  /// Runs over a thread's share of `walk`, and defines each of `reductions` as that share's total.
+  /// Runs over a thread's share of a walk, and defines each of `reductions` as that share's total.
   /// `body` adds to each trip, and is given the condition that the trip is in range.
-  void loop(const Walk& walk, const Share& share, const std::vector<ValueId>& reductions,
+  void loop(const Walk& given, const Share& share, const std::vector<ValueId>& reductions,
             const std::function<void(const std::string& live)>& body = {});
 
  private:
@@ -84,7 +89,10 @@ class ValueWriter {
   std::size_t home_of(LoopSet loops) const;
   /// The walk whose lanes run along one of these loops, if there is one.
   const Walk* lanes_along(LoopSet loops) const;
-  bool is_ragged(const Walk& walk) const;
+  void assume_zero(Dim size);
+  /// With a step of 1 if it has packs.
+  Walk as_written(Walk walk);
+  bool is_ragged(const Walk& walk);
   /// The condition that lane `l` is in range, or nothing if it always is.
   std::string lane_condition(const Walk* walk);
   /// For `load_lanes` and `store_lanes`, or nothing if this access is never in packs.
@@ -111,6 +119,8 @@ class ValueWriter {
   /// The kept values that an earlier sweep has computed.
   std::vector<ValueId> in_registers_;
   int loops_made_ = 0;
+  bool assumes_ = false;
+  std::vector<Dim> assumptions_;
 };
 
 }  // namespace tenfold::gpu

@@ -49,16 +49,15 @@ __device__ __forceinline__ int trips_of_levels(int levels, T trips) {
 }
 
 // piece: load_lanes
-// There are `count` elements from `from` on, and lanes beyond them repeat the last. Lanes that are
-// `aligned` have a step of 1.
+// Lanes from `count` on repeat the last element that there is.
 template <class T, int N, class Stored>
 __device__ __forceinline__ void load_lanes(T (&lanes)[N], const Stored* from, int count,
-                                           bool aligned, int step = 1) {
+                                           bool aligned) {
   Pack<Stored, N> pack;
   if (aligned && count >= N) {
     pack = *reinterpret_cast<const Pack<Stored, N>*>(from);
   } else {
-    TN_EACH_LANE(N) pack.at[l] = from[at_most(l * step, count - 1)];
+    TN_EACH_LANE(N) pack.at[l] = from[at_most(l, count - 1)];
   }
   TN_EACH_LANE(N) lanes[l] = value(pack.at[l]);
 }
@@ -66,12 +65,12 @@ __device__ __forceinline__ void load_lanes(T (&lanes)[N], const Stored* from, in
 // piece: store_lanes
 template <class Stored, int N>
 __device__ __forceinline__ void store_lanes(Stored* to, Pack<Stored, N> pack, int count,
-                                            bool aligned, int step = 1) {
+                                            bool aligned) {
   if (aligned && count >= N) {
     *reinterpret_cast<Pack<Stored, N>*>(to) = pack;
   } else {
     TN_EACH_LANE(N) {
-      if (l * step < count) to[l * step] = pack.at[l];
+      if (l < count) to[l] = pack.at[l];
     }
   }
 }
@@ -108,16 +107,25 @@ __device__ __forceinline__ T sized_team_total(T x, Combine combine, void* exchan
   for (unsigned mask = 1; mask < 32; mask *= 2) {
     if (mask >= stride && mask < span) x = combine(x, shuffle_xor(x, mask));
   }
-  if (span > 32) {
-    T* const shared = static_cast<T*>(exchange);
+  if (span <= 32) return x;
+  T* const shared = static_cast<T*>(exchange);
+  const unsigned first = threadIdx.x & ~(span - 1), lane = threadIdx.x % 32;
+  if (stride == 1) {
+    if (lane == 0) shared[threadIdx.x / 32] = x;
+    __syncthreads();
+    x = shared[first / 32 + (lane & (span / 32 - 1))];
+#pragma unroll
+    for (unsigned mask = 1; mask < 32; mask *= 2) {
+      if (32 * mask < span) x = combine(x, shuffle_xor(x, mask));
+    }
+  } else {
     shared[threadIdx.x] = x;
     __syncthreads();
-    const unsigned first = (threadIdx.x & ~(span - 1)) + threadIdx.x % 32;
-    x = shared[first];
+    x = shared[first + lane];
 #pragma unroll 1
-    for (unsigned other = 32; other < span; other += 32) x = combine(x, shared[first + other]);
-    __syncthreads();
+    for (unsigned warp = 32; warp < span; warp += 32) x = combine(x, shared[first + warp + lane]);
   }
+  __syncthreads();
   return x;
 }
 
