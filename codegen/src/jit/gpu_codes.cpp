@@ -67,12 +67,24 @@ void find_one_ops(const StepBlock& block, std::vector<OneOp>& found) {
   }
 }
 
-std::vector<Dim> symbols_in(const std::vector<TensorType>& types) {
+/// Those of the inputs, and those that depend on data.
+std::vector<Dim> all_symbols(const ExecutableData& data) {
   std::vector<Dim> symbols;
-  for (const TensorType& type : types) {
+  for (const TensorType& type : data.inputs) {
     for (const Dim extent : type.shape) collect_symbols(extent, symbols);
   }
+  for (const Phase& phase : data.phases) {
+    for (const Dim read : phase.links.reads) collect_symbols(read, symbols);
+  }
   return symbols;
+}
+
+bool allows(const ExecutableData& data, const SizeValues& sizes) {
+  const auto holds = [&](const Constraint& constraint) { return sizes.holds(constraint); };
+  return std::ranges::all_of(data.constraints, holds) &&
+         std::ranges::all_of(data.phases, [&](const Phase& phase) {
+           return std::ranges::all_of(phase.links.constraints, holds);
+         });
 }
 
 /// Every combination of the sample sizes, or if those are too many, a fixed draw of them.
@@ -124,7 +136,7 @@ class Sampler {
     find_one_ops(program, ops);
     for (const StepBlock& block : program.blocks) find_one_ops(block, ops);
     if (ops.empty()) return;
-    for (const SizeValues& sizes : samples_of(symbols_in(data_.inputs))) {
+    for (const SizeValues& sizes : samples_of(all_symbols(data_))) {
       for (const gpu::Work& work : works_at(ops, sizes)) {
         for (const gpu::Command& command : work.commands) {
           gpu::CodeRef code = code_of(command);
@@ -138,8 +150,7 @@ class Sampler {
   std::vector<gpu::Work> works_at(const std::vector<OneOp>& ops, const SizeValues& sizes) const {
     std::vector<gpu::Work> works;
     try {
-      const auto holds = [&](const Constraint& constraint) { return sizes.holds(constraint); };
-      if (!std::ranges::all_of(data_.constraints, holds)) return works;
+      if (!allows(data_, sizes)) return works;
       for (const OneOp& op : ops) works.push_back(work_at(op, sizes, target_));
     } catch (const ShapeError&) {
       // No call has sizes that overflow.
@@ -176,8 +187,7 @@ std::vector<gpu::CodeRef> gpu_codes(const ExecutableData& data) {
 }
 
 void hold_gpu_kernels(ExecutableData& data) {
-  if (!data.device.is_cuda() || (symbols_in(data.inputs).empty() && data.phases.size() == 1))
-    return;
+  if (!data.device.is_cuda() || all_symbols(data).empty()) return;
   const std::vector<gpu::CodeRef> codes = gpu_codes(data);
   const std::vector<gpu::FunctionRef> functions = gpu::load_functions(codes, data.device);
   gpu::SavedPlanner::Functions held;

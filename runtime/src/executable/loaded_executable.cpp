@@ -152,6 +152,7 @@ LoadedProgram LoadedExecutable::link_for_gpu(Program program) const {
   const Phase& phase = data_.phases[0];
   // A kernel is one work for each set of sizes at which steps run it.
   std::vector<gpu::Work> works;
+  const std::vector<KernelLabel> labels = std::exchange(program.kernel_labels, {});
   std::map<std::pair<int, std::vector<std::int64_t>>, int> numbers;
   const auto renumber = [&](StepBlock& block) {
     for (Step& step : block.steps) {
@@ -160,7 +161,10 @@ LoadedProgram LoadedExecutable::link_for_gpu(Program program) const {
       std::vector<std::int64_t> sizes(call->sizes.size());
       std::ranges::transform(call->sizes, sizes.begin(), &Dim::value);
       const auto [entry, is_new] = numbers.try_emplace({call->kernel, sizes}, works.size());
-      if (is_new) works.push_back(gpu::work_for(phase.gpu_kernels[call->kernel], sizes));
+      if (is_new) {
+        works.push_back(gpu::work_for(phase.gpu_kernels[call->kernel], sizes));
+        if (!labels.empty()) program.kernel_labels.push_back(labels[call->kernel]);
+      }
       call->kernel = entry->second;
     }
   };

@@ -107,7 +107,7 @@ class Shaper {
   /// A team that shares a row grows with it, so most rows take only a few trips.
   void offer_registers(Pass& pass) {
     keep_in_registers(pass);
-    if (pass.runs == 0 || !pass.kept.empty() || pass.team_stride != 1 || pass.team.is_static())
+    if (pass.runs == 0 || pass.team_stride != 1 || pass.team.is_static() || pass.sized_parts != 0)
       return;
     Pass unrolled = pass;
     const Dim fits = unroll_if_short(unrolled);
