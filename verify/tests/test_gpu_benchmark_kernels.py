@@ -13,6 +13,8 @@ FUSED = [name for name in WORKLOADS if WORKLOADS[name].group == "fusion"]
 
 # It reads one array along two different axes, through a tile that is filled an element at a time.
 TRANSPOSING = "fusion/symmetrise_f64"
+# No length of row aligns all of its slices, so with symbolic sizes it takes single elements.
+SHIFTED = "fusion/heat_stencil_f64"
 
 
 @functools.cache
@@ -39,7 +41,10 @@ def test_no_kernel_spills_registers(group):
 def test_symbolic_sizes_keep_the_packs_and_bring_no_spills_or_divisions(name):
     for report in built(sources(name, dynamic=True), architectures=["sm_90"]):
         assert (report.spilled_bytes, report.integer_divisions) == (0, 0)
-        assert name == TRANSPOSING or (report.widest("ld"), report.widest("st")) == (16, 16)
+        assert name in (TRANSPOSING, SHIFTED) or (report.widest("ld"), report.widest("st")) == (
+            16,
+            16,
+        )
 
 
 def test_nvcc_builds_the_sources_that_explain_shows_with_no_warning():

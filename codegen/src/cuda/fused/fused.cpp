@@ -53,8 +53,8 @@ class PassWriter {
     const std::string sizes = sizes_.definition(entry + "_sizes");
     if (!sizes.empty()) parameters += fmt::format(",\n    const {}_sizes sizes", entry);
     const std::string header =
-        fmt::format("extern \"C\" __global__ void __launch_bounds__({}) {}({})",
-                    pass_.most_threads(), entry, parameters);
+        fmt::format("extern \"C\" __global__ void __launch_bounds__({}) {}({})", launch_bounds(),
+                    entry, parameters);
     launch.code = std::make_shared<const Code>(Code{entry, sizes + braced(header, body)});
     return launch;
   }
@@ -73,6 +73,19 @@ class PassWriter {
       if ((array == input || array == inputs) && can_overwrite(scheduled_, input)) return true;
     }
     return false;
+  }
+
+  /// Unless it is told how many blocks must fit on a multiprocessor, ptxas spills the registers of
+  /// loops of unknown length, to fit more. A long kernel may have 128 of them, and any other 64.
+  std::string launch_bounds() const {
+    const int threads = pass_.most_threads();
+    const auto is_sized = [&](const Sweep& sweep) {
+      return !sweep.walk.loops.empty() && !pass_.trips(sweep).is_static();
+    };
+    if (std::ranges::none_of(pass_.sweeps, is_sized)) return std::to_string(threads);
+    const bool is_long = kernel_.size() > 64 || pass_.kept.size() > 2 ||
+                         std::ranges::count(kernel_.values, complex128, &KernelValue::dtype) > 0;
+    return fmt::format("{}, {}", threads, (is_long ? 1 : 2) * largest_block / threads);
   }
 
   Dim team_span() const { return pass_.team * pass_.team_stride; }
