@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "graph/src/passes/passes.h"
 #include "graph/tests/traced.h"
@@ -22,6 +23,18 @@ GpuKernel only_kernel(const Shape& shape, const std::function<Tensor(const Tenso
                       DType dtype = float32) {
   return only_kernel(traced(shape, function, dtype));
 }
+
+/// The passes that run at some sizes, and the values of their numbers there.
+struct Chosen {
+  Chosen(const GpuKernel& kernel, const std::vector<std::int64_t>& at)
+      : sizes(gpu::derive_sizes(kernel.derived, at)) {
+    std::ranges::copy_if(kernel.passes, std::back_inserter(passes),
+                         [&](const Pass& pass) { return sizes(pass.runs) != 0; });
+  }
+
+  SizeValues sizes;
+  std::vector<Pass> passes;
+};
 
 std::int64_t threads(const Pass& pass) {
   return (pass.blocks() * pass.parts * pass.block_threads).value();
@@ -128,6 +141,56 @@ TEST(GpuSchedule, ATransposeGoesThroughTilesThatFitSharedMemory) {
       EXPECT_FALSE(can_overwrite(kernel, 0));
     }
   }
+}
+
+TEST(GpuSchedule, SymbolicSizesGiveTheLaunchesOfStaticOnes) {
+  const std::vector<std::function<Tensor(const Tensor&)>> functions = {
+      [](const Tensor& x) { return softmax(x); }, [](const Tensor& x) { return sum(x * x, 0); },
+      [](const Tensor& x) { return sum(x * x, 1); }};
+  for (const auto& function : functions) {
+    const GpuKernel any = only_kernel({symbol("n"), symbol("m")}, function);
+    for (const Shape& shape : std::vector<Shape>{{8192, 4096}, {1 << 20, 48}, {48, 1 << 20}}) {
+      const GpuKernel fixed = only_kernel(shape, function);
+      SCOPED_TRACE(to_string(any) + to_string(fixed));
+      // A kernel's symbols are numbered as its loops are.
+      const Chosen chosen(any, {fixed.kernel.extents[0].value(), fixed.kernel.extents[1].value()});
+      ASSERT_EQ(chosen.passes.size(), fixed.passes.size());
+      const Pass& pass = chosen.passes[0];
+      for (const auto number :
+           {&Pass::team, &Pass::team_stride, &Pass::parts, &Pass::block_threads})
+        EXPECT_EQ(chosen.sizes(pass.*number), fixed.passes[0].*number);
+      EXPECT_EQ(pass.kept, fixed.passes[0].kept);
+    }
+  }
+}
+
+TEST(GpuSchedule, ASymbolicBatchOfShortRowsIsOneLaunchWithAStaticTeam) {
+  const GpuKernel kernel =
+      only_kernel({symbol("n"), 1000}, [](const Tensor& x) { return softmax(x); });
+  ASSERT_EQ(kernel.passes.size(), 1U) << to_string(kernel);
+  EXPECT_EQ(kernel.passes[0].team, gpu::warp_threads);
+  EXPECT_FALSE(kernel.passes[0].kept.empty());
+}
+
+TEST(GpuSchedule, SymbolicPairsAreStoredOnlyWhileTheyAreFew) {
+  const Plan plan = schedule(optimise(traced({symbol("n"), symbol("d")},
+                                             [](const Tensor& x) {
+                                               const Tensor gap =
+                                                   expand_dims(x, 1) - expand_dims(x, 0);
+                                               return sum(exp(-sum(gap * gap, -1)));
+                                             })),
+                             gpu::Target{});
+  const GpuKernel& kernel = plan.gpu_kernels.at(0);
+  const auto workspace_at = [&](std::int64_t points) {
+    std::vector<std::int64_t> at;
+    for (const Dim size : std::get<KernelStep>(plan.program.steps.at(0)).sizes)
+      at.push_back(size == symbol("n") ? points : 500);
+    return Chosen(kernel, at).sizes(kernel.workspace_bytes);
+  };
+  EXPECT_GE(workspace_at(1000), 8'000'000) << to_string(kernel);
+  EXPECT_LT(workspace_at(100'000), 1 << 20) << to_string(kernel);
+  const SizeValues many({{"n", 100'000}, {"d", 500}});
+  for (const Constraint& guard : plan.program.guards) EXPECT_TRUE(many.holds(guard)) << guard.left;
 }
 
 }  // namespace
