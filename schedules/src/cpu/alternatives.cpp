@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "schedules/src/cpu/cpu_kernel.h"
 #include "schedules/src/cpu/tiling.h"
 
-// A kernel with symbols has up to three schedules: for long loops, for short ones, and for any.
+// A kernel with symbols has up to four schedules: for reducing rows of a few vectors, for long
+// loops, for short ones, and for any.
 
 namespace tenfold {
 namespace {
@@ -35,18 +37,79 @@ CpuKernel for_short_loops(const CpuKernel& first, const Substitution& hints) {
   return tile_for_cpu(first.kernel, first.target, short_vector);
 }
 
+/// The first stage that reduces each of a tile's rows, in vectors along a loop with symbols.
+std::optional<std::size_t> row_reduction(const CpuKernel& scheduled) {
+  for (std::size_t stage = 0; stage < scheduled.schedules.size(); ++stage) {
+    const StageSchedule& schedule = scheduled.schedules[stage];
+    if (!scheduled.tiled_loops.empty() && schedule.reduced.size() == 1 &&
+        schedule.reduced[0] == schedule.vector_loop &&
+        !scheduled.kernel.extents[schedule.vector_loop].is_static()) {
+      return stage;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Marks the stages for which rows of up to `length` elements along `loop` are one run.
+void mark_runs(CpuKernel& scheduled, int loop, std::int64_t length) {
+  for (StageSchedule& schedule : scheduled.schedules) {
+    const int lanes = schedule.vector_loop == loop ? schedule.lanes : 1;
+    schedule.is_one_run = !schedule.reduced.empty() && schedule.reduced[0] == loop &&
+                          !schedule.parallel && length <= longest_run * lanes;
+  }
+}
+
+/// On rows of a few vectors, to start and end a row costs as much as its elements do.
+std::optional<CpuKernel> for_short_rows(const CpuKernel& first, std::size_t stage) {
+  const int loop = first.schedules[stage].vector_loop;
+  const DType dtype = first.kernel.values[first.stages[stage].results[0]].dtype;
+  const int lanes =
+      std::min(first.schedules[stage].lanes,
+               first.target.vector_bytes() / static_cast<int>(itemsize(real_dtype(dtype))));
+  std::vector<Dim> symbols;
+  collect_symbols(first.kernel.extents[loop], symbols);
+  Substitution hints;
+  for (const Dim size : symbols) hints[to_string(size)] = 4 * lanes;
+  const HintScope scope(hints);
+  CpuKernel scheduled = tile_for_cpu(first.kernel, first.target, lanes);
+  mark_runs(scheduled, loop, longest_run * lanes);
+  if (scheduled.greatest_extent(loop) == 0) return std::nullopt;
+  return scheduled;
+}
+
+/// What to try, in order, where some loop is too short for the vectors of `first`.
+std::vector<CpuKernel> for_shorter_loops(const CpuKernel& first, const Substitution& hints) {
+  std::vector<CpuKernel> found;
+  CpuKernel for_any = tile_for_cpu(first.kernel, first.target, 1);
+  if (!reaches_further(for_any, first)) return found;
+  CpuKernel for_short = for_short_loops(first, hints);
+  if (reaches_further(for_short, first) && reaches_further(for_any, for_short)) {
+    found.push_back(std::move(for_short));
+  }
+  found.push_back(std::move(for_any));
+
+  LoopList suspects;
+  for (const int loop : members(first.sized)) {
+    if (!first.kernel.extents[loop].is_static() && first.least_extent(loop) > 1)
+      suspects.push_back(loop);
+  }
+  if (suspects.size() == 1) {
+    for (CpuKernel& other : found) mark_runs(other, suspects[0], first.least_extent(suspects[0]));
+  }
+  return found;
+}
+
 }  // namespace
 
 CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target, const Substitution& hints) {
   CpuKernel first = tile_for_cpu(std::move(kernel), target, most_lanes);
   if (first.sized == 0) return first;
-  CpuKernel for_any = tile_for_cpu(first.kernel, target, 1);
-  if (!reaches_further(for_any, first)) return first;
-  CpuKernel for_short = for_short_loops(first, hints);
-  if (reaches_further(for_short, first) && reaches_further(for_any, for_short)) {
-    first.alternatives.push_back(std::move(for_short));
+  std::vector<CpuKernel> others = for_shorter_loops(first, hints);
+  const std::optional<std::size_t> stage = row_reduction(first);
+  if (std::optional<CpuKernel> for_rows = stage ? for_short_rows(first, *stage) : std::nullopt) {
+    others.insert(others.begin(), std::exchange(first, std::move(*for_rows)));
   }
-  first.alternatives.push_back(std::move(for_any));
+  first.alternatives = std::move(others);
   return first;
 }
 

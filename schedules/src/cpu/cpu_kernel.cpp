@@ -59,6 +59,7 @@ std::string describe_schedule(const CpuKernel& scheduled) {
     }
     if (schedule.block > 1) text += fmt::format(", in blocks of {}", schedule.block);
     if (schedule.inside >= 0) text += fmt::format(", inside stage {}", schedule.inside);
+    if (schedule.is_one_run) text += ", in one run";
     if (schedule.peel) text += ", peeled";
     if (schedule.parallel) text += ", in parallel";
     if (schedule.least_threaded > 0) text += fmt::format(" from {} on", schedule.least_threaded);
@@ -75,6 +76,16 @@ std::int64_t CpuKernel::least_extent(int loop) const {
     if (schedule.vector_loop == loop) least = std::max(least, schedule.lanes);
   }
   return least;
+}
+
+std::int64_t CpuKernel::greatest_extent(int loop) const {
+  std::int64_t greatest = 0;
+  for (const StageSchedule& schedule : schedules) {
+    if (!schedule.is_one_run || schedule.reduced[0] != loop) continue;
+    const std::int64_t limit = longest_run * (schedule.vector_loop == loop ? schedule.lanes : 1);
+    greatest = greatest == 0 ? limit : std::min(greatest, limit);
+  }
+  return greatest;
 }
 
 std::int64_t CpuKernel::tile_count() const {
@@ -129,7 +140,7 @@ std::string to_string(const CpuKernel& scheduled) {
   if (scheduled.chain) return to_string(*scheduled.chain);
   std::string text = to_string(scheduled.kernel) + describe_schedule(scheduled);
   for (const CpuKernel& other : scheduled.alternatives) {
-    text += "or, where a loop is shorter than its vectors, " + describe_schedule(other);
+    text += "or, where that does not fit the sizes, " + describe_schedule(other);
   }
   return text;
 }

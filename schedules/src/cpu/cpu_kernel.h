@@ -13,6 +13,9 @@ namespace tenfold {
 
 struct Chain;
 
+/// The most terms that a float sum adds one after another.
+inline constexpr int longest_run = 32;
+
 /// How one stage runs over a tile.
 struct StageSchedule {
   /// The stage's own loops and those that it reduces, each innermost first. Its results are stored
@@ -36,6 +39,9 @@ struct StageSchedule {
   /// A reduction whose results are too many to keep, and which one other reduction reads once each,
   /// runs inside that one's innermost loop. This is the number of that stage, or -1.
   int inside = -1;
+  /// The first of `reduced` has symbols, but takes at most `longest_run` steps, so one accumulator
+  /// serves. The schedule does not fit larger sizes.
+  bool is_one_run = false;
 };
 
 /// How a kernel whose extents have symbols works out its tile when it runs. Each tiled loop in turn
@@ -73,13 +79,15 @@ struct CpuKernel {
   TileRule tile_rule = {};
   /// The longest vector that each loop may have.
   std::vector<int> lane_limits = {};
-  /// What runs instead where an extent is below `least_extent`: the first of these that fits.
+  /// What runs instead where the schedule does not fit the sizes: the first of these that fits.
   std::vector<CpuKernel> alternatives = {};
   /// If this is not null it is what runs, and of the rest only `target` counts.
   std::shared_ptr<const Chain> chain = {};
 
   /// A loop is never shorter than a vector along it.
   std::int64_t least_extent(int loop) const;
+  /// The most that the stages allow, or 0 if there is no limit.
+  std::int64_t greatest_extent(int loop) const;
   std::int64_t tiles_along(int loop) const { return (extents[loop] - 1) / tile[loop] + 1; }
   std::int64_t tile_count() const;
   /// How much of each loop a stage covers at a time.

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "schedules/src/cpu/cpu_kernel.h"
+
 namespace tenfold::halide {
 namespace {
 
 using Halide::Expr;
-
-/// The most terms that a float sum adds one after another, and the number of pieces that a
-/// reduction is cut into for threads.
-constexpr int longest_run = 32;
 
 int ceiling(int a, int b) { return (a + b - 1) / b; }
 
@@ -49,6 +47,7 @@ Expr add_digits(std::vector<Digit>& digits, std::size_t loop, Expr count, bool r
   return weight;
 }
 
+/// A reduction is cut into `longest_run` pieces for threads.
 Digits fixed_parallel_digits(const std::vector<Expr>& steps, const LoopNest& nest, bool rounds) {
   double tasks = 1.0 / nest.largest_block;
   for (const Axis& axis : nest.axes) tasks *= constant_of(axis.extent);
@@ -100,12 +99,12 @@ Digits sized_parallel_digits(const std::vector<Expr>& steps, const LoopNest& nes
 }  // namespace
 
 Digits choose_digits(const std::vector<Expr>& steps, const LoopNest& nest, bool rounds,
-                     RunTimeSizes& sizes) {
+                     bool is_one_run, RunTimeSizes& sizes) {
   if (nest.least_threaded > 0) return sized_parallel_digits(steps, nest, rounds, sizes);
   if (nest.parallel) return fixed_parallel_digits(steps, nest, rounds);
   Digits digits;
   for (std::size_t loop = 0; loop < steps.size(); ++loop)
-    add_digits(digits.serial, loop, steps[loop], rounds, sizes);
+    add_digits(digits.serial, loop, steps[loop], rounds && !(is_one_run && loop == 0), sizes);
   return digits;
 }
 

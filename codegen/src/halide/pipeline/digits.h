@@ -24,8 +24,9 @@ struct Digits {
 };
 
 /// `steps` has the iterations of each reduced loop, innermost first, and `nest` is over the
-/// results. If the reduction `rounds`, radixes are kept short.
+/// results. If the reduction `rounds`, radixes are kept short. `is_one_run` says that the first
+/// loop's steps are few, in a nest that is not parallel.
 Digits choose_digits(const std::vector<Halide::Expr>& steps, const LoopNest& nest, bool rounds,
-                     RunTimeSizes& sizes);
+                     bool is_one_run, RunTimeSizes& sizes);
 
 }  // namespace tenfold::halide

@@ -42,7 +42,7 @@ class ReductionBuilder {
   Func build() {
     LoopNest nest = reduction_.nest;
     nest.work = work_of(steps_, reduction_.lanes);
-    const auto [inner, outer] = choose_digits(steps_, nest, rounds_, sizes_);
+    const auto [inner, outer] = choose_digits(steps_, nest, rounds_, reduction_.is_one_run, sizes_);
     digits_ = inner;
     digits_.insert(digits_.end(), outer.begin(), outer.end());
     for (const Digit& digit : outer) {

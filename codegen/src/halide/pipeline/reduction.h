@@ -24,6 +24,8 @@ struct Reduction {
   int lanes = 1;
   /// Gives the edges of the first reduced loop code of their own.
   bool peel = false;
+  /// The first reduced loop has so few steps that one accumulator serves.
+  bool is_one_run = false;
   /// What to compute afresh for each vector of elements.
   std::vector<Halide::Func> inside = {};
   /// The elements to combine at the point of `nest`, given a counter for each reduced loop.

@@ -268,7 +268,8 @@ class PipelineBuilder {
     const StageSchedule& schedule = scheduled_.schedules[number];
     Reduction reduction{.name = fmt::format("stage{}", number),
                         .dtypes = dtypes_of(stage.results),
-                        .nest = nest_of(number)};
+                        .nest = nest_of(number),
+                        .is_one_run = schedule.is_one_run};
     for (const ValueId id : stage.results) reduction.ops.push_back(kernel_.values[id].op);
     for (const int loop : schedule.reduced) reduction.extents.push_back(result_.shape.tile[loop]);
     if (schedule.reduced.contains(schedule.vector_loop)) {

@@ -43,8 +43,10 @@ void follow_rule(const CpuKernel& scheduled, RunTimeSizes& sizes, TileShape& sha
 Expr fits_sizes(const CpuKernel& scheduled, RunTimeSizes& sizes) {
   Expr fits = Halide::Internal::const_true();
   for (const int loop : members(scheduled.sized)) {
-    fits = fits && sizes.of(scheduled.kernel.extents[loop]) >=
-                       static_cast<int>(scheduled.least_extent(loop));
+    const Expr extent = sizes.of(scheduled.kernel.extents[loop]);
+    fits = fits && extent >= static_cast<int>(scheduled.least_extent(loop));
+    if (const auto greatest = static_cast<int>(scheduled.greatest_extent(loop)); greatest > 0)
+      fits = fits && extent <= greatest;
   }
   return Halide::Internal::simplify(fits);
 }
