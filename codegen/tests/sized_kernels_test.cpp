@@ -38,9 +38,9 @@ Executable compiled_for(const Program& program, const std::vector<Shape>& shapes
 
 /// Around the widths of vectors, blocks and tiles, and from empty to large enough for threads.
 const std::vector<std::pair<int, int>> sizes = {
-    {0, 5},    {5, 0},    {1, 1},     {2, 3},     {3, 4},     {7, 1},     {1, 17},
-    {4, 16},   {9, 31},   {33, 32},   {5, 33},    {64, 65},   {100, 257}, {257, 100},
-    {2, 1025}, {1100, 7}, {3, 70001}, {70001, 3}, {9001, 35}, {520, 530}};
+    {0, 5},     {5, 0},     {1, 1},     {2, 3},     {3, 4},     {7, 1},     {1, 17},   {4, 16},
+    {9, 31},    {33, 32},   {5, 33},    {64, 65},   {100, 257}, {257, 100}, {2, 1025}, {1100, 7},
+    {3, 70001}, {70001, 3}, {9001, 35}, {520, 530}, {17, 256},  {16, 512},  {40, 513}};
 
 void expect_right_at_every_size(const Program& program, const std::vector<Shape>& shapes,
                                 DType dtype = float64, const Substitution& hints = {}) {
