@@ -156,9 +156,12 @@ TEST(GpuSchedule, SymbolicSizesGiveTheLaunchesOfStaticOnes) {
       const Chosen chosen(any, {fixed.kernel.extents[0].value(), fixed.kernel.extents[1].value()});
       ASSERT_EQ(chosen.passes.size(), fixed.passes.size());
       const Pass& pass = chosen.passes[0];
-      for (const auto number :
-           {&Pass::team, &Pass::team_stride, &Pass::parts, &Pass::block_threads})
+      for (const auto number : {&Pass::team, &Pass::parts, &Pass::block_threads})
         EXPECT_EQ(chosen.sizes(pass.*number), fixed.passes[0].*number);
+      // A team of one has no stride.
+      if (fixed.passes[0].team != 1) {
+        EXPECT_EQ(chosen.sizes(pass.team_stride), fixed.passes[0].team_stride);
+      }
       EXPECT_EQ(pass.kept, fixed.passes[0].kept);
     }
   }
