@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -30,17 +32,44 @@ def test_a_donated_tensor_cannot_be_used_again(donating):
     assert by.tolist() == [1, 1, 1]
 
 
-def test_donation_takes_no_new_buffer(donating):
-    def allocations():
-        statistics = tn.buffer_cache_statistics()
-        return statistics.hits + statistics.misses
+def in_place(call):
+    """The call's results, and whether it has freed no large buffer, as it would a donated one."""
+    tn.clear_buffer_cache()
+    # Each thread has some scratch.
+    with tn.ThreadScope(2):
+        return call(), tn.buffer_cache_statistics().bytes < 500_000
 
-    by = tn.ones(100_000)
-    state = donating({"w": by * 1}, by)
-    before = allocations()
-    state = donating(state, by)
-    assert allocations() == before
-    assert float(tn.max(state["w"])) == float(tn.min(state["w"])) == 7
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_the_result_lies_in_the_donated_memory_unless_that_was_exported(donating, shared):
+    w, by = tn.arange(100_003.0), tn.ones(100_003)
+    if shared:
+        np.asarray(w)
+    result, is_reused = in_place(lambda: donating({"w": w}, by))
+    assert is_reused != shared
+    np.testing.assert_array_equal(result["w"], 2 * np.arange(100_003) + 1)
+
+
+UPDATES = {
+    "rows": lambda xp, w, v: (w * 3 + v[0], v),
+    "row sums": lambda xp, w, v: (w - xp.sum(w * v, axis=1, keepdims=True), v),
+    "momentum": lambda xp, w, v: (w - (v * 2 + w), v * 2 + w),
+}
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("rows", "float32"), ("row sums", "float64"), ("momentum", "complex64")]
+)
+def test_an_update_in_place_is_made_once_where_tiles_and_vectors_overlap(name, dtype, dynamic):
+    f = tn.jit(lambda w, v: UPDATES[name](tn, w, v), dynamic=dynamic, donate_argnums=(0, 1))
+    large = (1001, 203)
+    for shape in [large, *[(3, 2), (5, 7), (3, 20_011), (9001, 5)] * dynamic]:
+        arrays = np.random.default_rng(0).integers(-4, 5, (2, *shape)).astype(dtype)
+        arrays *= 1 + 2j if arrays.dtype.kind == "c" else 1
+        results, is_reused = in_place(partial(f, *map(tn.asarray, arrays)))
+        assert is_reused or shape != large
+        np.testing.assert_array_equal(results, UPDATES[name](np, *arrays))
 
 
 def test_views_exports_and_borrowed_memory_keep_their_values(donating):

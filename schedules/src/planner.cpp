@@ -74,10 +74,11 @@ const NestedBlock& Planner::plan_nested(const Graph& graph, const Boundary& boun
   return nested_.emplace(std::move(key), NestedBlock{id, std::move(overwrites)}).first->second;
 }
 
-KernelStep Planner::add_kernel(Kernel kernel) {
+KernelStep Planner::add_kernel(Kernel kernel, const std::vector<int>& donated) {
   KernelStep step{.sizes = take_symbols(kernel)};
   const auto [known, is_new] =
-      kernel_numbers_.try_emplace(to_string(kernel), static_cast<int>(kernel_numbers_.size()));
+      kernel_numbers_.try_emplace(to_string(kernel) + (is_for_gpu() ? "" : list_to_string(donated)),
+                                  static_cast<int>(kernel_numbers_.size()));
   step.kernel = known->second;
   if (is_new) plan_.program.kernel_labels.push_back(label_of(kernel));
   Substitution names;
@@ -96,6 +97,7 @@ KernelStep Planner::add_kernel(Kernel kernel) {
   } else if (is_new) {
     plan_.kernels.push_back(
         schedule_for_cpu(std::move(kernel), std::get<CpuTarget>(target_), hinted));
+    allow_overwriting(plan_.kernels.back(), donated);
   }
   if (!step.sizes.empty()) {
     for (const Dim count : is_for_gpu() ? plan_.gpu_kernels[step.kernel].bounds
@@ -128,9 +130,9 @@ void Planner::guard(Dim left, Dim right) {
   plan_.program.guards.push_back({Constraint::Relation::LessEqual, left, right, "jit"});
 }
 
-bool Planner::can_overwrite(int number, int input) const {
-  return is_for_gpu() ? gpu::can_overwrite(plan_.gpu_kernels[number], input)
-                      : tenfold::can_overwrite(plan_.kernels[number], input);
+bool Planner::can_overwrite(int number, int input, int output) const {
+  return is_for_gpu() ? output == 0 && gpu::can_overwrite(plan_.gpu_kernels[number], input)
+                      : tenfold::can_overwrite(plan_.kernels[number], input, output);
 }
 
 int Planner::add_constant(Tensor value) {

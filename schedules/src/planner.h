@@ -74,14 +74,15 @@ class Planner {
   /// The reference lasts until another block is planned.
   StepBlock& block(BlockId id) { return plan_.program.blocks[id]; }
 
-  /// A step with no buffers yet. Equal kernels get one number.
-  KernelStep add_kernel(Kernel kernel);
+  /// A step with no buffers yet. Equal kernels get one number. It is worth some time to be able to
+  /// overwrite the `donated` inputs.
+  KernelStep add_kernel(Kernel kernel, const std::vector<int>& donated);
   /// The same for a chain, whose links have their kernels and no schedules yet.
   KernelStep add_chain(Chain chain);
   /// Makes generated kernels run only where `left <= right`.
   void guard(Dim left, Dim right);
-  /// True if a kernel would still be right with its only output in the memory of this input.
-  bool can_overwrite(int number, int input) const;
+  /// True if a kernel would still be right with this output in the memory of this input.
+  bool can_overwrite(int number, int input, int output) const;
 
   bool is_for_gpu() const { return std::holds_alternative<gpu::Target>(target_); }
 

@@ -43,6 +43,7 @@ class Drafter {
       : graph_(graph),
         placements_(placements),
         planner_(planner),
+        donated_(boundary.donated),
         buffer_of_(graph.nodes.size(), -1) {
     if (boundary.is_nested()) {
       claim_nested_results(boundary);
@@ -61,23 +62,22 @@ class Drafter {
       summary.nodes.push_back(instance.element.node);
     sort_unique(summary.nodes);
 
-    std::vector<double> loaded(lowered.inputs.size());
-    for (int input = 0; input < std::ssize(loaded); ++input)
-      loaded[input] = bytes_loaded(lowered.kernel, input);
-    KernelStep step = planner_.add_kernel(std::move(lowered.kernel));
-
     BufferUse use;
     for (int input = 0; input < std::ssize(lowered.inputs); ++input) {
       use.reads.push_back(buffer(lowered.inputs[input]));
-      summary.bytes += std::min(bytes_of(graph_[lowered.inputs[input]]), loaded[input]);
+      summary.bytes +=
+          std::min(bytes_of(graph_[lowered.inputs[input]]), bytes_loaded(lowered.kernel, input));
     }
     for (const Access& output : std::views::reverse(group.outputs())) {
       use.writes.push_back(buffer(output.node));
       summary.bytes += bytes_of(graph_[output.node]);
     }
+    KernelStep step = planner_.add_kernel(std::move(lowered.kernel), donors(lowered.inputs, use));
     for (int input = 0; input < std::ssize(use.reads); ++input) {
-      if (planner_.can_overwrite(step.kernel, input))
-        use.reusable.push_back({use.reads[input], use.writes[0]});
+      for (int output = 0; output < std::ssize(use.writes); ++output) {
+        if (planner_.can_overwrite(step.kernel, input, output))
+          use.reusable.push_back({use.reads[input], use.writes[output]});
+      }
     }
     step.buffers = use.reads;
     step.buffers.insert(step.buffers.end(), use.writes.begin(), use.writes.end());
@@ -177,6 +177,22 @@ class Drafter {
   }
 
  private:
+  /// Which inputs of a kernel are donated, and could take a result of the program that it writes.
+  std::vector<int> donors(std::span<const NodeId> inputs, const BufferUse& use) {
+    std::vector<int> found;
+    const std::vector<Buffer>& buffers = block().buffers;
+    for (int input = 0; input < std::ssize(inputs); ++input) {
+      const auto fits = [&](BufferId written) {
+        return buffers[written].home == Buffer::Home::Result &&
+               are_alike(buffers[use.reads[input]], buffers[written]);
+      };
+      if (std::ranges::binary_search(donated_, inputs[input]) &&
+          std::ranges::any_of(use.writes, fits))
+        found.push_back(input);
+    }
+    return found;
+  }
+
   StepBlock& block() { return draft_.block; }
 
   /// The step that runs a nested block says where each result goes. One that lies elsewhere is
@@ -253,6 +269,7 @@ class Drafter {
   const Graph& graph_;
   const std::vector<Placement>& placements_;
   Planner& planner_;
+  const std::vector<int>& donated_;
   std::vector<BufferId> buffer_of_;
   std::unordered_map<NodeId, std::vector<BufferId>> call_results_;
   std::vector<std::pair<NodeId, CopyStep>> result_copies_;

@@ -44,6 +44,7 @@ std::string describe_tiles(const CpuKernel& scheduled) {
     text += fmt::format(" from {} on, with room for {} counting {}", rule.least_threaded, rule.room,
                         members(rule.inner));
   }
+  if (scheduled.holds_outputs) text += ", holding outputs";
   return text + fmt::format(", for {}-byte vectors\n", scheduled.target.vector_bytes());
 }
 
@@ -114,26 +115,6 @@ std::vector<Dim> stage_bounds(const CpuKernel& scheduled) {
       bounds.push_back(most_results(other, stage));
   }
   return bounds;
-}
-
-bool can_overwrite(const CpuKernel& scheduled, int input) {
-  const Kernel& kernel = scheduled.kernel;
-  const StageSchedule& schedule = scheduled.schedules.back();
-  // The two parts of a complex element may be stored apart, with loads between them.
-  if (kernel.outputs.size() != 1 || is_complex(kernel.inputs[input]) || schedule.parallel)
-    return false;
-  // An element that is computed twice would read its own result the second time.
-  const auto is_even = [&](int loop) {
-    return scheduled.extents[loop] % scheduled.tile[loop] == 0;
-  };
-  if (scheduled.sized != 0 || !std::ranges::all_of(scheduled.tiled_loops, is_even) ||
-      (schedule.vector_loop >= 0 && scheduled.tile[schedule.vector_loop] % schedule.lanes != 0)) {
-    return false;
-  }
-  return std::ranges::none_of(kernel.values, [&](const KernelValue& value) {
-    return value.kind == KernelValue::Kind::Load && value.buffer == input &&
-           (!value.operands.empty() || value.index != kernel.outputs[0].index);
-  });
 }
 
 std::string to_string(const CpuKernel& scheduled) {

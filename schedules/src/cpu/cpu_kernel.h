@@ -73,6 +73,8 @@ struct CpuKernel {
   /// The loops that may have more than one tile, innermost first.
   LoopList tiled_loops = {};
   bool parallel_tiles = false;
+  /// A tile's outputs wait in scratch until it is done, and then each element is stored just once.
+  bool holds_outputs = false;
 
   /// The loops along which the tile is not known until the kernel runs.
   LoopSet sized = 0;
@@ -101,8 +103,11 @@ CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target, const Substit
 /// How many results each stage may keep, which 32 bits must be able to count.
 std::vector<Dim> stage_bounds(const CpuKernel& scheduled);
 
-/// True if the kernel would still be right with its only output in the memory of this input.
-bool can_overwrite(const CpuKernel& scheduled, int input);
+/// True if the kernel would still be right with this output in the memory of this input.
+bool can_overwrite(const CpuKernel& scheduled, int input, int output);
+
+/// Makes the kernel hold its outputs, if only that lets one of them overwrite one of these inputs.
+void allow_overwriting(CpuKernel& scheduled, const std::vector<int>& inputs);
 
 /// The kernel and its schedule. Everything that its machine code depends on is shown.
 std::string to_string(const CpuKernel& scheduled);

@@ -101,18 +101,29 @@ class PipelineBuilder {
     const LoopIndex& index = kernel_.outputs[stage.outputs[0]].index;
     const Expr tile_offset = index_expr(index, {std::vector<Expr>(origins_.size(), 0), -1});
     const LoopList loops = func_loops(number);
+    const bool is_held = scheduled_.holds_outputs;
+    std::vector<Expr> strides;
+    std::vector<Expr> held_strides;
+    Expr covered = 1;
+    for (const int loop : loops) {
+      strides.push_back(size(index.coefficient(loop)));
+      held_strides.push_back(covered);
+      if (is_held) covered = result_.sizes.define(covered * result_.shape.tile[loop]);
+    }
     std::vector<Halide::OutputImageParam> buffers = funcs_[number].output_buffers();
     auto buffer = buffers.begin();
     for (const int output : stage.outputs) {
-      for (const Part part : parts_of(kernel_.values[kernel_.outputs[output].value].dtype)) {
+      const int place = static_cast<int>(kernel_.inputs.size()) + output;
+      const DType dtype = kernel_.values[kernel_.outputs[output].value].dtype;
+      if (is_held) result_.held.push_back({place, dtype, tile_offset, loops, strides});
+      for (const Part part : parts_of(dtype)) {
         for (int axis = 0; axis < std::ssize(loops); ++axis) {
-          buffer->dim(axis).set_stride(size(index.coefficient(loops[axis])));
+          buffer->dim(axis).set_stride((is_held ? held_strides : strides)[axis]);
           // Halide gives the others the bounds of the first.
           if (buffer == buffers.begin())
             buffer->dim(axis).set_bounds(0, result_.shape.tile[loops[axis]]);
         }
-        result_.buffers[(buffer++)->name()] = {static_cast<int>(kernel_.inputs.size()) + output,
-                                               part, tile_offset};
+        result_.buffers[(buffer++)->name()] = {place, part, is_held ? Expr(0) : tile_offset};
       }
     }
   }

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "codegen/src/halide/pipeline/deferred_maths.h"
 #include "codegen/src/halide/pipeline/tile_shape.h"
@@ -23,6 +24,18 @@ struct BufferRole {
   Halide::Expr tile_offset = {};
 };
 
+/// An output that the pipeline stores densely in a buffer for one tile.
+struct HeldOutput {
+  /// Its place among the kernel's buffers.
+  int number = 0;
+  DType dtype = float64;
+  /// The index of the tile's first element in the output itself.
+  Halide::Expr tile_offset = {};
+  /// The loops along which the tile extends, innermost first, and the output's stride along each.
+  LoopList loops = {};
+  std::vector<Halide::Expr> strides = {};
+};
+
 /// A scheduled Halide pipeline that computes one tile of a kernel, with a Func for each stage.
 ///
 /// The loop over tiles goes round it after lowering. Halide could not otherwise share a stage
@@ -35,6 +48,8 @@ struct TilePipeline {
   TileShape shape;
   /// By Halide's name for the buffer.
   std::map<std::string, BufferRole> buffers;
+  /// Empty unless the kernel holds its outputs.
+  std::vector<HeldOutput> held;
 };
 
 /// The name of the int32 parameter that says where the tile starts along a loop.

@@ -54,8 +54,9 @@ class BufferBinder : public IRMutator {
   }
 
   Stmt store(const BufferRole& role, const Expr& value, const Expr& index) const {
-    return Store::make(buffer_name(kernel_, role.number), value, index, {},
-                       const_true(index.type().lanes()), {});
+    return Store::make(
+        pipeline_.held.empty() ? buffer_name(kernel_, role.number) : held_name(role.number), value,
+        index, {}, const_true(index.type().lanes()), {});
   }
 
  private:

@@ -120,6 +120,10 @@ Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled, const TileSha
   for (const int loop : scheduled.tiled_loops) {
     const Expr start =
         Variable::make(Halide::Int(32), "tile") / tiles % shape.tiles[loop] * shape.tile[loop];
+    if (scheduled.holds_outputs) {
+      const Expr origin = Variable::make(Halide::Int(32), origin_name(loop));
+      body = LetStmt::make(overlap_name(loop), simplify(start) - origin, body);
+    }
     body = LetStmt::make(origin_name(loop),
                          simplify(min(start, shape.extents[loop] - shape.tile[loop])), body);
     tiles = simplify(tiles * shape.tiles[loop]);

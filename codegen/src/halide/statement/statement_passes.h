@@ -36,6 +36,16 @@ Stmt expand_maths(const Stmt& tile, const DeferredMaths& maths, const Halide::Ta
 /// gives as an int64 in `bytes`. A kernel thus never allocates.
 Stmt move_to_scratch(const Stmt& tile, Halide::Expr& bytes);
 
+/// If the kernel holds its outputs, gives each a buffer for the tile, and afterwards copies from it
+/// the elements that no earlier tile has. It must come before `move_to_scratch`.
+Stmt hold_outputs(const Stmt& tile, const CpuKernel& scheduled, const TilePipeline& pipeline);
+
+/// The buffer in which the output with this place among the kernel's buffers is held.
+std::string held_name(int number);
+
+/// The int32 that says how far along a loop the tile has been moved back.
+std::string overlap_name(int loop);
+
 /// Puts the loop over tiles round the statement, and before it takes each buffer from the array.
 Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled, const TileShape& shape);
 
