@@ -26,7 +26,7 @@ Shape completed_shape(Shape shape, const Shape& operand) {
   check_size("reshape", {bool_, shape});
   const Dim known = element_count(shape);
   const Dim total = element_count(operand);
-  if (known == 0 || is_equal(total % known, 0) == Truth::No) {
+  if (!assume_less_equal("reshape", 1, known) || is_equal(total % known, 0) == Truth::No) {
     *unknown = -1;
     fail<ShapeError>(
         "reshape: no single extent in place of -1 gives shape {} the {} elements of {}", shape,
