@@ -57,6 +57,8 @@ def test_wrong_arguments_are_refused(product):
         product(tn.ones((2, 3)), tn.arange(3))
     with pytest.raises(tn.ArgumentError, match="compiled for"):
         product(tn.ones((2, 3)))
+    with pytest.raises(tn.DTypeError, match="a symbol or its name"):
+        product.output_shapes({0: 2})
 
 
 def test_transforms_see_through_it(product):

@@ -160,9 +160,42 @@ def test_transforms_of_a_dynamic_function_compile_once():
         leaf = tn.arange(float(n)).requires_grad_()
         f(leaf).backward()
         assert leaf.grad.tolist() == [3 * k * k for k in range(n)]
-        assert tn.vmap(f)(tn.ones((2, n))).tolist() == [n, n]
+        assert tn.vmap(f)(tn.ones((n - 1, n))).tolist() == [n] * (n - 1)
+        assert float(tn.jvp(f, (tn.ones(n),), (x,))[1]) == 3 * sum(range(n))
+        assert tn.hvp(f, (x,), (x,)).tolist() == [6 * k * k for k in range(n)]
         assert n == 3 or kernels_compiled() == before
     assert len(traces) == 1
+
+
+def test_unstack_has_a_trace_for_each_number_of_results():
+    f, traces = counted(tn.unstack)
+    for shape in [(2, 3), (2, 5), (3, 2)]:
+        assert [row.tolist() for row in f(tn.ones(shape))] == np.ones(shape).tolist()
+    assert len(traces) == 2
+
+
+@pytest.mark.parametrize("cache", ["traces", "derivatives", "specialisations"])
+def test_what_it_keeps_is_counted_and_may_be_cleared_or_refused(cache):
+    slope = tn.grad(tn.jit(lambda x: tn.sum(x * x * x), dynamic=True))
+
+    def kept_after_calls():
+        for n in (2, 5):
+            assert slope(tn.arange(float(n))).tolist() == [3 * k * k for k in range(n)]
+        return tn.cache_statistics(cache)
+
+    tn.clear_cache(cache)
+    first = kept_after_calls()
+    assert first.entries > 0
+    again = kept_after_calls()
+    assert (again.bytes, again.misses) == (first.bytes, first.misses)
+    assert again.hits > first.hits
+    tn.clear_cache(cache)
+    assert tn.cache_statistics(cache).bytes == 0
+    tn.set_cache_limit(cache, first.bytes // 2)
+    try:
+        assert kept_after_calls().bytes <= first.bytes // 2
+    finally:
+        tn.set_cache_limit(cache, first.limit_bytes)
 
 
 def test_the_log_names_the_argument_that_changed(log):

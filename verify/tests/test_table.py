@@ -22,6 +22,7 @@ NOT_OPS = {
     "result_type",
     "set_num_threads",
 }
+NOT_OPS |= {"compile", "symbol", "wait_for_compiles"}
 NOT_OPS |= {"graph_of", "gradcheck", "is_grad_enabled", "no_grad"}
 NOT_OPS |= {"save_executable", "load_executable", "save_graph", "load_graph"}
 NOT_OPS |= {"trace_graph", "traced_graph", "compile_graph"}
