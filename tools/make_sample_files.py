@@ -1,7 +1,7 @@
 """Writes the saved files that the tests keep, into the folder of a new version of the format.
 
 Samples that have been released are never written again, since they stand for users' files. Run it
-on the stand-in for a GPU, whose "cubins" the sample for CUDA holds:
+on the stand-in for a GPU, whose "cubins" the samples for CUDA hold:
 
     python -m verify.standin python tools/make_sample_files.py runtime/tests/files/samples/2
 """
@@ -47,6 +47,15 @@ def on_a_gpu(x: tn.Tensor) -> list[tn.Tensor]:
     return [tn.sum(square @ square), swapped[0], x.at[tn.argmax(x)].set(0)]
 
 
+def fused_on_a_gpu(x: tn.Tensor) -> tn.Tensor:
+    return x * tn.sum(x, axis=1, keepdims=True)
+
+
+def in_two_phases(x: tn.Tensor) -> tn.Tensor:
+    """The sum of the squares of as many elements as are positive, from the first on."""
+    return tn.sum(tn.dynamic_truncate(x, 0, tn.sum(x > 0)) ** 2)
+
+
 @tn.custom_jvp
 def steep(x: tn.Tensor) -> tn.Tensor:
     return x * x
@@ -72,6 +81,10 @@ def main() -> None:
     tn.save_executable(folder / "baseline.tfx", steps, targets=["baseline"])
     static = tn.trace_graph(on_a_gpu, tn.Spec(tn.float64, (3,)))
     tn.save_executable(folder / "stand_in.tfx", static, targets=["sm_90"])
+    symbolic = tn.trace_graph(fused_on_a_gpu, tn.Spec(tn.float64, ("n", "m")))
+    tn.save_executable(folder / "stand_in_symbolic.tfx", symbolic, targets=["sm_90"])
+    phases = tn.trace_graph(in_two_phases, specs[0])
+    tn.save_executable(folder / "phases.tfx", phases, targets=["baseline"])
     tn.save_graph(folder / "graph.tfg", tn.trace_graph(with_names, *specs))
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import tenfold as tn
+
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build"
 BUNDLED = ["libHalide", "libscipy_openblas", "libsleef", "libtenfold_halide", "libtenfold_runtime"]
@@ -109,3 +111,28 @@ assert tn.__version__ == importlib.metadata.version("tenfold")
 print(int(tn.jit(lambda x: tn.sum((x @ x) ** 2 + 1))(tn.ones((100, 100))) - 1e8))
 """
     check_self_contained(site, sys.executable, "-P", "-c", program, PYTHONPATH=str(site))
+
+
+def test_a_saved_program_runs_on_a_node_that_has_the_runtime_alone(prefix, tmp_path):
+    binary = build_against(prefix, ROOT / "examples" / "deployment", tmp_path / "build")
+    [runtime] = prefix.rglob("libtenfold_runtime.so")
+    node = (tmp_path / "node").resolve()
+    shutil.copytree(
+        runtime.with_name("tenfold"), node / "tenfold", ignore=shutil.ignore_patterns("*Halide*")
+    )
+    shutil.copy(runtime, node)
+    shutil.copy(binary / "run_saved", node)
+
+    def function(x):
+        square = tn.broadcast_to(tn.sum(x * x), (100, 100)) + tn.eye(100)
+        return tn.sum(square @ square)
+
+    tn.save_executable(node / "f.tfx", tn.trace_graph(function, tn.Spec(tn.float64, ("n",))))
+    alone = {"LD_LIBRARY_PATH": str(node), "PATH": str(node)}
+    assert "halide" not in run(shutil.which("ldd"), node / "run_saved", **alone).stdout.lower()
+    done = run(node / "run_saved", node / "f.tfx", "1", "2", LD_DEBUG="libs", **alone)
+    # Each row and each column sums to 501.
+    assert float(done.stdout) == 100 * 501**2
+    loaded = [Path(name) for name in re.findall(r"calling init: (.+)", done.stderr)]
+    assert not any(path.is_relative_to(prefix) or path.is_relative_to(ROOT) for path in loaded)
+    assert any("openblas" in path.name and path.is_relative_to(node) for path in loaded)

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,36 @@ def test_cpp_runs_what_python_saved_and_loads_no_compiler(for_every_cpu, cpu):
     assert "/proc/self/fd/" in done.stderr
     assert not re.search("libHalide|libtenfold_(halide|codegen)|libLLVM", done.stderr)
     assert os.fsencode(RUN_SAVED.parents[1]) not in for_every_cpu.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("target", "widest"), [("baseline", "xmm"), ("avx2", "ymm"), ("avx512", "zmm")]
+)
+def test_each_target_has_its_own_vectors_and_none_wider(target, widest, tmp_path):
+    graph = tn.trace_graph(lambda x: (x // 3) * tn.exp(x) + x, tn.Spec(tn.float32, (1000,)))
+    tn.save_executable(tmp_path / "f", graph, targets=[target])
+    contents = (tmp_path / "f").read_bytes()
+    (tmp_path / "kernel.so").write_bytes(contents[contents.index(b"\x7fELF") :])
+    command = ["objdump", "-d", "--no-show-raw-insn", tmp_path / "kernel.so"]
+    code = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert max(re.findall(r"%([xyz]mm)", code)) == widest
+    if target != "avx512":
+        assert not re.search(r"%k\d|mm(1[6-9]|[23]\d)", code)
+    if target == "baseline":
+        # AVX's mnemonics start with a v, and SSE4.1 has the one that rounds.
+        assert not re.search(r":\t(v|round)", code)
+
+
+def test_threads_run_a_loaded_executable_on_their_own_buffers(for_every_cpu):
+    loaded = tn.load_executable(for_every_cpu)
+
+    def call(n):
+        x, value, gradient = np.arange(float(n)), np.empty(()), np.empty(n)
+        loaded.run([x], [value, gradient], tn.Workspace(loaded, {"n": n}))
+        return value == (n * (n - 1) // 2) ** 2 and (gradient == 3 * x * x).all()
+
+    with ThreadPoolExecutor(4) as threads:
+        assert all(threads.map(call, range(40)))
 
 
 def test_an_empty_argument_runs_with_no_generated_kernel(for_every_cpu):

@@ -41,7 +41,8 @@ def add_library(build: Path, kit: Path) -> None:
 
 def add_programs(build: Path, kit: Path) -> None:
     """They lose their search paths, so that the kit cannot lean on the build tree unnoticed."""
-    for program in [build / "bin" / "gpu_tests", *(build / "standin").glob("*.so.*")]:
+    binaries = [build / "bin" / name for name in ("gpu_tests", "tenfold_run_saved")]
+    for program in [*binaries, *(build / "standin").glob("*.so.*")]:
         copied = kit / program.relative_to(build)
         copy(program, copied)
         subprocess.run(["strip", copied], check=True)

@@ -7,9 +7,8 @@
 // that needs more raises the version, and goes on serving the old one.
 //
 // A CPU kernel is a KernelFunction in a shared library.
-// - Its `context` is only passed on to the functions below, so KernelContext may change. With a
-// null
-//   one it writes a ScratchNeed: an int64 of bytes, and at offset 8 a bool.
+// - Its `context` is only passed on to the functions below, so KernelContext may change. Given a
+//   null one, it writes a ScratchNeed: an int64 of bytes, and at offset 8 a bool.
 // - It runs in the default floating-point mode, and its scratch is aligned to 64 bytes.
 // - It needs only the library `runtime_soname`. It imports `lasting_imports`, whose ops and dtypes
 //   are those of `lasting_number`, and functions of the C library, with no symbol version.

@@ -203,5 +203,18 @@ TEST(Files, NoMemberOfAProgramIsForgotten) {
   EXPECT_TRUE((has_members<gpu::Gemm, 8> && has_members<gpu::Work, 2>));
 }
 
+TEST(Files, NoMemberOfAnOpsAttributesIsForgotten) {
+  EXPECT_TRUE((has_members<FullAttributes, 2> && has_members<IotaAttributes, 2>));
+  EXPECT_TRUE((has_members<SizeAttributes, 1> && has_members<ConvertAttributes, 1>));
+  EXPECT_TRUE((has_members<AxesAttributes, 1> && has_members<ShapeAttributes, 1>));
+  EXPECT_TRUE((has_members<BroadcastAttributes, 2> && has_members<SliceAttributes, 3>));
+  EXPECT_TRUE((has_members<PadAttributes, 3> && has_members<CheckIndexAttributes, 3>));
+  EXPECT_TRUE((has_members<GatherAttributes, 2> && has_members<GatherDimensions, 6>));
+  EXPECT_TRUE((has_members<ScatterAttributes, 2> && has_members<ScatterDimensions, 6>));
+  EXPECT_TRUE((has_members<DotAttributes, 3> && has_members<DotDimensions, 4>));
+  EXPECT_TRUE((has_members<TransferAttributes, 1> && has_members<CompositeAttributes, 3>));
+  EXPECT_TRUE((has_members<ResultAttributes, 2> && has_members<TensorType, 3>));
+}
+
 }  // namespace
 }  // namespace tenfold

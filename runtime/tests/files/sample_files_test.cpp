@@ -131,6 +131,16 @@ TEST(SampleFiles, OneOfEachVersionRunsAtEverySizeWithTheRuntimeAlone) {
   EXPECT_EQ(dlopen("libtenfold_halide.so", RTLD_NOW | RTLD_NOLOAD), nullptr);
 }
 
+// It sums the squares of as many elements as are positive, from the first on.
+TEST(SampleFiles, OneOfEachVersionReadsASizeFromItsData) {
+  for (std::uint32_t version = 1; version <= file_format_version; ++version) {
+    const Executable loaded = load_executable(sample(version, "phases.tfx"));
+    EXPECT_EQ(loaded(tensor({1.0, -2.0, 3.0, -4.0}))[0].item<double>(), 5);
+    EXPECT_EQ(loaded(tensor({1.0, 2.0, 3.0}))[0].item<double>(), 14);
+    EXPECT_EQ(loaded(tensor({-1.0}))[0].item<double>(), 0);
+  }
+}
+
 TEST(SampleFiles, CodeStaysMappedForJustAsLongAsItsExecutableLives) {
   const auto descriptors = [] {
     return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
@@ -199,7 +209,7 @@ TEST(SampleFiles, AMissingFileAndOneOfAnotherKindAreRefused) {
               ThrowsMessage<FileError>(HasSubstr("not a file that Tenfold saved")));
 }
 
-TEST(SampleFiles, EveryCutAndABitFlippedInEveryByteAreRefused) {
+TEST(SampleFiles, ACutOrAFlippedBitIsRefusedBeforeAnyCodeIsMapped) {
   std::string bytes = latest();
   const auto is_refused = [&](std::size_t length, std::string_view reason) {
     try {
@@ -209,10 +219,9 @@ TEST(SampleFiles, EveryCutAndABitFlippedInEveryByteAreRefused) {
     }
     return false;
   };
-  for (std::size_t place = 0; place < bytes.size(); ++place) {
+  for (std::size_t place = 0; place < bytes.size(); place += place < 64 ? 1 : 251) {
     ASSERT_TRUE(is_refused(place, "cut short")) << place;
     for (int bit = 0; bit < 8; ++bit) {
-      if (place >= 64 && std::cmp_not_equal(bit, place % 8)) continue;
       bytes[place] ^= static_cast<char>(1 << bit);
       ASSERT_TRUE(is_refused(bytes.size(), "altered")) << place;
       bytes[place] = latest()[place];

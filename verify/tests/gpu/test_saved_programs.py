@@ -17,8 +17,7 @@ SAMPLES = Path(__file__).parents[3] / "runtime" / "tests" / "files" / "samples"
 
 
 def target_of(device):
-    major, minor = tn.device_info(device).compute_capability
-    return f"sm_{major}{minor}"
+    return f"sm_{tn.device_info(device).architecture}"
 
 
 def run_saved(path, *numbers):
@@ -46,10 +45,19 @@ def test_the_sample_of_each_version_runs_with_no_compiler(folder):
     assert cleared == [1, 0, 2]
 
 
+@pytest.mark.skipif(standin.on_real_gpu(), reason="the samples hold the stand-in's cubins")
+@pytest.mark.parametrize("folder", sorted(SAMPLES.glob("*")), ids=lambda folder: folder.name)
+def test_the_symbolic_sample_of_each_version_runs_at_every_size(folder, gpu):
+    loaded = tn.load_executable(folder / "stand_in_symbolic.tfx")
+    for n, m in (1, 1), (7, 5), (300, 16), (2, 9001), (1, 70_000):
+        x = np.arange(n * m).reshape(n, m) % 11.0
+        assert loaded(tn.asarray(x).to(gpu)).tolist() == (x * x.sum(1, keepdims=True)).tolist()
+
+
 def test_saving_needs_no_gpu_and_a_static_program_no_compiler(gpu, tmp_path):
     program = f"""
 import tenfold as tn
-assert tn.devices() == [tn.cpu()]
+assert list(tn.devices()) == [tn.cpu()]
 def function(x):
     square = tn.broadcast_to(x[:, None], (4, 96)).T @ (x[:, None] * tn.ones(96))
     total = tn.while_loop(lambda t: t < 1e6, lambda t: 2 * t, tn.sum(square))
@@ -73,6 +81,13 @@ def test_a_symbolic_program_serves_every_size(gpu, tmp_path):
     assert [spec.device for spec in loaded.inputs] == [gpu, tn.cpu()]
     for n in (0, 1, 300):
         assert loaded(tn.ones((n, 2), device=gpu), 0.5).tolist() == [2 * n, 3 * n]
+
+
+def test_a_symbolic_program_of_fused_kernels_needs_no_compiler(gpu, tmp_path):
+    graph = tn.trace_graph(lambda x: x * tn.sum(x), tn.Spec(tn.float64, (tn.symbol("n"),)))
+    tn.save_executable(tmp_path / "f", graph, targets=[target_of(gpu)])
+    assert run_saved(tmp_path / "f", 1, 2) == [[3, 6]]
+    assert run_saved(tmp_path / "f", *[1] * 300) == [[300] * 300]
 
 
 def test_an_extension_op_for_the_cpu_runs_inside_a_saved_program(gpu, tmp_path):
