@@ -13,8 +13,11 @@
 // - It needs only the library `runtime_soname`. It imports `lasting_imports`, whose ops and dtypes
 //   are those of `lasting_number`, and functions of the C library, with no symbol version.
 //
-// A CUDA kernel takes the pointers and the bytes of its Launch, and may write an ErrorRecord, whose
-// layout therefore lasts too. Its workspace is aligned to 256 bytes.
+// A CUDA kernel takes the pointers and the bytes of its Launch, or those that `work_for` makes of
+// its SizedLaunch. It may write an ErrorRecord, whose layout therefore lasts too. Its workspace is
+// aligned to 256 bytes.
+//
+// Kernels' own sizes go by the names that `step_symbol` and `derived_symbol` give.
 
 namespace tenfold {
 
