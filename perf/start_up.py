@@ -17,7 +17,8 @@ BUILD = Path(tn.__file__).parents[2]
 BINARY = BUILD / "bin" / "tenfold_run_saved"
 
 
-def _median_milliseconds(command: list[str | Path], status: int, rounds: int) -> float:
+def _median_milliseconds(arguments: tuple[str, ...], status: int, rounds: int) -> float:
+    command = [str(BINARY), *arguments]
     times = []
     for _ in range(rounds):
         start = time.perf_counter()
@@ -38,11 +39,11 @@ def main() -> None:
         tn.save_executable(saved, tn.trace_graph(step, tn.Spec(tn.float64, (tn.symbol("n"),))))
         for path in BINARY, BUILD / "lib" / "libtenfold_runtime.so", saved:
             print(f"{path.name:24}{path.stat().st_size / 1e3:10.0f} kB")
-        for name, command, status in (
-            ("start and exit", [BINARY], 1),
-            ("start, load, call, exit", [BINARY, saved, "1", "2", "3"], 0),
+        for name, arguments, status in (
+            ("start and exit", (), 1),
+            ("start, load, call, exit", (str(saved), "1", "2", "3"), 0),
         ):
-            print(f"{name:24}{_median_milliseconds(list(command), status, rounds):10.2f} ms")
+            print(f"{name:24}{_median_milliseconds(arguments, status, rounds):10.2f} ms")
 
 
 if __name__ == "__main__":
