@@ -66,6 +66,8 @@ Tensor eight_schools(const Tensor& position) {
   return position[1] - mu * mu * 0.02 - std::log1p(ratio) - squares * 0.5;
 }
 
+/// If it is chained, each position waits for the last gradient, as in a sampler. If not, the
+/// processor may overlap one call with the next.
 template <class Density>
 void time_gradient(benchmark::State& state, const Density& density) {
   Position position = start;
@@ -77,7 +79,11 @@ void time_gradient(benchmark::State& state, const Density& density) {
     agrees &= std::abs(gradient[i] - expected[i]) < 1e-13;
   }
   if (!agrees) return state.SkipWithError("the two gradients differ");
+  const bool is_chained = state.range(0) != 0;
   for ([[maybe_unused]] auto iteration : state) {
+    if (is_chained) {
+      for (std::size_t i = 0; i < start.size(); ++i) position[i] = start[i] + gradient[i] / 64;
+    }
     benchmark::DoNotOptimize(position);
     benchmark::DoNotOptimize(density(position, gradient));
     benchmark::DoNotOptimize(gradient);
@@ -117,8 +123,12 @@ int main(int argc, char** argv) {
   using namespace tenfold::perf;
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
-  benchmark::RegisterBenchmark("eight_schools/by_hand", gradient_by_hand);
-  benchmark::RegisterBenchmark("eight_schools/compiled", gradient_compiled);
+  benchmark::RegisterBenchmark("eight_schools/by_hand", gradient_by_hand)
+      ->ArgName("chained")
+      ->DenseRange(0, 1);
+  benchmark::RegisterBenchmark("eight_schools/compiled", gradient_compiled)
+      ->ArgName("chained")
+      ->DenseRange(0, 1);
   benchmark::RegisterBenchmark("add/same_buffers", add, 0);
   benchmark::RegisterBenchmark("add/other_buffers", add, 1);
   benchmark::RunSpecifiedBenchmarks();

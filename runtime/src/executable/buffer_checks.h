@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -59,6 +60,35 @@ class BufferChecks {
     has_moved_ = false;
     return true;
   }
+
+  /// True only if these buffers would pass with no overlap at all, for a caller that has checked
+  /// the counts. With those known, it is straight code.
+  template <std::size_t InputCount, std::size_t OutputCount>
+  [[gnu::always_inline]] bool are_plain(const InputBuffer* inputs,
+                                        const OutputBuffer* outputs) const {
+    constexpr std::size_t count = InputCount + OutputCount;
+    std::array<std::uintptr_t, count> begins;
+    const auto fits = [&](std::size_t i, const auto& buffer) {
+      begins[i] = reinterpret_cast<std::uintptr_t>(buffer.data);
+      return buffer.size == inputs_[i].size && buffer.dtype == inputs_[i].dtype && begins[i] != 0 &&
+             (begins[i] & inputs_[i].low_bits) == 0;
+    };
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!(i < InputCount ? fits(i, inputs[i]) : fits(i, outputs[i - InputCount]))) return false;
+#pragma GCC unroll 8
+      for (std::size_t j = 0; j < count; ++j) {
+        if (i < InputCount || j >= i) break;
+        if (begins[i] - begins[j] < inputs_[j].bytes || begins[j] - begins[i] < inputs_[i].bytes) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /// The next call that passes gives true.
+  void forget_last_call() { has_moved_ = true; }
 
   const Port& input(std::size_t number) const { return inputs_[number]; }
   const Port& output(std::size_t number) const { return outputs_[number]; }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -39,6 +40,7 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
         frame_{reinterpret_cast<std::byte**>(table_.data()), nullptr, nullptr, threads} {
     const Linkage& linkage = linked_.linkage();
     frame_.kernel_buffers = std::ranges::copy(linkage.initial_slots, frame_.slots).out;
+    frame_.never_allocates = true;
     frame_.arrays.reserve(linkage.most_arrays);
     reserve(linkage.program.arena_bytes.value());
     scratch_offset_ = reserve(linkage.scratch.bytes(threads));
@@ -58,23 +60,68 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
     frame_.scratch = memory + scratch_offset_;
     for (const Address& held : held_results_) frame_.slots[held.slot] = memory + held.offset;
     route_only_kernel();
+    if (only_kernel_ != nullptr && (!is_callers || bytes_ == 0)) choose_straight_call();
   }
 
-  void operator()(Inputs inputs, Outputs outputs) override {
-    const Use use(is_in_use_);
-    if (checks_(inputs, outputs)) {
-      follow(kernel_routes_);
-      kernel_ = checks_.has_overlaps() && sets_any_aside() ? nullptr : only_kernel_;
-    }
-    if (kernel_ != nullptr && !is_profiling()) [[likely]] {
-      const VectorFloatMode mode;
-      kernel_->run_on(frame_, kernel_addresses_);
-    } else {
-      run_steps();
-    }
-  }
+  void operator()(Inputs inputs, Outputs outputs) override { call_(*this, inputs, outputs); }
 
  private:
+  using Call = void (*)(CpuBufferRun&, Inputs, Outputs);
+
+  static constexpr std::size_t most_straight_inputs = 4;
+  static constexpr std::size_t most_straight_outputs = 3;
+
+  [[gnu::noinline]] static void any_call(CpuBufferRun& run, Inputs inputs, Outputs outputs) {
+    const Use use(run.is_in_use_);
+    if (run.checks_(inputs, outputs)) {
+      follow(run.kernel_routes_);
+      run.kernel_ = run.checks_.has_overlaps() && run.sets_any_aside() ? nullptr : run.only_kernel_;
+    }
+    if (run.kernel_ != nullptr && !is_profiling()) {
+      const VectorFloatMode mode;
+      run.kernel_->run_on(run.frame_, run.kernel_addresses_);
+    } else {
+      run.run_steps();
+    }
+  }
+
+  /// For one kernel on a few buffers, where loops over those would cost more than the kernel.
+  template <std::size_t InputCount, std::size_t OutputCount>
+  static void straight_call(CpuBufferRun& run, Inputs inputs, Outputs outputs) {
+    if (inputs.size() != InputCount || outputs.size() != OutputCount || is_profiling() ||
+        !run.checks_.are_plain<InputCount, OutputCount>(inputs.data(), outputs.data()))
+        [[unlikely]] {
+      return any_call(run, inputs, outputs);
+    }
+    const Use use(run.is_in_use_);
+    run.checks_.forget_last_call();
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < InputCount + OutputCount; ++i) {
+      void* const data =
+          i < InputCount ? const_cast<void*>(inputs[i].data) : outputs[i - InputCount].data;
+      *run.straight_cells_[i] = static_cast<std::byte*>(data);
+    }
+    const VectorFloatMode mode;
+    run.only_kernel_->run_on(run.frame_, run.kernel_addresses_);
+  }
+
+  void choose_straight_call() {
+    static constexpr auto calls = []<std::size_t... I>(std::index_sequence<I...>) {
+      return std::array<Call, sizeof...(I)>{
+          straight_call<I / most_straight_outputs + 1, I % most_straight_outputs + 1>...};
+    }(std::make_index_sequence<most_straight_inputs * most_straight_outputs>());
+    const std::size_t inputs = &checks_.output(0) - &checks_.input(0);
+    const std::size_t outputs = program_->program().results.size();
+    if (inputs == 0 || inputs > most_straight_inputs) return;
+    if (outputs == 0 || outputs > most_straight_outputs) return;
+    straight_cells_.fill(&unread_);
+    for (const Route& route : kernel_routes_) {
+      std::byte**& cell = straight_cells_[route.port - &checks_.input(0)];
+      if (std::exchange(cell, route.cell) != &unread_) return;
+    }
+    call_ = calls[(inputs - 1) * most_straight_outputs + outputs - 1];
+  }
+
   /// Catches most uses by two threads, at none of the cost of an atomic exchange.
   class Use {
    public:
@@ -224,6 +271,10 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
   const KernelCall* kernel_ = nullptr;
   std::byte** kernel_addresses_ = nullptr;
   std::vector<Route> kernel_routes_;
+  Call call_ = any_call;
+  /// For a straight call, where the kernel looks for each input and output, or else `unread_`.
+  std::array<std::byte**, most_straight_inputs + most_straight_outputs> straight_cells_ = {};
+  std::byte* unread_ = nullptr;
 
   std::int64_t bytes_ = 0;
   std::int64_t scratch_offset_ = 0;

@@ -144,9 +144,9 @@ class PlannedProduct final : public LibraryCall {
   }
 
   void run(Frame& frame) const override {
-    cpu_kernels::contract_as_planned(plan_, operand(0).address.in(frame),
-                                     operand(1).address.in(frame), result().in(frame),
-                                     workspace(frame), {}, {frame.scratch, frame.workers});
+    cpu_kernels::contract_as_planned(
+        plan_, operand(0).address.in(frame), operand(1).address.in(frame), result().in(frame),
+        workspace(frame), {}, {frame.scratch, frame.workers}, frame.never_allocates);
   }
 
  private:

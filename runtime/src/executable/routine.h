@@ -36,6 +36,8 @@ struct Frame {
   GpuRun* gpu = nullptr;
   /// Room for the arrays of any one extension op, which is kept so that loops do not allocate.
   std::vector<ArrayRef> arrays = {};
+  /// Whether a step must avoid allocating even where that is slower.
+  bool never_allocates = false;
 };
 
 /// Where an array starts.

@@ -165,6 +165,14 @@ void call(Gemm gemm, Gemv gemv, MatrixProduct product, const ProductScales& scal
        describe(product.c, m, n, item).value().leading);
 }
 
+bool has_avx512() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx512vl") != 0;
+#else
+  return false;
+#endif
+}
+
 void multiply_once(DType dtype, const MatrixProduct& product, const ProductScales& scales) {
   const Routines& blas = routines();
   switch (dtype) {
@@ -191,6 +199,22 @@ bool is_matrix_vector(const MatrixProduct& product) {
   // zero, and so lose their NaNs.
   if (!is_openblas) return false;
   return product.n == 1 ? !product.b.conjugate : product.m == 1 && !product.a.conjugate;
+}
+
+// OpenBLAS's AVX-512 kernels for small, real, untransposed matrices call malloc when the last
+// vector of a row would be at most half full: see dgemm_small_kernel_nn_skylakex.c.
+std::int64_t columns_to_cut_off(DType dtype, const MatrixProduct& product) {
+  if (!is_openblas || is_complex(dtype) || is_matrix_vector(product) || !has_avx512()) return 0;
+  const auto item = static_cast<std::int64_t>(itemsize(dtype));
+  const std::int64_t lanes = 64 / item;
+  const std::int64_t last = product.n % lanes;
+  if (last == 0 || last > lanes / 2 || product.k < 2 * lanes ||
+      static_cast<double>(product.m * product.n) * static_cast<double>(product.k) > 1e6 ||
+      describe(product.a, product.m, product.k, item).value().is_transposed ||
+      describe(product.b, product.k, product.n, item).value().is_transposed) {
+    return 0;
+  }
+  return product.n > lanes ? lanes / 2 + 1 : 1;
 }
 
 bool multiply(DType dtype, const MatrixProduct& product, const ProductScales& scales) {

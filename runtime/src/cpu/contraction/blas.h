@@ -21,6 +21,10 @@ bool is_matrix_vector(const MatrixProduct& product);
 /// memory.
 bool multiply(DType dtype, const MatrixProduct& product, const ProductScales& scales);
 
+/// How many of the last columns must be multiplied apart from the others, for `multiply` not to
+/// allocate. The others may need cutting again. It is 0 for most products.
+std::int64_t columns_to_cut_off(DType dtype, const MatrixProduct& product);
+
 /// How many threads may call `multiply` at once. It is 1 for a BLAS that has threads of its own.
 /// Throws UnsupportedError if the library cannot be loaded.
 int concurrent_calls();

@@ -85,7 +85,7 @@ void contract(const DotAttributes& attributes, const ArrayRef& lhs, const ArrayR
 
 void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte* rhs,
                          const ArrayRef& result, std::byte* workspace, const ProductScales& scales,
-                         const ReductionScratch& scratch) {
+                         const ReductionScratch& scratch, bool never_allocates) {
   const WorkspaceLayout layout = lay_out(plan, result);
   Storage own_workspace;
   if (workspace == nullptr && layout.bytes > 0) {
@@ -102,7 +102,7 @@ void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte*
   const std::int64_t count = count_of(result);
   std::byte* const results = plan.k_parts == 1 ? result.data : workspace + layout.partial_results;
   run_products(plan, result.dtype, operands[in_lhs], operands[in_rhs], results,
-               count * item_bytes(result), scales);
+               count * item_bytes(result), scales, never_allocates);
   if (plan.k_parts > 1) {
     reduce(Op::Sum, {results, result.dtype, Shape{plan.k_parts, count}, Strides{count, 1}}, {0},
            result, scratch);

@@ -24,7 +24,8 @@ std::int64_t contraction_workspace_bytes(const DotAttributes& attributes, const 
 ContractionPlan plan_for(const DotAttributes& attributes, const AxisGroups& groups, DType dtype);
 void contract_as_planned(const ContractionPlan& plan, std::byte* lhs, std::byte* rhs,
                          const ArrayRef& result, std::byte* workspace,
-                         const ProductScales& scales = {}, const ReductionScratch& scratch = {});
+                         const ProductScales& scales = {}, const ReductionScratch& scratch = {},
+                         bool never_allocates = false);
 
 /// What each worker needs of that scratch.
 std::int64_t contraction_scratch_bytes(const ContractionPlan& plan, const ArrayRef& result);

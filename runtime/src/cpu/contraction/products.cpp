@@ -80,9 +80,10 @@ MatrixProduct cut_off_half(MatrixProduct& product) {
 class ProductRunner {
  public:
   ProductRunner(const ContractionPlan& plan, DType dtype, const std::array<std::byte*, 3>& data,
-                std::int64_t result_bytes, const ProductScales& scales)
+                std::int64_t result_bytes, const ProductScales& scales, bool never_allocates)
       : plan_(plan),
         scales_(scales),
+        never_allocates_(never_allocates),
         dtype_(dtype),
         own_loop_(loops().product(dtype)),
         in_a_(plan.is_transposed ? in_rhs : in_lhs),
@@ -160,11 +161,21 @@ class ProductRunner {
       check_interrupt();
     }
     if (!plan_.uses_blas) return own_loop_(product);
+    while (const std::int64_t cut =
+               never_allocates_ ? blas::columns_to_cut_off(dtype_, product) : 0) {
+      call_blas(part_of(product, {0, product.m}, {product.n - cut, cut}, {0, product.k}));
+      product.n -= cut;
+    }
+    call_blas(product);
+  }
+
+  void call_blas(const MatrixProduct& product) const {
     if (!blas::multiply(dtype_, product, scales_)) multiply_without_blas(dtype_, product, scales_);
   }
 
   const ContractionPlan& plan_;
   const ProductScales& scales_;
+  bool never_allocates_;
   DType dtype_;
   ProductLoop own_loop_;
   int in_a_;
@@ -184,8 +195,9 @@ class ProductRunner {
 }  // namespace
 
 void run_products(const ContractionPlan& plan, DType dtype, std::byte* lhs, std::byte* rhs,
-                  std::byte* results, std::int64_t result_bytes, const ProductScales& scales) {
-  ProductRunner(plan, dtype, {lhs, rhs, results}, result_bytes, scales).run();
+                  std::byte* results, std::int64_t result_bytes, const ProductScales& scales,
+                  bool never_allocates) {
+  ProductRunner(plan, dtype, {lhs, rhs, results}, result_bytes, scales, never_allocates).run();
 }
 
 }  // namespace tenfold::cpu_kernels
