@@ -17,6 +17,8 @@ target_compile_options(tenfold_relay PRIVATE -O0)
 target_link_libraries(tenfold_relay PRIVATE tenfold::runtime)
 set_target_properties(tenfold_relay PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+add_subdirectory(counting)
+
 if(TENFOLD_HAS_CUDA)
   add_subdirectory(standin)
   add_dependencies(gpu_tests tenfold_standin)
