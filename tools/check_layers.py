@@ -27,7 +27,7 @@ PUBLIC_ONLY = {
 CONFINED = {re.compile(r"Halide.*\.h"): "codegen"}
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]')
-STANDARD_HEADER = re.compile(r"[a-z_]+")
+STANDARD_HEADER = re.compile(r"[a-z_]+|stddef\.h|stdint\.h")
 
 
 def is_public(path: PurePosixPath) -> bool:

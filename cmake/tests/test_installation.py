@@ -49,8 +49,9 @@ def prefix(tmp_path_factory):
     return (home / "first").rename(home / "moved prefix").resolve()
 
 
-def build_against(prefix, source, folder):
-    run("cmake", "-G", "Ninja", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+def build_against(prefix, source, folder, **environment):
+    options = ("-G", "Ninja", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", *options, **environment)
     run("cmake", "--build", folder)
     return folder
 
@@ -88,6 +89,29 @@ def test_a_backend_built_outside_the_tree_works_under_every_transform(prefix, tm
     assert printed["printed"].endswith("device=board:0)")
     assert printed["refused"].startswith("exp: the backend of board:0")
     assert printed["bytes in use"] == "8"
+
+
+@pytest.fixture(scope="module")
+def c_api_example(prefix, tmp_path_factory):
+    """The folder of its programs, and a file for them to run."""
+    home = tmp_path_factory.mktemp("c_api")
+    source = shutil.copytree(ROOT / "examples" / "c_api", home / "source")
+    cubes = tn.value_and_grad(lambda x: tn.sum(x * x * x))
+    tn.save_executable(home / "cubes.tfx", tn.compile(cubes, tn.Spec(tn.float64, ("n",))))
+    strict = {"CFLAGS": "-std=c99 -pedantic -Wall -Wextra -Werror", "FFLAGS": "-std=f2008"}
+    return build_against(prefix, source, home / "build", **strict), home / "cubes.tfx"
+
+
+@pytest.mark.parametrize("language", ["c", "fortran"])
+def test_a_program_with_no_cpp_runs_a_saved_executable(c_api_example, language):
+    if language == "fortran" and not shutil.which("gfortran"):
+        pytest.skip("gfortran is not installed")
+    folder, saved = c_api_example
+    program = folder / f"from_{language}"
+    assert [float(word) for word in run(program, saved).stdout.split()] == [36, 3, 12, 27]
+    failed = subprocess.run([program, "absent.tfx"], capture_output=True, text=True, check=False)
+    assert failed.returncode > 0
+    assert "absent.tfx" in failed.stderr
 
 
 def test_pip_installs_a_module_that_stands_alone(tmp_path):
