@@ -1,4 +1,4 @@
-// The snippet on outputs of docs/cpp.md.
+// The snippet on outputs of docs/embedding.md.
 
 #include <tenfold/contraction.h>
 #include <tenfold/creation.h>

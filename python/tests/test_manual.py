@@ -31,6 +31,11 @@ def test_cpp_snippets_come_from_examples_that_the_tests_run(code):
     assert any(code in path.read_text("utf-8") for path in ROOT.glob("examples/**/*.cpp"))
 
 
+@pytest.mark.parametrize("code", snippets("c"))
+def test_c_snippets_come_from_examples_that_the_tests_run(code):
+    assert any(code in path.read_text("utf-8") for path in ROOT.glob("examples/**/*.c"))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\(([\w./-]+\.md)\)", page.read_text("utf-8"))

@@ -81,10 +81,11 @@ def test_the_last_contraction_of_an_einsum_makes_no_temporary(order, result):
 
 
 def test_a_tensor_may_read_itself_and_what_else_sees_its_value_keeps_it():
-    x = tn.ones(1 << 16)
+    x = tn.ones(1 << 20)
     tn.clear_buffer_cache()
     tn.compute_into(x, lambda: x + x)
-    assert tn.buffer_cache_statistics().bytes == 0
+    # A second operand that is the output is read a piece at a time.
+    assert tn.buffer_cache_statistics().bytes < 8 * x.size // 10
     exported = np.asarray(x)
     tn.copy_into(x, x, alpha=2, beta=1)
     assert (exported[0], x[0].item()) == (2, 6)
