@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import tenfold as tn
-from verify.devices import fetch
+from verify.devices import OnDevice, fetch
+from verify.dynamic.check import DynamicTally
+from verify.dynamic.searches import searches
 from verify.standin.counters import counters
 from verify.tests.real_compilers import assert_nvrtc_compiles_what_has_run
 
@@ -139,6 +141,14 @@ def test_hosts_arguments_and_constants_are_uploaded_at_every_size(gpu):
         product, total = executable(tn.asarray(x, device=gpu), tn.asarray(-x))
         np.testing.assert_array_equal(fetch(product), np.outer(x, [0, 1, 3]), strict=True)
         assert (total.device, float(total)) == (tn.cpu(), -x.sum())
+
+
+@pytest.mark.parametrize("which", range(4), ids=["values", "loops", "transforms", "both"])
+def test_random_programs_are_right_at_every_size(which):
+    tally = DynamicTally(OnDevice(tn, "cuda"), most_elements=5000)
+    if failure := searches(tally)[which].run(which):
+        raise failure
+    assert tally.counts["calls"] > 5
 
 
 def test_the_real_nvrtc_compiles_every_kernel_of_these_tests():
