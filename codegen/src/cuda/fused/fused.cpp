@@ -75,6 +75,20 @@ class PassWriter {
     return false;
   }
 
+  /// True if a thread runs a reduction of symbolic length by itself.
+  bool has_sized_inner_loop() const {
+    for (ValueId id = 0; id < kernel_.size(); ++id) {
+      const auto reduces_it = [&](const Sweep& sweep) {
+        return std::ranges::count(sweep.reductions, id) != 0;
+      };
+      if (!Walk{members(kernel_.values[id].reduced)}.units(kernel_.extents).is_static() &&
+          std::ranges::none_of(pass_.sweeps, reduces_it)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /// Unless it is told how many blocks must fit on a multiprocessor, ptxas spills the registers of
   /// loops of unknown length, to fit more. A long kernel may have 128 of them, and any other 64.
   std::string launch_bounds() const {
@@ -82,8 +96,9 @@ class PassWriter {
     const auto is_sized = [&](const Sweep& sweep) {
       return !sweep.walk.loops.empty() && !pass_.trips(sweep).is_static();
     };
-    if (std::ranges::none_of(pass_.sweeps, is_sized)) return std::to_string(threads);
-    const bool is_long = kernel_.size() > 64 || pass_.kept.size() > 2 ||
+    const bool nests = has_sized_inner_loop();
+    if (!nests && std::ranges::none_of(pass_.sweeps, is_sized)) return std::to_string(threads);
+    const bool is_long = nests || kernel_.size() > 64 || pass_.kept.size() > 2 ||
                          std::ranges::count(kernel_.values, complex128, &KernelValue::dtype) > 0;
     return fmt::format("{}, {}", threads, (is_long ? 1 : 2) * largest_block / threads);
   }
