@@ -69,6 +69,8 @@ struct ValueWriter::Trips {
   int levels;
   bool is_unrolled;
   bool is_narrow;
+  /// The trips to make at a time, if it is not unrolled whole.
+  std::int64_t at_once;
 };
 
 bool ValueWriter::is_narrow(const Walk& walk) const {
@@ -105,7 +107,7 @@ std::string ValueWriter::trips_text(const std::vector<Total>& totals, const Trip
       text += "#pragma unroll\n";
     } else {
       const bool is_short = std::ranges::count(body, '\n') <= longest_unrolled_lines;
-      text += fmt::format("#pragma unroll {}\n", level == 0 && is_short ? unrolled_trips : 1);
+      text += fmt::format("#pragma unroll {}\n", level == 0 && is_short ? trips.at_once : 1);
     }
     text += braced(fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", type, counter, first,
                                end, span_of(level)),
@@ -162,8 +164,14 @@ void ValueWriter::loop(const Walk& given, const Share& share,
   if (body) body(live);
   const int levels = count_levels(trips, rounds);
   std::string text = head + close();
+  // A loop of unknown length has fewer registers to spare, and several loads a trip need fewer
+  // trips.
+  const auto loads = std::ranges::count_if(kernel_.values, [&](const KernelValue& value) {
+    return value.kind == KernelValue::Kind::Load && (value.loops & walk.set()) != 0;
+  });
+  const std::int64_t at_once = !trips.is_static() && loads > 1 ? 2 : unrolled_trips;
   const bool are_few = trips.is_static() ? trips.value() < narrow_index_limit : is_narrow(walk);
-  write(trips_text(totals, {trip, trips, levels, keeps, are_few}, std::move(text)));
+  write(trips_text(totals, {trip, trips, levels, keeps, are_few, at_once}, std::move(text)));
 
   for (std::size_t i = 0; i < totals.size(); ++i) {
     const ValueId id = reductions[i];
