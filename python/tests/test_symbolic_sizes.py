@@ -99,6 +99,36 @@ def test_the_length_of_index_vectors_may_be_a_symbol():
         compiled(x, np.zeros((3, 3), "int64"))
 
 
+def test_an_index_is_out_of_range_only_if_it_is_used():
+    f = tn.jit(lambda x, rows, columns: x[rows[:, None], columns], dynamic=True)
+    x, columns = tn.eye(3), tn.asarray([1, 7])
+    with pytest.raises(
+        tn.IndexError, match="index 7 is out of range for axis 1, whose extent is 3"
+    ):
+        f(x, tn.arange(2), columns)
+    assert f(x, tn.arange(0), columns).shape == (0, 2)
+    assert f(x, tn.arange(2), tn.asarray([1, -3])).tolist() == [[0, 1], [1, 0]]
+    assert f.cache_statistics().misses == 1
+
+
+def test_an_index_into_an_empty_axis_is_refused_even_where_it_never_runs():
+    def f(x, i):
+        return tn.cond(i < x.shape[0], lambda: x[i], lambda: -1.0)
+
+    dynamic = tn.jit(f, dynamic=True)
+    assert [float(dynamic(tn.arange(3.0), i)) for i in (2, 3)] == [2, -1]
+    for function in (tn.jit(f), dynamic):
+        with pytest.raises(tn.IndexError, match="which is empty"):
+            function(tn.ones(0), 0)
+
+
+def test_a_loop_may_stack_values_whose_extent_needs_a_constraint():
+    def f(x):
+        return tn.scan(lambda c, _: (c + 1, c), tn.pad(x, [(0, -1)]), length=2)[1]
+
+    assert tn.compile(f, spec(N))(tn.arange(3.0)).tolist() == [[0, 1], [1, 2]]
+
+
 def test_empty_reductions_keep_their_meaning():
     compiled = tn.compile(lambda x: (tn.sum(x), tn.prod(x), tn.mean(x)), spec(N))
     np.testing.assert_array_equal([float(y) for y in compiled(tn.ones(0))], [0, 1, np.nan])

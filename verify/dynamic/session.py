@@ -1,7 +1,9 @@
 """Calls one dynamic function at several sizes, and holds it to eager code and the reference."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +30,9 @@ def compiled():
 # The number of their results is an extent.
 _OPS_THAT_FIX_A_SIZE = frozenset({"unstack"})
 
+# How the log says that an extent which an op has made is 1, and has to broadcast.
+_NEEDS_INTEGERS = re.compile(r"with symbols, .* == .*, but they are (1 and \d+|\d+ and 1)\b")
+
 
 @dataclass(frozen=True)
 class Route:
@@ -44,6 +49,18 @@ VALUES = Route("dynamic", "dynamic(f)", "f")
 def _as_inexact(tensors: Sequence[Any]) -> list[Array]:
     arrays = map(fetch, tensors)
     return [x if x.dtype.kind in "fc" else x.astype(FLOAT64) for x in arrays]
+
+
+@contextmanager
+def _reasons_for_traces(tn: Any) -> Iterator[list[str]]:
+    lines, topics = list[str](), tn.log_topics()
+    tn.set_log_callback(lambda _, line: lines.append(line))
+    tn.set_log_topics("recompile")
+    try:
+        yield lines
+    finally:
+        tn.set_log_topics(topics)
+        tn.set_log_callback(None)
 
 
 def _executable(program: Program) -> str:
@@ -84,11 +101,13 @@ class Session:
             self.script.append(attempt)
             return
         self._run("before = len(traces), compiled()")
-        if error := self._error_of(call):
+        with _reasons_for_traces(self._tn) as reasons:
+            error = self._error_of(call)
+        if error:
             yield Complaint(f"{type(error).__name__}: {error}", call)
         self.script.append(call)
         self.counts["calls"] += 1
-        yield from self._needless_work(case)
+        yield from self._needless_work(case, reasons)
         yield from self._wrong(case)
         if self._route is VALUES:
             yield from self._wrong_when_compiled(case)
@@ -110,7 +129,7 @@ class Session:
             return error
         return None
 
-    def _needless_work(self, case: Case) -> Iterator[Complaint]:
+    def _needless_work(self, case: Case, reasons: Sequence[str]) -> Iterator[Complaint]:
         traces, kernels = self._scope["before"]
         traced = len(self._scope["traces"]) > traces
         is_familiar = case.degeneracy in self._served
@@ -118,8 +137,9 @@ class Session:
         # A size that has come to broadcast, or to be empty, may need integers each time.
         is_ordinary = all(x.shape[axis] == extent for x, axis, extent in case.degeneracy)
         is_ordinary &= case.outputs is not None and not ops & _OPS_THAT_FIX_A_SIZE
+        is_ordinary &= not any(map(_NEEDS_INTEGERS.search, reasons))
         if traced and is_familiar and is_ordinary:
-            yield Complaint("it is traced again", "assert len(traces) == before[0]")
+            yield Complaint(f"it is traced again: {reasons}", "assert len(traces) == before[0]")
         # An empty array has no order of axes, and a GPU compiles one-op kernels as it meets them.
         may_compile = traced or isinstance(self._tn, OnDevice)
         may_compile |= not is_familiar and any(each.borrowed for each in case.inputs)

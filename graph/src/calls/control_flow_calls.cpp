@@ -38,7 +38,10 @@ std::vector<TensorType> scan_result_types(const Graph& body, const ScanForm& for
   std::vector<TensorType> types = output_types(body);
   for (std::size_t i = form.carries; i < types.size(); ++i) {
     types[i].shape.insert(types[i].shape.begin(), form.length);
-    check_size("scan", types[i]);
+    // Passes make calls outside any trace, and symbolic extents were checked where they were made.
+    TensorType known = types[i];
+    std::ranges::replace_if(known.shape, [](Dim extent) { return !extent.is_static(); }, Dim(1));
+    check_size("scan", known);
   }
   return types;
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/sizes.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/ops/slicing.h"
@@ -13,6 +14,7 @@
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/creation.h"
+#include "tenfold/elementwise.h"
 
 namespace tenfold {
 namespace {
@@ -182,7 +184,17 @@ class IndexReader {
     if (is_empty(selection_.batch)) return;
     for (const int i : unchecked_) {
       const int axis = selection_.indexed_axes[i];
-      selection_.positions[i] = checked_positions(op_, selection_.positions[i], array_[axis], axis);
+      Tensor& positions = selection_.positions[i];
+      // This is 0 if a symbolic extent that they are repeated along turns out to be.
+      Dim used = 1;
+      const Shape& batch = selection_.batch;
+      const auto lead = static_cast<int>(batch.size()) - positions.ndim();
+      for (int k = 0; k < std::ssize(batch); ++k) {
+        if (k < lead || surely_at_most(positions.shape()[k - lead], 1))
+          used = minimum(used, batch[k]);
+      }
+      positions = checked_positions(op_, used == 1 ? positions : multiply(positions, used),
+                                    maximum(array_[axis], 1 - used), axis);
     }
   }
 
@@ -220,7 +232,8 @@ Selection select(std::string_view op, const Shape& array, std::span<const Index>
 }
 
 Tensor checked_positions(std::string_view op, const Tensor& indices, Dim extent, int axis) {
-  if (extent == 0 && !is_empty(indices.shape())) {
+  if (!surely_less(0, extent) &&
+      !assume_less_equal(op, minimum(element_count(indices.shape()), 1), extent)) {
     fail<IndexError>("{}: any index is out of range for axis {}, which is empty", op, axis);
   }
   const bool is_short =
