@@ -1,0 +1,70 @@
+"""The seeded run of symbolic shapes: one dynamic function against static ones and the reference."""
+
+import random
+from itertools import count
+
+import pytest
+
+import tenfold
+from verify.dynamic.check import TRANSFORMS, DynamicTally
+from verify.dynamic.searches import searches
+from verify.dynamic.session import VALUES
+from verify.generation.choices import Choices
+from verify.prune import prune
+from verify.tests.planted import Planted, assert_shows_the_fault
+
+PLAIN, CONTROL_FLOW, DIFFERENTIABLE = range(3)
+
+
+def first_failure(tally, kind, route, programs, first_seed=0):
+    """Only a program that has an extent to vary counts."""
+    draw = searches(tally)[kind].draw
+    for seed in count(first_seed):
+        if tally.counts[f"programs: {route.name}"] == programs:
+            return None
+        assert seed < first_seed + 20 * programs
+        if failure := tally.examine(draw(Choices(random.Random(seed).randrange)), [route]):
+            return failure
+
+
+def passed(*arguments):
+    tally = DynamicTally(tenfold, most_elements=40_000)
+    if failure := first_failure(tally, *arguments):
+        raise prune(failure)
+    return tally.counts
+
+
+def test_random_programs_are_right_at_every_size():
+    counts = passed(PLAIN, VALUES, 16)
+    assert counts["static calls"] > 10
+    assert counts["calls of an Executable"] > 5
+    assert counts["calls that traced again"] < counts["calls"] / 4
+
+
+def test_control_flow_is_right_at_every_size():
+    assert passed(CONTROL_FLOW, VALUES, 2)["calls"] > 5
+
+
+@pytest.mark.parametrize("route", TRANSFORMS, ids=lambda route: route.name)
+def test_transforms_are_right_inside_and_outside_a_dynamic_function(route):
+    assert passed(DIFFERENTIABLE, route, 2, 100 * TRANSFORMS.index(route))["elements"] > 0
+
+
+def jit_that_is_never_dynamic(f, dynamic=False):
+    return tenfold.jit(f)
+
+
+def jit_that_forgets_the_last_of_many(f, dynamic=False):
+    def spoiled(y):
+        flat = tenfold.reshape(y, (-1,))
+        return tenfold.reshape(flat.at[-1].set(False), y.shape) if y.size > 100 else y
+
+    jitted = tenfold.jit(f, dynamic=dynamic)
+    return (lambda *arguments: [spoiled(y) for y in jitted(*arguments)]) if dynamic else jitted
+
+
+@pytest.mark.parametrize("wrong", [jit_that_is_never_dynamic, jit_that_forgets_the_last_of_many])
+def test_a_planted_fault_is_found_and_its_script_reproduces_it(wrong, monkeypatch):
+    library = Planted(jit=wrong)
+    failure = first_failure(DynamicTally(library, most_elements=40_000), PLAIN, VALUES, 16)
+    assert_shows_the_fault(failure.snippet, library, monkeypatch)
