@@ -97,6 +97,12 @@ def test_run_refuses_a_wrong_array_before_it_writes(product, a, y, error):
     assert not np.any(y)
 
 
+def test_explain_counts_work_at_the_hints():
+    assert tn.explain(tn.negative, VECTOR).flops == 256
+    report = tn.explain(tn.compile(lambda a, x: -(a @ x), MATRIX, VECTOR, hints={"n": 3, "m": 5}))
+    assert (report.flops, report.bytes) == (2 * 15 + 3, 8 * (15 + 5 + 3 + 2 * 3))
+
+
 def test_explain_takes_specs_and_executables():
     assert "float64[n, m]" in tn.explain(tn.exp, MATRIX).graph
     assert tn.explain(tn.compile(tn.negative, VECTOR, hints={"m": 10})).peak_bytes == 80

@@ -198,6 +198,14 @@ def test_what_it_keeps_is_counted_and_may_be_cleared_or_refused(cache):
         tn.set_cache_limit(cache, first.limit_bytes)
 
 
+def test_a_custom_rule_serves_every_size():
+    scaled = tn.custom_vjp(lambda x: x * 2)
+    scaled.defvjp(lambda x: (x * 2, None), lambda _, g: (g * g.shape[0],))
+    f, traces = counted(lambda x: tn.sum(scaled(x)))
+    assert [tn.grad(f)(tn.ones(n)).tolist() for n in (2, 3)] == [[2, 2], [3, 3, 3]]
+    assert len(traces) == 1
+
+
 def test_the_log_names_the_argument_that_changed(log):
     @tn.jit(static_argnames="axis")
     def turn(x, axis):

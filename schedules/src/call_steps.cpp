@@ -71,6 +71,7 @@ class CallDrafter {
   ExtensionStep extension_step() {
     ExtensionStep step{std::static_pointer_cast<const BufferCall>(site_.call), site_.operands};
     for (const BufferId result : site_.results) step.results.push_back(whole(result));
+    const HintScope hinted = planner_.at_hints();
     for (const BufferView& operand : step.operands) summary_.bytes += bytes(operand);
     for (const BufferView& result : step.results) summary_.bytes += bytes(result);
     return step;
@@ -145,6 +146,7 @@ class CallDrafter {
       const auto input = static_cast<int>(boundary.inputs.size());
       if (signature.is_carry(input)) {
         boundary.inputs.push_back(DimLayout::dense(operand.shape));
+        const HintScope hinted = planner_.at_hints();
         summary_.bytes += 2 * bytes(operand);
       } else {
         step.body.bindings.push_back(input < signature.invariants

@@ -84,6 +84,9 @@ class Planner {
   /// True if a kernel would still be right with this output in the memory of this input.
   bool can_overwrite(int number, int input, int output) const;
 
+  /// While it lives, estimates are at the graph's own hints, as the figures of summaries must be.
+  HintScope at_hints() const { return HintScope(hints_); }
+
   bool is_for_gpu() const { return std::holds_alternative<gpu::Target>(target_); }
 
   int add_constant(Tensor value);

@@ -150,11 +150,13 @@ Plan schedule(const Graph& graph, const AnyTarget& target, const ScheduleOptions
   for (const Shape& strides : options.input_strides) boundary.inputs.push_back({0, strides});
   const Substitution large = large_hints(graph);
   const HintScope scope(large);
+  Substitution hints = graph.hints;
+  for (const auto& [name, size] : large) hints.emplace(name, default_hint);
   Plan plan =
-      Planner(target, graph.hints, generation_for(target, options)).plan_outermost(graph, boundary);
+      Planner(target, hints, generation_for(target, options)).plan_outermost(graph, boundary);
   if (!plan.program.guards.empty()) {
     plan.program.fallback = std::make_shared<const Program>(
-        Planner(target, graph.hints, Generation::None).plan_outermost(graph, boundary).program);
+        Planner(target, hints, Generation::None).plan_outermost(graph, boundary).program);
   }
   if (large.empty()) lay_out_memory(plan.program);
   return plan;

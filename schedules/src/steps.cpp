@@ -57,21 +57,11 @@ class Drafter {
   }
 
   void add_group(const Group& group, LoweredGroup lowered) {
-    StepSummary summary{.flops = flops(lowered.kernel)};
-    for (const Instance& instance : group.instances())
-      summary.nodes.push_back(instance.element.node);
-    sort_unique(summary.nodes);
-
+    StepSummary summary = summarise(group, lowered);
     BufferUse use;
-    for (int input = 0; input < std::ssize(lowered.inputs); ++input) {
-      use.reads.push_back(buffer(lowered.inputs[input]));
-      summary.bytes +=
-          std::min(bytes_of(graph_[lowered.inputs[input]]), bytes_loaded(lowered.kernel, input));
-    }
-    for (const Access& output : std::views::reverse(group.outputs())) {
+    for (const NodeId input : lowered.inputs) use.reads.push_back(buffer(input));
+    for (const Access& output : std::views::reverse(group.outputs()))
       use.writes.push_back(buffer(output.node));
-      summary.bytes += bytes_of(graph_[output.node]);
-    }
     KernelStep step = planner_.add_kernel(std::move(lowered.kernel), donors(lowered.inputs, use));
     for (int input = 0; input < std::ssize(use.reads); ++input) {
       for (int output = 0; output < std::ssize(use.writes); ++output) {
@@ -143,6 +133,7 @@ class Drafter {
       add_call_step(site, draft_, planner_);
       return;
     }
+    const HintScope hinted = planner_.at_hints();
     StepSummary summary{{id}, call_flops(graph_, node), bytes_of(node)};
     BufferUse use{.writes = {buffer(id)}};
     std::vector<BufferView> operands;
@@ -165,6 +156,7 @@ class Drafter {
   }
 
   Draft finish() && {
+    const HintScope hinted = planner_.at_hints();
     for (auto& [output, step] : result_copies_) {
       BufferUse use{{step.source.buffer}, {step.destination.buffer}};
       if (draft_.is_whole(step.source)) {
@@ -177,6 +169,20 @@ class Drafter {
   }
 
  private:
+  StepSummary summarise(const Group& group, const LoweredGroup& lowered) const {
+    const HintScope hinted = planner_.at_hints();
+    StepSummary summary{.flops = flops(lowered.kernel)};
+    for (const Instance& instance : group.instances())
+      summary.nodes.push_back(instance.element.node);
+    sort_unique(summary.nodes);
+    for (int input = 0; input < std::ssize(lowered.inputs); ++input) {
+      summary.bytes +=
+          std::min(bytes_of(graph_[lowered.inputs[input]]), bytes_loaded(lowered.kernel, input));
+    }
+    for (const Access& output : group.outputs()) summary.bytes += bytes_of(graph_[output.node]);
+    return summary;
+  }
+
   /// Which inputs of a kernel are donated, and could take a result of the program that it writes.
   std::vector<int> donors(std::span<const NodeId> inputs, const BufferUse& use) {
     std::vector<int> found;
