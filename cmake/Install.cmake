@@ -30,5 +30,6 @@ if(TENFOLD_BUILD_TESTS)
   # The tests build this against an installed prefix. It is named here for clang-tidy's sake.
   add_library(tenfold_consumer OBJECT EXCLUDE_FROM_ALL cmake/tests/consumer/main.cpp)
   tenfold_configure(tenfold_consumer)
+  target_compile_options(tenfold_consumer PRIVATE -UTENFOLD_COMPARES_EXPRESSIONS)
   target_link_libraries(tenfold_consumer PRIVATE tenfold::tenfold)
 endif()

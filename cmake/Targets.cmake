@@ -22,6 +22,8 @@ function(tenfold_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(${target} SYSTEM PRIVATE ${TENFOLD_BOOST_INCLUDE_DIR})
+  # See dim.h. Each library binds its own calls, so a program's inline functions never serve them.
+  target_compile_definitions(${target} PRIVATE TENFOLD_COMPARES_EXPRESSIONS)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
     -ffp-contract=off -fno-math-errno -fno-semantic-interposition)

@@ -38,10 +38,10 @@ class Dim {
 
   /// Identifies the Dim within this process, and equals `value()` if it is static.
   constexpr std::int64_t bits() const { return bits_; }
-
-  /// True if both are the same expression. `is_equal` also tells "no" from "unknown".
+#ifdef TENFOLD_COMPARES_EXPRESSIONS
+  /// In Tenfold's own code: true if both are the same expression. A program's `==` is below.
   friend constexpr bool operator==(Dim a, Dim b) = default;
-
+#endif
  private:
   friend class DimTable;
   static constexpr std::int64_t least_integer = -(std::int64_t{1} << 62);
@@ -75,3 +75,23 @@ std::string to_string(Dim dim);
 std::ostream& operator<<(std::ostream& stream, Dim dim);
 
 }  // namespace tenfold
+
+#ifndef TENFOLD_COMPARES_EXPRESSIONS
+namespace tenfold::detail {
+
+bool are_equal_in_this_trace(Dim a, Dim b);
+
+}  // namespace tenfold::detail
+
+namespace tenfold::inline guarded {
+
+/// While a function is traced, this compares the sizes' values, so that a branch on it is right. An
+/// answer that does not hold at every size comes from the hints and is checked at each call; with
+/// no hints it is a ShapeError. At any other time it compares the expressions.
+constexpr bool operator==(Dim a, Dim b) {
+  if (a.bits() == b.bits()) return true;
+  return !(a.is_static() && b.is_static()) && detail::are_equal_in_this_trace(a, b);
+}
+
+}  // namespace tenfold::inline guarded
+#endif

@@ -40,6 +40,11 @@ bool decide_equal(std::string_view asker, Dim a, Dim b) {
   return !assume_less_equal(asker, 1, maximum(a - b, b - a));
 }
 
+/// Declared in dim.h, for code that is not Tenfold's own.
+bool are_equal_in_this_trace(Dim a, Dim b) {
+  return active_interpreter() != nullptr && decide_equal("operator==", a, b);
+}
+
 std::int64_t decide_value(std::string_view asker, Dim size) {
   if (size.is_static()) return size.value();
   const std::optional<std::int64_t> value = guess(size);
