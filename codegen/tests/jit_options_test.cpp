@@ -114,6 +114,7 @@ TEST_F(JitOption, ThreadsMayMakeTheirFirstCallsAtOnce) {
   for (const bool background : {false, true}) {
     const auto f = dot({.dynamic = true, .background = background});
     std::vector<std::jthread> threads;
+    threads.reserve(8);
     for (int k = 0; k < 8; ++k) {
       threads.emplace_back([&f, k] {
         for (int n = k; n < 100; n += 8) {

@@ -227,3 +227,15 @@ def test_options_survive_pickling():
     copy = pickle.loads(pickle.dumps(tn.jit(abs, dynamic=True)))
     assert [copy(-tn.ones(n)).tolist() for n in (2, 3)] == [[1, 1], [1, 1, 1]]
     assert copy.cache_statistics().misses == 1
+
+
+def test_a_format_with_a_spec_takes_the_value_of_a_size():
+    texts = []
+
+    @tn.jit(dynamic=True)
+    def note(x):
+        texts.append(f"{x.shape[0]} is {x.shape[0]:03d}")
+        return x
+
+    note(tn.ones(4)), note(tn.ones(5))
+    assert texts == ["x_0 is 004", "x_0 is 005"]

@@ -24,7 +24,7 @@ std::string_view part_of(std::string_view bytes, std::uint64_t offset, std::uint
 template <class T>
 std::vector<T> items_in(std::string_view bytes) {
   std::vector<T> items(bytes.size() / sizeof(T));
-  if (!items.empty()) std::memcpy(items.data(), bytes.data(), items.size() * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(items.data()), items.size() * sizeof(T));
   return items;
 }
 

@@ -24,7 +24,8 @@ AxisList order_of(const Tensor& x) {
     }
   }
   std::int64_t covered = 1;
-  for (std::size_t at = order.size(); at-- > 0 && x.size(order[at]) != 1;) {
+  for (std::size_t at = order.size(); at-- > 0;) {
+    if (x.size(order[at]) == 1) break;
     if (stride(order[at]) != covered) return {};
     covered *= x.size(order[at]);
   }

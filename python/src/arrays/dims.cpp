@@ -201,6 +201,11 @@ void bind_values(nb::class_<DimObject>& type) {
           "dtype"_a = nb::none(), "copy"_a = nb::none(),
           nb::sig("def __array__(self, dtype: typing.Any = None, copy: typing.Any = None) -> "
                   "typing.Any"))
+      .def("__format__",
+           [](const DimObject& self, const nb::str& spec) -> nb::object {
+             if (nb::len(spec) == 0) return nb::cast(to_string(self.size));
+             return as_int(self.size, "format()").attr("__format__")(spec);
+           })
       .def("__hash__", hash)
       .def("__repr__", [](const DimObject& self) { return to_string(self.size); });
   // With this, NumPy's operators leave `array * n` to the Dim.

@@ -45,7 +45,8 @@ std::string_view advice_on_reading(Stands stands) {
   }
   return "is traced, so it has no value yet; use cond() or where() to branch on it and "
          "while_loop() to loop on it, return it to read it, or make the argument that it comes "
-         "from static";
+         "from static. A symbolic size is traced too once it meets / or a float: use // and "
+         "Tenfold's ops, or make that axis static";
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ class SymbolicShapes : public testing::Test, public Interpreter {
 TEST_F(SymbolicShapes, FlowThroughOpsWithNoConstraint) {
   const Tensor x = ones({n, 4 * m});
   EXPECT_EQ((x + ones({n, 1})).shape(), x.shape());
-  EXPECT_EQ(reshape(x, {n, 2, -1}).shape(), (Shape{n, 2, 2 * m}));
+  EXPECT_EQ(reshape(x, {n, 2, 2 * m}).shape(), (Shape{n, 2, 2 * m}));
   EXPECT_EQ(matmul(x, matrix_transpose(x)).shape(), (Shape{n, n}));
   EXPECT_EQ(concat({x, x}).shape(), (Shape{2 * n, 4 * m}));
   EXPECT_EQ(pad(x, {{1, 2}}).shape(), (Shape{n + 3, (4 * m) + 3}));
@@ -41,6 +41,16 @@ TEST_F(SymbolicShapes, FlowThroughOpsWithNoConstraint) {
   EXPECT_EQ(tril(x).shape(), x.shape());
   EXPECT_EQ(x.at(Slice{1}).set(0).shape(), x.shape());
   EXPECT_TRUE(constraints.empty());
+}
+
+TEST_F(SymbolicShapes, AnExtentIsInferredOnlyBesideOthersThatAreNotZero) {
+  EXPECT_EQ(reshape(ones({n, 4 * m}), {n, 2, -1}).shape(), (Shape{n, 2, 2 * m}));
+  ASSERT_EQ(constraints.size(), 1);
+  const Constraint& only = constraints[0];
+  EXPECT_EQ(is_less_equal(substitute(only.left, {{"n", 0}}), substitute(only.right, {{"n", 0}})),
+            Truth::No);
+  EXPECT_EQ(is_less_equal(substitute(only.left, {{"n", 1}}), substitute(only.right, {{"n", 1}})),
+            Truth::Yes);
 }
 
 TEST_F(SymbolicShapes, SlicesHaveTheRightCountAtEverySize) {
