@@ -53,6 +53,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", help=f"some of: {', '.join(CASES)}")
     parser.add_argument("--dtype", default="float32", choices=["float32", "float64"])
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--axis", type=int, choices=[0, 1], help="make only this one dynamic")
     parser.add_argument("--rounds", type=int, default=30, help="the best of this many calls counts")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
@@ -64,9 +65,10 @@ def main() -> None:
 
     print(f"{tn.device_info(arguments.device).name}, {tn.num_threads()} threads, {arguments.dtype}")
     print(f"{'case':<14}{'shape':>16}{'static µs':>12}{'dynamic µs':>12}{'ratio':>8}")
+    axes = True if arguments.axis is None else {0: arguments.axis}
     ratios = []
     for name in arguments.cases or CASES:
-        dynamic = tn.jit(CASES[name], dynamic=True)
+        dynamic = tn.jit(CASES[name], dynamic=axes)
         dynamic(sample(FIRST_SHAPE))
         for shape in SHAPES:
             pair = (tn.jit(CASES[name]), dynamic)
