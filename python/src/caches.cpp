@@ -77,7 +77,8 @@ void bind_disk_cache(nb::module_& module) {
 
 /// A message may hold a path, which need not be UTF-8.
 nb::object as_text(std::string_view text) {
-  return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+  return checked(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
 }
 
 void set_python_log_callback(nb::handle function) {
