@@ -30,6 +30,7 @@ struct LoopAbandoned {};
 void check_at(std::int64_t now, detail::InterruptCheck check) {
   ThreadState& state = own;
   if (state.loop_failed != nullptr && state.loop_failed->load(std::memory_order_relaxed)) {
+    // NOLINTNEXTLINE(bugprone-std-exception-baseclass): no handler of errors should catch it.
     throw LoopAbandoned();
   }
   if (now - state.last_check < time_between_interrupt_checks.count()) return;
