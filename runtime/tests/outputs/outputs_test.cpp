@@ -242,7 +242,7 @@ TEST(Outputs, WhatDoesNotFitIsRefusedBeforeAnythingIsWritten) {
                std::logic_error);
   EXPECT_REFUSED(UnsupportedError, "another compute_into", compute_into(output, [&] {
                    copy_into(output, x);
-                   return x;
+                   return Tensor(x);
                  }));
   EXPECT_EQ(memory, std::vector<double>(6, 7));
 

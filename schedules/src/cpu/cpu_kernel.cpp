@@ -108,6 +108,7 @@ std::vector<std::int64_t> CpuKernel::region(std::size_t stage) const {
 
 std::vector<Dim> stage_bounds(const CpuKernel& scheduled) {
   std::vector<Dim> bounds;
+  bounds.reserve(scheduled.stages.size());
   for (std::size_t stage = 0; stage < scheduled.stages.size(); ++stage)
     bounds.push_back(most_results(scheduled, stage));
   for (const CpuKernel& other : scheduled.alternatives) {

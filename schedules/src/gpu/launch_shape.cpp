@@ -130,14 +130,14 @@ class Shaper {
     if (spread.lanes == 1) return;
     if (!extent.is_static()) {
       spread.lane_step = sizes_.power_of_two_above(step_for(spread.lanes) + 1, warp_threads);
-      walk = spread;
+      walk = std::move(spread);
       return;
     }
     const Dim units = spread.units(kernel.extents);
     const std::int64_t elements = estimate(walk.units(kernel.extents));
     if (!surely_less(units, least_units) &&
         estimate(units) <= (elements + (elements / 8)) / spread.lanes) {
-      walk = spread;
+      walk = std::move(spread);
     }
   }
 
