@@ -20,7 +20,7 @@ struct Refusal {};
 class Fuse {
  public:
   void burn() {
-    if (left_-- == 0) throw Refusal();
+    if (left_-- == 0) throw Refusal();  // NOLINT(bugprone-std-exception-baseclass)
   }
   void light(int length) { left_ = length; }
 

@@ -20,6 +20,7 @@ bool children_work(int rounds, int stride) {
   set_num_threads(2);
   std::atomic<bool> is_right = true;
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   const std::vector<Work> kinds = light_work();
   for (std::size_t first = 0; first < 4; ++first) {
     threads.emplace_back([&, first](const std::stop_token& stop) {

@@ -16,6 +16,7 @@ struct Interrupt {};
 
 /// A new thread has never checked, so it is interrupted at its first chance.
 bool is_interrupted(const std::function<void()>& work) {
+  // NOLINTNEXTLINE(bugprone-std-exception-baseclass): a host's interrupt may be of any type.
   detail::set_interrupt_check([] { throw Interrupt(); });
   std::future<void> result = std::async(std::launch::async, work);
   result.wait();
