@@ -72,7 +72,7 @@ def test_control_flow_keeps_to_the_reference_in_every_mode():
 
 
 def test_control_flow_is_transformed_as_its_unrolled_form_is():
-    ledger = passed(EAGER_CHECKS, transformable.control_program, range(300, 320))
+    ledger = passed(EAGER_CHECKS, transformable.control_program, range(300, 322))
     assert {op for op, _, _ in ledger.coverage} >= set(CONTROL)
     assert all(ledger.skipped_share(check) < 0.15 for check in EAGER_CHECKS)
 
