@@ -38,9 +38,10 @@ Executable compiled_for(const Program& program, const std::vector<Shape>& shapes
 
 /// Around the widths of vectors, blocks and tiles, and from empty to large enough for threads.
 const std::vector<std::pair<int, int>> sizes = {
-    {0, 5},     {5, 0},     {1, 1},     {2, 3},     {3, 4},     {7, 1},     {1, 17},   {4, 16},
-    {9, 31},    {33, 32},   {5, 33},    {64, 65},   {100, 257}, {257, 100}, {2, 1025}, {1100, 7},
-    {3, 70001}, {70001, 3}, {9001, 35}, {520, 530}, {17, 256},  {16, 512},  {40, 513}};
+    {0, 5},    {5, 0},    {1, 1},     {2, 3},     {3, 4},     {7, 1},     {1, 17},
+    {4, 16},   {9, 31},   {33, 32},   {5, 33},    {64, 65},   {100, 257}, {257, 100},
+    {2, 1025}, {1100, 7}, {3, 70001}, {70001, 3}, {9001, 35}, {520, 530}, {17, 256},
+    {16, 512}, {40, 513}, {3, 48},    {191, 191}, {16, 191},  {193, 47}};
 
 void expect_right_at_every_size(const Program& program, const std::vector<Shape>& shapes,
                                 DType dtype = float64, const Substitution& hints = {}) {
@@ -102,6 +103,8 @@ TEST(SizedKernels, NestedReductionsOverPairs) {
 TEST(SizedKernels, TransposesAndReshapes) {
   expect_right_at_every_size(
       [](const Tensors& x) { return Tensors{matrix_transpose(x[0]) + x[1]}; }, {{n, m}, {m, n}});
+  expect_right_at_every_size([](const Tensors& x) { return Tensors{matrix_transpose(x[0]) * 2}; },
+                             {{n, m}}, float32);
   expect_right_at_every_size(
       [](const Tensors& x) { return Tensors{reshape(x[0] + x[1], {x[2].shape()[0]}) * x[2]}; },
       {{n, m}, {m}, {n * m}});

@@ -12,8 +12,8 @@ namespace tenfold {
 namespace {
 
 constexpr int short_vector = 4;
-/// A hint from here on allows the longest vector.
-constexpr std::int64_t long_extent = 32;
+/// The longest vector of a schedule that also has to serve loops of a few dozen elements.
+constexpr int long_vector = 32;
 
 /// True if some size is too short for the vectors of `a` and not for those of `b`.
 bool reaches_further(const CpuKernel& b, const CpuKernel& a) {
@@ -27,14 +27,14 @@ bool reaches_further(const CpuKernel& b, const CpuKernel& a) {
 CpuKernel for_short_loops(const CpuKernel& first, const Substitution& hints) {
   Substitution short_hints;
   for (const auto& [name, hint] : hints) {
-    if (hint.value() < long_extent) short_hints[name] = maximum(hint, 2);
+    if (hint.value() < long_vector) short_hints[name] = maximum(hint, 2);
   }
   if (!short_hints.empty()) {
     const HintScope scope(short_hints);
-    CpuKernel hinted = tile_for_cpu(first.kernel, first.target, most_lanes);
+    CpuKernel hinted = tile_for_cpu(first.kernel, first.target, {long_vector});
     if (reaches_further(hinted, first)) return hinted;
   }
-  return tile_for_cpu(first.kernel, first.target, short_vector);
+  return tile_for_cpu(first.kernel, first.target, {short_vector});
 }
 
 /// The first stage that reduces each of a tile's rows, in vectors along a loop with symbols.
@@ -59,7 +59,8 @@ void mark_runs(CpuKernel& scheduled, int loop, std::int64_t length) {
   }
 }
 
-/// On rows of a few vectors, to start and end a row costs as much as its elements do.
+/// On rows of a few vectors, to start and end a row costs as much as its elements do, so what
+/// is computed once a row is vectorised too.
 std::optional<CpuKernel> for_short_rows(const CpuKernel& first, std::size_t stage) {
   const int loop = first.schedules[stage].vector_loop;
   const DType dtype = first.kernel.values[first.stages[stage].results[0]].dtype;
@@ -71,7 +72,8 @@ std::optional<CpuKernel> for_short_rows(const CpuKernel& first, std::size_t stag
   Substitution hints;
   for (const Dim size : symbols) hints[to_string(size)] = 4 * lanes;
   const HintScope scope(hints);
-  CpuKernel scheduled = tile_for_cpu(first.kernel, first.target, lanes);
+  CpuKernel scheduled =
+      tile_for_cpu(first.kernel, first.target, {lanes, std::min(lanes, short_vector)});
   mark_runs(scheduled, loop, longest_run * lanes);
   if (scheduled.greatest_extent(loop) == 0) return std::nullopt;
   return scheduled;
@@ -80,7 +82,7 @@ std::optional<CpuKernel> for_short_rows(const CpuKernel& first, std::size_t stag
 /// What to try, in order, where some loop is too short for the vectors of `first`.
 std::vector<CpuKernel> for_shorter_loops(const CpuKernel& first, const Substitution& hints) {
   std::vector<CpuKernel> found;
-  CpuKernel for_any = tile_for_cpu(first.kernel, first.target, 1);
+  CpuKernel for_any = tile_for_cpu(first.kernel, first.target, {1});
   if (!reaches_further(for_any, first)) return found;
   CpuKernel for_short = for_short_loops(first, hints);
   if (reaches_further(for_short, first) && reaches_further(for_any, for_short)) {
@@ -102,13 +104,13 @@ std::vector<CpuKernel> for_shorter_loops(const CpuKernel& first, const Substitut
 }  // namespace
 
 CpuKernel schedule_for_cpu(Kernel kernel, const CpuTarget& target, const Substitution& hints) {
-  CpuKernel first = tile_for_cpu(std::move(kernel), target, most_lanes);
+  CpuKernel first = tile_for_cpu(std::move(kernel), target, {long_vector});
   if (first.sized == 0) return first;
-  std::vector<CpuKernel> others = for_shorter_loops(first, hints);
   const std::optional<std::size_t> stage = row_reduction(first);
-  if (std::optional<CpuKernel> for_rows = stage ? for_short_rows(first, *stage) : std::nullopt) {
-    others.insert(others.begin(), std::exchange(first, std::move(*for_rows)));
-  }
+  std::optional<CpuKernel> for_rows = stage ? for_short_rows(first, *stage) : std::nullopt;
+  if (for_rows) first = tile_for_cpu(std::move(first.kernel), target, {most_lanes});
+  std::vector<CpuKernel> others = for_shorter_loops(first, hints);
+  if (for_rows) others.insert(others.begin(), std::exchange(first, std::move(*for_rows)));
   first.alternatives = std::move(others);
   return first;
 }

@@ -89,6 +89,15 @@ std::int64_t CpuKernel::greatest_extent(int loop) const {
   return greatest;
 }
 
+std::int64_t CpuKernel::longest_tile(int loop) const {
+  std::int64_t share = tile_rule.room;
+  for (const int other : tiled_loops) share /= other == loop ? 1 : least_extent(other);
+  // Nearly equal parts are up to half as long again as what is wanted.
+  const std::int64_t part = 3 * std::max(share, tile_rule.least[loop]) / 2 + 1;
+  const std::int64_t lanes = tile_rule.lanes[loop];
+  return (part + lanes - 1) / lanes * lanes;
+}
+
 std::int64_t CpuKernel::tile_count() const {
   std::int64_t count = 1;
   for (const int loop : tiled_loops) count *= tiles_along(loop);

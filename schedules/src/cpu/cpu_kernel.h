@@ -90,6 +90,8 @@ struct CpuKernel {
   std::int64_t least_extent(int loop) const;
   /// The most that the stages allow, or 0 if there is no limit.
   std::int64_t greatest_extent(int loop) const;
+  /// A bound on the tile along a loop that the tile rule cuts, at any size that the schedule fits.
+  std::int64_t longest_tile(int loop) const;
   std::int64_t tiles_along(int loop) const { return (extents[loop] - 1) / tile[loop] + 1; }
   std::int64_t tile_count() const;
   /// How much of each loop a stage covers at a time.

@@ -173,15 +173,27 @@ double StageModel::time_along(int loop) const {
   return time;
 }
 
+bool StageModel::streams_along(int loop) const {
+  return std::ranges::any_of(traffic_, [&](const Traffic& traffic) {
+    return (traffic.loops & stage_.reduced) != 0 && traffic.strides[loop] == 1;
+  });
+}
+
+/// True if loads and stores, and no chain of operations, set the pace.
+bool StageModel::is_bound_by_memory(int loop) const {
+  return arithmetic_ <= 4 && (stage_.reduced == 0 || streams_along(loop));
+}
+
 /// Several machine vectors at once hide the latency of a chain of operations, until there are too
 /// few registers for them, or too much of a short loop is computed twice.
 int StageModel::lanes_along(int loop) const {
   const std::int64_t extent = scheduled_.tile[loop];
   const int vectors = stage_.reduced != 0 && arithmetic_ <= 8 ? 4 : arithmetic_ <= 400 ? 2 : 1;
-  // A loop of unknown length must not be shorter than a vector, which rules out the longest.
   if (!scheduled_.kernel.extents[loop].is_static()) {
-    return floor_power_of_two(extent, std::min({std::min(vectors, 2) * machine_lanes_, 32,
-                                                scheduled_.lane_limits[loop]}));
+    // The last vector of a loop of unknown length may repeat nearly all of the one before it.
+    const int most = has(stage_.reduced, loop) ? 4 : is_bound_by_memory(loop) ? 1 : 2;
+    const int limit = std::min(scheduled_.lane_limits[loop], most == 4 ? 64 : 32);
+    return floor_power_of_two(extent, std::min(std::min(vectors, most) * machine_lanes_, limit));
   }
   const int least = floor_power_of_two(extent, machine_lanes_);
   int lanes = floor_power_of_two(extent, std::min(vectors * machine_lanes_, 64));
@@ -195,12 +207,9 @@ int StageModel::lanes_along(int loop) const {
 /// Sums down the columns of an array in memory take long pieces of each row, which keeps the
 /// prefetcher ahead. Any other reduction keeps its accumulators in registers.
 std::int64_t StageModel::block_along(int loop, int lanes) const {
-  const bool streams = std::ranges::any_of(traffic_, [&](const Traffic& traffic) {
-    return (traffic.loops & stage_.reduced) != 0 && traffic.strides[loop] == 1;
-  });
   const std::int64_t extent = scheduled_.tile[loop];
   const std::int64_t longest =
-      streams ? 2048 / (widest_element_ * std::ssize(stage_.results)) : lanes;
+      streams_along(loop) ? 2048 / (widest_element_ * std::ssize(stage_.results)) : lanes;
   if (has(scheduled_.sized, loop)) return std::max<std::int64_t>(longest / lanes, 1) * lanes;
   std::int64_t best = lanes;
   const auto cost = [&](std::int64_t block) {
@@ -228,7 +237,8 @@ StageSchedule StageModel::choose() const {
     schedule.block = block_along(loop, schedule.lanes);
   }
   // Peeling copies the body, which a masked last vector is worth only if the body is short.
-  schedule.peel = has(edged_, loop) || (has(stage_.reduced, loop) && arithmetic_ <= 16);
+  schedule.peel = has(edged_, loop) || (has(stage_.reduced, loop) && arithmetic_ <= 16) ||
+                  (stage_.reduced == 0 && has(scheduled_.sized, loop) && is_bound_by_memory(loop));
   return schedule;
 }
 

@@ -52,6 +52,8 @@ class StageModel {
   /// The loop with this stride, forwards or backwards, or -1.
   static int loop_with_stride(const Traffic& traffic, std::int64_t stride);
   double time_along(int loop) const;
+  bool streams_along(int loop) const;
+  bool is_bound_by_memory(int loop) const;
   int lanes_along(int loop) const;
   std::int64_t block_along(int loop, int lanes) const;
 

@@ -53,9 +53,9 @@ std::int64_t balanced(std::int64_t extent, std::int64_t wanted, std::int64_t lan
 }
 
 /// Keeps the stages that take little time from asking for a longer loop than the others do.
-void limit_lanes(CpuKernel& scheduled, const std::vector<StageModel>& models) {
+void limit_lanes(CpuKernel& scheduled, const std::vector<StageModel>& models, int least) {
   const double slowest = std::ranges::max_element(models, {}, &StageModel::time)->time();
-  for (const int loop : members(scheduled.sized)) scheduled.lane_limits[loop] = 1;
+  for (const int loop : members(scheduled.sized)) scheduled.lane_limits[loop] = least;
   for (std::size_t i = 0; i < models.size(); ++i) {
     const StageSchedule& schedule = scheduled.schedules[i];
     if (schedule.vector_loop < 0 || 16 * models[i].time() < slowest) continue;
@@ -85,10 +85,12 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
   std::vector<std::int64_t> lanes(extents.size(), 1);
   LoopSet contiguous = 0;
   LoopSet inner_loops = 0;
+  int heavy_stages = 0;
   for (std::size_t i = 0; i < models.size(); ++i) {
     const LoopSet own = scheduled.stages[i].scope() & ~shared;
     if (iterations(extents, own) > iterations(extents, inner_loops)) inner_loops = own;
     if (16 * models[i].time() < slowest.time()) continue;
+    ++heavy_stages;
     contiguous |= models[i].contiguous_loops();
     if (const StageSchedule& schedule = scheduled.schedules[i]; schedule.vector_loop >= 0) {
       const int loop = schedule.vector_loop;
@@ -102,10 +104,10 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
     for (const StageModel& model : models) model.lengthen_runs(least, transposed_bytes / element);
   }
 
-  // Stages pass values through the first-level cache. A single stage only needs a tile that is long
-  // enough to hide the cost of starting it.
+  // Stages pass values through the first-level cache. One that takes nearly all the time only needs
+  // a tile that is long enough to hide the cost of starting it.
   const auto bytes = static_cast<double>(scheduled.target.first_cache_bytes);
-  double room = (models.size() > 1 ? bytes / 4 : 2 * bytes) / element / inner;
+  double room = (heavy_stages > 1 ? bytes / 4 : 2 * bytes) / element / inner;
   const std::int64_t threaded = least_threaded(iterations(extents, shared) * inner, time);
   if (scheduled.sized != 0) {
     room = std::min(room, std::max(static_cast<double>(threaded) / 4, 256.0) / inner);
@@ -219,18 +221,18 @@ void thread_stages(CpuKernel& scheduled, const std::vector<double>& times) {
 
 }  // namespace
 
-CpuKernel tile_for_cpu(Kernel kernel, const CpuTarget& target, int lane_limit) {
+CpuKernel tile_for_cpu(Kernel kernel, const CpuTarget& target, LaneLimits limits) {
   CpuKernel scheduled{.kernel = std::move(kernel), .target = target};
   for (const Dim extent : scheduled.kernel.extents) {
     if (!extent.is_static()) scheduled.sized |= only(static_cast<int>(scheduled.extents.size()));
     scheduled.extents.push_back(std::max<std::int64_t>(estimate(extent), 2));
-    scheduled.lane_limits.push_back(extent.is_static() ? most_lanes : lane_limit);
+    scheduled.lane_limits.push_back(extent.is_static() ? most_lanes : limits.most);
   }
   scheduled.stages = find_stages(scheduled.kernel);
   scheduled.tile = scheduled.extents;
   stage_transposes(scheduled);
   const std::vector<StageModel> whole = schedule_stages(scheduled);
-  limit_lanes(scheduled, whole);
+  limit_lanes(scheduled, whole, limits.for_light_stages);
   double time = 0;
   for (const StageModel& model : whole) time += model.time();
   choose_tile(scheduled, whole, time);

@@ -99,7 +99,7 @@ class ReductionBuilder {
       if (loop > 0 || is_const(tail))
         counters[loop] = min(likely(counters[loop]), steps_[loop] - 1);
     }
-    const Expr is_whole = counters[0] < steps_[0] - 1;
+    const Expr is_whole = counters[0] < sizes_.define(extent / lanes);
     counters[0] *= lanes;
     if (is_ragged) counters[0] = min(likely(counters[0]), extent - lanes);
     counters[0] += lane;

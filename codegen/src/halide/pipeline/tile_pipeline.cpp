@@ -257,6 +257,13 @@ class PipelineBuilder {
     return nest;
   }
 
+  /// Reading across rows takes one instruction less for each element if their length is a constant.
+  Expr stored_row(int loop, const Expr& extent) const {
+    if (!has(scheduled_.sized, loop) || !scheduled_.tiled_loops.contains(loop)) return extent;
+    const std::int64_t longest = scheduled_.longest_tile(loop);
+    return longest <= 2 * scheduled_.tile_rule.least[loop] ? static_cast<int>(longest) : extent;
+  }
+
   Func map(std::size_t number) {
     LoopNest nest = nest_of(number);
     nest.peel = scheduled_.schedules[number].peel;
@@ -267,7 +274,7 @@ class PipelineBuilder {
     const Stage& stage = scheduled_.stages[number];
     const int line = 64 / func.types()[0].bytes();
     if (stage.kind == Stage::Kind::Temporary && nest.axes.size() > 1) {
-      const Expr& row = nest.axes[0].extent;
+      const Expr row = stored_row(func_loops(number)[0], nest.axes[0].extent);
       func.bound_storage(nest.axes[0].var,
                          result_.sizes.define(row + select(row % (2 * line) == 0, line, 0)));
     }

@@ -118,8 +118,9 @@ Stmt loop_over_tiles(const Stmt& tile, const CpuKernel& scheduled, const TileSha
   Stmt body = tile;
   Expr tiles = 1;
   for (const int loop : scheduled.tiled_loops) {
-    const Expr start =
-        Variable::make(Halide::Int(32), "tile") / tiles % shape.tiles[loop] * shape.tile[loop];
+    Expr number = Variable::make(Halide::Int(32), "tile") / tiles;
+    if (loop != scheduled.tiled_loops.back()) number = number % shape.tiles[loop];
+    const Expr start = number * shape.tile[loop];
     if (scheduled.holds_outputs) {
       const Expr origin = Variable::make(Halide::Int(32), origin_name(loop));
       body = LetStmt::make(overlap_name(loop), simplify(start) - origin, body);
