@@ -23,8 +23,8 @@ add_custom_command(TARGET tenfold_python POST_BUILD
 
 # Only a wheel asks for this component, with the package's folder as the prefix.
 install(TARGETS tenfold_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
-install(FILES ${package}/__init__.pyi ${package}/py.typed
-        DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY ${package}/ DESTINATION . COMPONENT python EXCLUDE_FROM_ALL
+        FILES_MATCHING PATTERN *.pyi PATTERN py.typed)
 file(GLOB nanobind_licence ${nanobind_folder}-*.dist-info/licenses/LICENSE)
 install(FILES ${nanobind_licence} RENAME nanobind.txt
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences COMPONENT python EXCLUDE_FROM_ALL)

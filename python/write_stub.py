@@ -1,10 +1,12 @@
-"""Writes the type stub of the built module into its folder, which is the only argument."""
+"""Writes the type stubs of the built package into its folder, which is the only argument."""
 
 import ast
 import builtins
 import importlib
 import sys
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from nanobind.stubgen import StubGen
 
@@ -12,6 +14,8 @@ from nanobind.stubgen import StubGen
 HEADER = """# mypy: disable-error-code="override, assignment"
 import builtins
 import typing
+import numpy.typing
+import tenfold
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 _Result = typing.TypeVar("_Result", covariant=True)
@@ -38,17 +42,33 @@ def qualify_builtins(stub: ast.Module, shadowed: set[str]) -> None:
                 node.id = f"builtins.{node.id}"
 
 
-def main() -> None:
-    package = Path(sys.argv[1])
-    sys.path.insert(0, str(package.parent))
-    module = importlib.import_module(package.name)
+def named_tuple(kind: type[Any]) -> ast.stmt:
+    """nanobind would show its fields as untyped. All of them are tensors."""
+    body = [repr(kind.__doc__), *(f"{field}: tenfold.Tensor" for field in kind._fields)]
+    return ast.parse(f"class {kind.__name__}(typing.NamedTuple): {'; '.join(body)}").body[0]
+
+
+def stub_of(module: ModuleType) -> str:
     # nanobind takes a name that ends in an underscore, such as requires_grad_, for a private one.
     generator = StubGen(module, include_private=True)
     generator.put(module)
     stub = ast.parse(generator.get())
+    for place, node in enumerate(stub.body):
+        if isinstance(node, ast.ClassDef) and hasattr(kind := vars(module)[node.name], "_fields"):
+            stub.body[place] = named_tuple(kind)
     qualify_builtins(stub, set(vars(module)) & set(vars(builtins)))
     annotate_variadic_parameters(stub)
-    (package / "__init__.pyi").write_text(HEADER + ast.unparse(stub) + "\n", encoding="utf-8")
+    return HEADER + ast.unparse(stub) + "\n"
+
+
+def main() -> None:
+    package = Path(sys.argv[1])
+    sys.path.insert(0, str(package.parent))
+    module = importlib.import_module(package.name)
+    (package / "__init__.pyi").write_text(stub_of(module), encoding="utf-8")
+    for name, part in vars(module).items():
+        if isinstance(part, ModuleType) and part.__name__ == f"{package.name}.{name}":
+            (package / f"{name}.pyi").write_text(stub_of(part), encoding="utf-8")
     (package / "py.typed").touch()
 
 

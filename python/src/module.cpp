@@ -7,6 +7,7 @@
 #include "python/src/files/files.h"
 #include "python/src/ops/outputs.h"
 #include "python/src/signals.h"
+#include "python/src/submodules.h"
 #include "python/src/threads.h"
 
 namespace tenfold::python {
@@ -60,4 +61,5 @@ NB_MODULE(tenfold, module) {
   bind_transforms(module);
   bind_extension(module);
   bind_files(module);
+  bind_linalg(module);
 }

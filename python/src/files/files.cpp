@@ -12,6 +12,7 @@
 #include "python/src/files/saved_trees.h"
 #include "python/src/jit/executables.h"
 #include "python/src/transforms/callbacks.h"
+#include "tenfold/library_extensions.h"
 #include "tenfold/load_executable.h"
 #include "tenfold/save_executable.h"
 #include "tenfold/trace_graph.h"
@@ -83,7 +84,7 @@ auto load_from(const std::string& op, nb::handle source, const Load& load) {
 }
 
 std::vector<Extension> to_extensions(const std::string& op, nb::handle source) {
-  std::vector<Extension> extensions;
+  std::vector<Extension> extensions = library_extensions();
   for (const nb::handle item : items_of(source, "a list of extension ops")) {
     if (!nb::isinstance<Extension>(item)) {
       throw DTypeError(op + ": `extensions` holds a " + class_name(item) + ", not an Extension");

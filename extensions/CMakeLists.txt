@@ -1,0 +1,8 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/tests/")
+tenfold_library(extensions ${sources})
+target_link_libraries(tenfold_extensions
+  PUBLIC tenfold::runtime tenfold::graph tenfold::autodiff
+  PRIVATE ${CMAKE_DL_LIBS})
+
+tenfold_tests(extensions tenfold::tenfold)

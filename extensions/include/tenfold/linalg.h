@@ -1,0 +1,7 @@
+#pragma once
+
+// Linear algebra on the last two axes of a tensor. The axes before those are a batch, and the
+// batches of two operands broadcast. Bools and integers give float64.
+
+#include "tenfold/linalg/factorisations.h"
+#include "tenfold/linalg/solve.h"

@@ -1,0 +1,10 @@
+#include "python/src/submodules.h"
+
+namespace tenfold::python {
+
+void bind_linalg(nb::module_& package) {
+  nb::module_ module = package.def_submodule(
+      "linalg", "Linear algebra on the last two axes. The axes before those are a batch.");
+}
+
+}  // namespace tenfold::python
