@@ -8,9 +8,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
+#include <utility>
 #include <vector>
 
 #include "runtime/src/core/fail.h"
+#include "tenfold/gpu_library.h"
 
 namespace tenfold::gpu {
 namespace {
@@ -104,3 +106,16 @@ void* find_symbol(void* library, std::string_view name, const char* symbol) {
 }
 
 }  // namespace tenfold::gpu
+
+namespace tenfold {
+
+GpuLibrary::GpuLibrary(std::string name, const std::string& file)
+    : name_(std::move(name)), handle_(gpu::open_toolkit_library(name_, file)) {}
+
+bool GpuLibrary::has(const char* symbol) const { return dlsym(handle_, symbol) != nullptr; }
+
+void* GpuLibrary::address_of(const char* symbol) const {
+  return gpu::find_symbol(handle_, name_, symbol);
+}
+
+}  // namespace tenfold
