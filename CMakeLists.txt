@@ -20,6 +20,7 @@ option(TENFOLD_WITH_CUDA "Build the GPU back end, if the CUDA toolkit's headers 
 option(TENFOLD_SANITIZE_THREADS "Instrument the libraries and guest_stress for ThreadSanitizer" OFF)
 option(TENFOLD_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 set(TENFOLD_CBLAS_LIBRARY "" CACHE FILEPATH "A CBLAS library to use in place of the private OpenBLAS")
+set(TENFOLD_LAPACK_LIBRARY "" CACHE FILEPATH "The LAPACK to go with it, if that library has none")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)

@@ -45,6 +45,11 @@ endif()
 
 if(TENFOLD_CBLAS_LIBRARY)
   target_link_libraries(tenfold_runtime PRIVATE tenfold_blas)
+  if(TENFOLD_LAPACK_LIBRARY)
+    # Its routines are found by name at run time, so the linker sees no use of it.
+    target_link_libraries(tenfold_runtime PRIVATE
+      -Wl,--push-state,--no-as-needed ${TENFOLD_LAPACK_LIBRARY} -Wl,--pop-state)
+  endif()
 else()
   # The private OpenBLAS is loaded from the folder `tenfold` beside the library, here as it is once
   # installed.

@@ -1,3 +1,4 @@
+#include "python/src/linalg/bindings.h"
 #include "python/src/submodules.h"
 
 namespace tenfold::python {
@@ -5,6 +6,7 @@ namespace tenfold::python {
 void bind_linalg(nb::module_& package) {
   nb::module_ module = package.def_submodule(
       "linalg", "Linear algebra on the last two axes. The axes before those are a batch.");
+  bind_factorisations(module);
 }
 
 }  // namespace tenfold::python

@@ -1,6 +1,7 @@
 #include "runtime/src/cpu/contraction/blas.h"
 
 #include <cblas.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <complex>
@@ -53,6 +54,10 @@ const PrivateLibrary& library() {
   reinterpret_cast<decltype(&TENFOLD_BLAS(name))>( \
       library().symbol(TENFOLD_QUOTE(TENFOLD_BLAS(name))))
 
+void* find(const std::string& name) {
+  return library().symbol((TENFOLD_QUOTE(TENFOLD_BLAS_PREFIX) + name).c_str());
+}
+
 /// Returns how many threads may call it at once.
 int set_up_threads() {
   if (library().is_shared()) return 1;
@@ -68,6 +73,16 @@ constexpr bool is_openblas = false;
 constexpr CBLAS_TRANSPOSE conjugate_only = CblasNoTrans;
 
 #define TENFOLD_FIND(name) &TENFOLD_BLAS(name)
+
+void* find(const std::string& name) {
+  void* const address = dlsym(RTLD_DEFAULT, name.c_str());
+  if (address == nullptr) {
+    fail<UnsupportedError>(
+        "the BLAS that Tenfold was built with has no {}; name a LAPACK in TENFOLD_LAPACK_LIBRARY",
+        name);
+  }
+  return address;
+}
 
 int set_up_threads() { return 1; }
 
@@ -237,6 +252,11 @@ bool multiply(DType dtype, const MatrixProduct& product, const ProductScales& sc
     }
   }
   return true;
+}
+
+void* symbol(const std::string& name) {
+  routines();
+  return find(name);
 }
 
 int concurrent_calls() { return routines().concurrent_calls; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "runtime/src/core/product_scales.h"
 #include "runtime/src/cpu/loops/loops.h"
 #include "tenfold/dtype.h"
@@ -24,6 +26,9 @@ bool multiply(DType dtype, const MatrixProduct& product, const ProductScales& sc
 /// How many of the last columns must be multiplied apart from the others, for `multiply` not to
 /// allocate. The others may need cutting again. It is 0 for most products.
 std::int64_t columns_to_cut_off(DType dtype, const MatrixProduct& product);
+
+/// The address of a function, by its standard name. Throws UnsupportedError if there is none.
+void* symbol(const std::string& name);
 
 /// How many threads may call `multiply` at once. It is 1 for a BLAS that has threads of its own.
 /// Throws UnsupportedError if the library cannot be loaded.

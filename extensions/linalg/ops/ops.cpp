@@ -1,0 +1,151 @@
+#include "extensions/linalg/ops/ops.h"
+
+#include "extensions/linalg/cpu/kernels.h"
+#include "extensions/linalg/ops/shapes.h"
+
+namespace tenfold::linalg::ops {
+namespace {
+
+/// Every kernel loops over the leading axes.
+std::vector<Tensor> over_batch(const BatchContext& context) {
+  return context.op()(context.batched_operands(), context.attributes());
+}
+
+}  // namespace
+
+const Extension& svd() {
+  static const Extension op({
+      .name = "tenfold.linalg.svd",
+      .shape = shapes::svd,
+      .cpu = cpu::svd,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& svdvals() {
+  static const Extension op({
+      .name = "tenfold.linalg.svdvals",
+      .shape = shapes::svdvals,
+      .cpu = cpu::svd,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& eigh() {
+  static const Extension op({
+      .name = "tenfold.linalg.eigh",
+      .shape = shapes::eigh,
+      .cpu = cpu::eigh,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& eigvalsh() {
+  static const Extension op({
+      .name = "tenfold.linalg.eigvalsh",
+      .shape = shapes::eigvalsh,
+      .cpu = cpu::eigh,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& eig() {
+  static const Extension op({
+      .name = "tenfold.linalg.eig",
+      .shape = shapes::eig,
+      .cpu = cpu::eig,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& eigvals() {
+  static const Extension op({
+      .name = "tenfold.linalg.eigvals",
+      .shape = shapes::eigvals,
+      .cpu = cpu::eig,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& qr() {
+  static const Extension op({
+      .name = "tenfold.linalg.qr",
+      .shape = shapes::qr,
+      .cpu = cpu::qr,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& qr_pivoted() {
+  static const Extension op({
+      .name = "tenfold.linalg.qr_pivoted",
+      .shape = shapes::qr_pivoted,
+      .cpu = cpu::qr,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& lu() {
+  static const Extension op({
+      .name = "tenfold.linalg.lu",
+      .shape = shapes::lu,
+      .cpu = cpu::lu,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& lu_full_pivot() {
+  static const Extension op({
+      .name = "tenfold.linalg.lu_full_pivot",
+      .shape = shapes::lu_full_pivot,
+      .cpu = cpu::lu_full_pivot,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& cholesky() {
+  static const Extension op({
+      .name = "tenfold.linalg.cholesky",
+      .shape = shapes::cholesky,
+      .cpu = cpu::cholesky,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& lu_solve() {
+  static const Extension op({
+      .name = "tenfold.linalg.lu_solve",
+      .shape = shapes::lu_solve,
+      .cpu = cpu::lu_solve,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+const Extension& triangular_solve() {
+  static const Extension op({
+      .name = "tenfold.linalg.triangular_solve",
+      .shape = shapes::triangular_solve,
+      .cpu = cpu::triangular_solve,
+      .batch = over_batch,
+  });
+  return op;
+}
+
+std::vector<Extension> all() {
+  return {svd(),        svdvals(), eigh(),          eigvalsh(), eig(),      eigvals(),         qr(),
+          qr_pivoted(), lu(),      lu_full_pivot(), cholesky(), lu_solve(), triangular_solve()};
+}
+
+}  // namespace tenfold::linalg::ops

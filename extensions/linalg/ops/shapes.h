@@ -1,0 +1,23 @@
+#pragma once
+
+#include "tenfold/extension.h"
+
+// The shape rules of ops.h.
+
+namespace tenfold::linalg::shapes {
+
+ResultSpecs svd(const ShapeContext& context);
+ResultSpecs svdvals(const ShapeContext& context);
+ResultSpecs eigh(const ShapeContext& context);
+ResultSpecs eigvalsh(const ShapeContext& context);
+ResultSpecs eig(const ShapeContext& context);
+ResultSpecs eigvals(const ShapeContext& context);
+ResultSpecs qr(const ShapeContext& context);
+ResultSpecs qr_pivoted(const ShapeContext& context);
+ResultSpecs lu(const ShapeContext& context);
+ResultSpecs lu_full_pivot(const ShapeContext& context);
+ResultSpecs cholesky(const ShapeContext& context);
+ResultSpecs lu_solve(const ShapeContext& context);
+ResultSpecs triangular_solve(const ShapeContext& context);
+
+}  // namespace tenfold::linalg::shapes

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "python/src/conversions.h"
+#include "python/src/gil.h"
+
+namespace tenfold::python {
+
+// Each adds one part of `tenfold.linalg`.
+
+void bind_factorisations(nb::module_& module);
+
+/// Calls `compute`, and lets other threads run meanwhile unless its operands are tiny. The cost
+/// of a factorisation grows faster than its operands' size, so the bar is that of a contraction.
+template <class Compute>
+auto factoring(const Tensor& a, const Tensor& b, Compute compute) {
+  const Unlocked others_run(Work::of_all_pairs(a, b).is_large());
+  return compute();
+}
+template <class Compute>
+auto factoring(const Tensor& a, Compute compute) {
+  return factoring(a, a, compute);
+}
+
+/// A real number that may be left out.
+inline std::optional<double> optional_real(nb::handle source) {
+  if (source.is_none()) return std::nullopt;
+  const double value = PyFloat_AsDouble(source.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return value;
+}
+
+}  // namespace tenfold::python
