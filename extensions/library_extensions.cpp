@@ -1,5 +1,6 @@
 #include "tenfold/library_extensions.h"
 
+#include "extensions/fft/transform.h"
 #include "extensions/linalg/ops/ops.h"
 
 namespace tenfold {
@@ -7,6 +8,9 @@ namespace tenfold {
 std::vector<Extension> library_extensions() {
   std::vector<Extension> all;
   for (const Extension& op : linalg::ops::all()) all.push_back(op);
+  for (const fft::Kind kind : {fft::Kind::Complex, fft::Kind::FromReal, fft::Kind::ToReal}) {
+    all.push_back(fft::op(kind));
+  }
   return all;
 }
 

@@ -9,6 +9,7 @@ namespace tenfold::python {
 
 // Each adds one module, such as `tenfold.linalg`, to the package.
 
+void bind_fft(nb::module_& package);
 void bind_linalg(nb::module_& package);
 
 /// A named tuple of tensors, for a function with several results. The class lasts for good.

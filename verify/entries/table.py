@@ -6,6 +6,7 @@ from verify.entries.dynamic_sizes import DYNAMIC_SIZES
 from verify.entries.einsum import EINSUM
 from verify.entries.elementwise import ARITHMETIC, FUNCTIONS, LOGIC
 from verify.entries.entry import Entry
+from verify.entries.fourier import FOURIER
 from verify.entries.gather_scatter import GATHER_SCATTER
 from verify.entries.indexing import CHECKED, DYNAMIC_SLICES, SLICING
 from verify.entries.movement import ASSEMBLIES, VIEWS
@@ -22,6 +23,7 @@ FAMILIES: dict[str, list[Entry]] = {
     "indexing": [*CHECKED, *DYNAMIC_SLICES, *GATHER_SCATTER],
     "contractions": [*CONTRACTIONS, EINSUM],
     "creation": CREATION,
+    "signals": FOURIER,
 }
 
 ENTRIES = {entry.name: entry for family in FAMILIES.values() for entry in family}

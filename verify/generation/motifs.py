@@ -23,6 +23,7 @@ FAMILY_WEIGHTS = {
     "indexing": 4,
     "contractions": 3,
     "creation": 1,
+    "signals": 1,
 }
 
 

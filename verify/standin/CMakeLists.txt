@@ -41,3 +41,8 @@ tenfold_standin_library(cublas ${major} cublas/calls.cpp cublas/gemm.cpp)
 tenfold_standin_library(nvrtc ${major} nvrtc.cpp)
 target_link_libraries(tenfold_standin_cublas PRIVATE tenfold_standin_cuda)
 target_link_libraries(tenfold_standin_nvrtc PRIVATE tenfold_standin_cuda)
+
+file(STRINGS ${TENFOLD_CUDA_INCLUDE_DIR}/cufft.h cufft_major REGEX "^#define CUFFT_VER_MAJOR ")
+string(REGEX MATCH "[0-9]+" cufft_major "${cufft_major}")
+tenfold_standin_library(cufft ${cufft_major} cufft/calls.cpp cufft/transform.cpp)
+target_link_libraries(tenfold_standin_cufft PRIVATE tenfold_standin_cuda)

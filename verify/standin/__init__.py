@@ -3,6 +3,7 @@
 driver/     libcuda: contexts, lazy streams, guarded memory, modules and graphs
 kernels/    builds a kernel's source with g++, and runs its threads as fibers
 cublas/     the matrix products
+cufft/      Fourier transforms, from their definition
 nvrtc.cpp   gives a "cubin" that holds the source
 
 It shows neither speed, nor races between blocks, nor the rounding of NVIDIA's maths functions.

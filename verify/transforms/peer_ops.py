@@ -128,6 +128,10 @@ def _with_slope(function: Callable[[Any], Any], slope: Callable[[Any], Any]) -> 
     return wrapped
 
 
+def _fourier(x: Any, name: str, *arguments: Any) -> Any:
+    return getattr(jnp.fft, name)(x, *arguments)
+
+
 def _tanh_slope(x: Any) -> Any:
     decay = jnp.exp(-2 * jnp.where(jnp.real(x) < 0, -x, x))
     return 4 * decay / (1 + decay) ** 2
@@ -154,6 +158,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "erf": jax.lax.erf,
     "erfc": jax.lax.erfc,
     "expm1": _with_slope(jnp.expm1, jnp.exp),
+    **dict.fromkeys(["fft.complex", "fft.from_real", "fft.to_real", "fft.shift"], _fourier),
     "gather": _gather,
     "gelu": partial(jax.nn.gelu, approximate=False),
     "gelu_tanh": jax.nn.gelu,

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "runtime/src/core/fail.h"
+#include "tenfold/instruction_set.h"
 
 namespace tenfold {
 namespace {
@@ -41,6 +42,11 @@ InstructionSet greatest_allowed() {
 InstructionSet instruction_set() {
   static const InstructionSet chosen = std::min(best_supported(), greatest_allowed());
   return chosen;
+}
+
+std::string_view instruction_set_name() {
+  constexpr std::string_view names[] = {"baseline", "avx2", "avx512"};
+  return names[static_cast<int>(instruction_set())];
 }
 
 }  // namespace tenfold

@@ -6,6 +6,7 @@
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/custom/custom.h"
+#include "runtime/src/memory/queued_memory.h"
 #include "runtime/src/ops/foreign_memory.h"
 #include "runtime/src/ops/leaf_updates.h"
 #include "runtime/src/outputs/overlap.h"
@@ -15,12 +16,20 @@
 #include "runtime/src/primitives/size_checks.h"
 #include "runtime/src/threads/interrupts.h"
 #include "tenfold/elementwise.h"
+#include "tenfold/extension.h"
+#include "tenfold/kernel_memory.h"
 
 namespace tenfold {
 
 struct OutputParts {
   static Tensor* handle(const Output& output) { return output.handle_; }
   static const Tensor& memory(const Output& output) { return output.memory_; }
+  static Output over(Tensor memory) {
+    Output output(memory);
+    output.handle_ = nullptr;
+    output.memory_ = std::move(memory);
+    return output;
+  }
 };
 
 namespace outputs {
@@ -143,6 +152,22 @@ Output::Output(void* data, DType dtype, const Shape& shape, const Strides& strid
 
 Output::Output(void* data, DType dtype, const Shape& shape, Order order)
     : Output(data, dtype, shape, strides_for("Output", dtype, shape, order)) {}
+
+Tensor kernel_tensor(const BufferContext& context, const void* data, DType dtype,
+                     const Shape& shape, const Strides& strides) {
+  return borrow_as(context.op().name(), data, dtype, shape, strides, context.device(),
+                   queued_memory_owner());
+}
+
+Output kernel_output(const BufferContext& context, void* data, DType dtype, const Shape& shape,
+                     const Strides& strides) {
+  Tensor memory = kernel_tensor(context, data, dtype, shape, strides);
+  if (outputs::may_overlap_itself(array_of(memory, "kernel_output"))) {
+    fail<ArgumentError>("{}: elements of shape {} with strides {} may share memory",
+                        context.op().name(), shape, strides);
+  }
+  return OutputParts::over(std::move(memory));
+}
 
 void compute_into(const Output& output, const std::function<Tensor()>& function,
                   const OutputOptions& options) {
