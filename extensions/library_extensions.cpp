@@ -2,6 +2,7 @@
 
 #include "extensions/fft/transform.h"
 #include "extensions/linalg/ops/ops.h"
+#include "extensions/linalg/rules/rules.h"
 
 namespace tenfold {
 
@@ -11,6 +12,7 @@ std::vector<Extension> library_extensions() {
   for (const fft::Kind kind : {fft::Kind::Complex, fft::Kind::FromReal, fft::Kind::ToReal}) {
     all.push_back(fft::op(kind));
   }
+  for (const Extension& op : linalg::rules::ops()) all.push_back(op);
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include "extensions/linalg/cpu/kernels.h"
 #include "extensions/linalg/ops/shapes.h"
+#include "extensions/linalg/rules/rules.h"
 
 namespace tenfold::linalg::ops {
 namespace {
@@ -18,6 +19,7 @@ const Extension& svd() {
       .name = "tenfold.linalg.svd",
       .shape = shapes::svd,
       .cpu = cpu::svd,
+      .jvp = rules::svd,
       .batch = over_batch,
   });
   return op;
@@ -28,6 +30,7 @@ const Extension& svdvals() {
       .name = "tenfold.linalg.svdvals",
       .shape = shapes::svdvals,
       .cpu = cpu::svd,
+      .jvp = rules::svdvals,
       .batch = over_batch,
   });
   return op;
@@ -38,6 +41,7 @@ const Extension& eigh() {
       .name = "tenfold.linalg.eigh",
       .shape = shapes::eigh,
       .cpu = cpu::eigh,
+      .jvp = rules::eigh,
       .batch = over_batch,
   });
   return op;
@@ -48,6 +52,7 @@ const Extension& eigvalsh() {
       .name = "tenfold.linalg.eigvalsh",
       .shape = shapes::eigvalsh,
       .cpu = cpu::eigh,
+      .jvp = rules::eigvalsh,
       .batch = over_batch,
   });
   return op;
@@ -58,6 +63,7 @@ const Extension& eig() {
       .name = "tenfold.linalg.eig",
       .shape = shapes::eig,
       .cpu = cpu::eig,
+      .jvp = rules::eig,
       .batch = over_batch,
   });
   return op;
@@ -68,6 +74,7 @@ const Extension& eigvals() {
       .name = "tenfold.linalg.eigvals",
       .shape = shapes::eigvals,
       .cpu = cpu::eig,
+      .jvp = rules::eigvals,
       .batch = over_batch,
   });
   return op;
@@ -78,6 +85,7 @@ const Extension& qr() {
       .name = "tenfold.linalg.qr",
       .shape = shapes::qr,
       .cpu = cpu::qr,
+      .jvp = rules::qr,
       .batch = over_batch,
   });
   return op;
@@ -88,6 +96,7 @@ const Extension& qr_pivoted() {
       .name = "tenfold.linalg.qr_pivoted",
       .shape = shapes::qr_pivoted,
       .cpu = cpu::qr,
+      .jvp = rules::qr_pivoted,
       .batch = over_batch,
   });
   return op;
@@ -98,6 +107,7 @@ const Extension& lu() {
       .name = "tenfold.linalg.lu",
       .shape = shapes::lu,
       .cpu = cpu::lu,
+      .jvp = rules::lu,
       .batch = over_batch,
   });
   return op;
@@ -108,6 +118,7 @@ const Extension& lu_full_pivot() {
       .name = "tenfold.linalg.lu_full_pivot",
       .shape = shapes::lu_full_pivot,
       .cpu = cpu::lu_full_pivot,
+      .jvp = rules::lu_full_pivot,
       .batch = over_batch,
   });
   return op;
@@ -118,6 +129,7 @@ const Extension& cholesky() {
       .name = "tenfold.linalg.cholesky",
       .shape = shapes::cholesky,
       .cpu = cpu::cholesky,
+      .jvp = rules::cholesky,
       .batch = over_batch,
   });
   return op;
@@ -128,6 +140,9 @@ const Extension& lu_solve() {
       .name = "tenfold.linalg.lu_solve",
       .shape = shapes::lu_solve,
       .cpu = cpu::lu_solve,
+      .linear = {{3}},
+      .jvp = rules::lu_solve,
+      .transpose = rules::lu_solve_transpose,
       .batch = over_batch,
   });
   return op;
@@ -138,6 +153,9 @@ const Extension& triangular_solve() {
       .name = "tenfold.linalg.triangular_solve",
       .shape = shapes::triangular_solve,
       .cpu = cpu::triangular_solve,
+      .linear = {{1}},
+      .jvp = rules::triangular_solve,
+      .transpose = rules::triangular_solve_transpose,
       .batch = over_batch,
   });
   return op;
