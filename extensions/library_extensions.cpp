@@ -1,6 +1,7 @@
 #include "tenfold/library_extensions.h"
 
 #include "extensions/fft/transform.h"
+#include "extensions/linalg/krylov/convergence.h"
 #include "extensions/linalg/ops/ops.h"
 #include "extensions/linalg/rules/rules.h"
 
@@ -13,6 +14,7 @@ std::vector<Extension> library_extensions() {
     all.push_back(fft::op(kind));
   }
   for (const Extension& op : linalg::rules::ops()) all.push_back(op);
+  all.push_back(linalg::krylov::convergence_check());
   return all;
 }
 

@@ -4,4 +4,6 @@
 // batches of two operands broadcast. Bools and integers give float64.
 
 #include "tenfold/linalg/factorisations.h"
+#include "tenfold/linalg/krylov.h"
 #include "tenfold/linalg/solve.h"
+#include "tenfold/linalg/truncation.h"

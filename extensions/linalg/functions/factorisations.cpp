@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "extensions/linalg/functions/operands.h"
+#include "extensions/linalg/functions/phases.h"
 #include "extensions/linalg/ops/ops.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
@@ -14,19 +15,6 @@
 
 namespace tenfold::linalg {
 namespace {
-
-/// The phase of the largest element of each column, as a row. Of elements that are equally large
-/// but for rounding the first counts, so that rounding does not choose the sign.
-Tensor phases_of_columns(const Tensor& a) {
-  // A row of zeros gives an empty column a largest element.
-  auto widths = InlineVector<PadWidth>::filled(a.shape().size(), {});
-  widths[widths.size() - 2].high = 1;
-  const Tensor sizes = pad(abs(stop_gradient(a)), widths);
-  const Tensor near = max(sizes, -2, {.keepdims = true}) * (1 - std::sqrt(epsilon(a.dtype())));
-  const Tensor first = argmax(minimum(sizes, near), -2, {.keepdims = true});
-  const Tensor is_first = iota({row_count(a), 1}, 0, int64, a.device()) == first;
-  return sign(sum(where(is_first, a, 0), -2, {.keepdims = true}));
-}
 
 Eigensystem eigensystem(std::string_view caller, const Extension& op, const Tensor& a,
                         const EigenOptions& options) {

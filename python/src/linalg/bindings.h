@@ -1,15 +1,21 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
+#include "tenfold/linalg/factorisations.h"
 
 namespace tenfold::python {
 
 // Each adds one part of `tenfold.linalg`.
 
 void bind_factorisations(nb::module_& module);
+void bind_truncation(nb::module_& module);
+void bind_krylov(nb::module_& module);
+
+linalg::QrOptions qr_options(std::string_view mode, bool fix_phases, bool nan_on_failure);
 
 /// Calls `compute`, and lets other threads run meanwhile unless its operands are tiny. The cost
 /// of a factorisation grows faster than its operands' size, so the bar is that of a contraction.

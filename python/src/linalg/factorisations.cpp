@@ -8,7 +8,6 @@
 #include "tenfold/linalg/solve.h"
 
 namespace tenfold::python {
-namespace {
 
 linalg::QrOptions qr_options(std::string_view mode, bool fix_phases, bool nan_on_failure) {
   if (mode != "reduced" && mode != "complete") {
@@ -18,6 +17,8 @@ linalg::QrOptions qr_options(std::string_view mode, bool fix_phases, bool nan_on
   return {mode == "complete" ? linalg::QrMode::Complete : linalg::QrMode::Reduced, fix_phases,
           nan_on_failure};
 }
+
+namespace {
 
 const auto nan_on_failure = [] { return "nan_on_failure"_a = false; };
 const auto fix_phases = [] { return "fix_phases"_a = false; };

@@ -7,6 +7,8 @@ void bind_linalg(nb::module_& package) {
   nb::module_ module = package.def_submodule(
       "linalg", "Linear algebra on the last two axes. The axes before those are a batch.");
   bind_factorisations(module);
+  bind_truncation(module);
+  bind_krylov(module);
 }
 
 }  // namespace tenfold::python
