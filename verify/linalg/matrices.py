@@ -36,7 +36,7 @@ class Matrix:
     spectrum: tuple[float, ...]
     """The singular values or eigenvalues before scaling, from the greatest magnitude down."""
     is_aligned: bool
-    """Whether its vectors lie along the axes. Ties and zeros are then exact, not just to rounding."""
+    """Whether its vectors lie along the axes, which makes ties and zeros exact."""
     scale: float
     seed: int
 
