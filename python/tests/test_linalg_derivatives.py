@@ -166,6 +166,42 @@ def test_eig_keeps_its_own_normalisation():
         tn.gradcheck(lambda x: linalg.eig(x).eigenvectors, (tn.asarray(matrix),))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex128])
+@pytest.mark.parametrize("n", [6, 8, 16, 40])
+def test_the_repeated_zeros_of_eig_do_not_spoil_its_leading_pair(n, dtype):
+    generator = np.random.default_rng(n)
+    direction = generator.normal(size=(n, n))
+    precision = 200 * np.finfo(dtype).eps
+    for x, y in (np.ones((2, n)), generator.integers(1, 4, (2, n))):
+        a = np.outer(x, y).astype(dtype)
+        values, vectors = map(np.asarray, linalg.eig(tn.stack([a.T, a])))
+        assert np.linalg.cond(vectors[1]) < 1e3
+        assert_allclose(a @ vectors[1], vectors[1] * values[1], atol=precision * (x @ y))
+
+        def leading(t, a=a):
+            values = linalg.eigvals(a + tn.astype(t * tn.asarray(direction), a.dtype))
+            return tn.max(tn.real(values))
+
+        # The left and right vectors are y and x, and all the other values are zero.
+        slope = y @ direction @ x / (x @ y)
+        curvature = 2 * (y @ direction @ direction @ x / (x @ y) - slope**2) / (x @ y)
+        check_slope(leading, slope, atol=precision)
+        check_curvature(leading, curvature, atol=precision)
+
+
+def test_a_defective_matrix_has_no_derivative_of_eig():
+    jordan = np.array([[2.0, 1.0, 1.0], [0.0, 0.0, 1.0], [0.0, 0.0, 0.0]])
+    for a in (jordan, jordan.T):
+        with pytest.raises(tn.NumericalError, match="must invert the eigenvectors"):
+            tn.grad(lambda x: tn.max(tn.real(linalg.eigvals(x))))(tn.asarray(a))
+
+
+@pytest.mark.parametrize("name", ["svdvals", "eigvalsh", "eigvals"])
+def test_values_and_their_gradient_take_one_decomposition(name):
+    gradient = tn.value_and_grad(lambda a: tn.sum(tn.abs(getattr(linalg, name)(a))))
+    assert tn.graph_of(gradient, tn.asarray(WEIGHTS)).count(f"tenfold.linalg.{name[:3]}") == 1
+
+
 FACTORISATIONS = "svd svdvals eigh eigvalsh eig eigvals qr qr_pivoted lu lu_full_pivot cholesky"
 FACTORISATIONS += " svd_truncated eigh_truncated"
 

@@ -1,6 +1,7 @@
 #include "extensions/linalg/cpu/batch.h"
 #include "extensions/linalg/cpu/kernels.h"
 #include "extensions/linalg/cpu/routines.h"
+#include "extensions/linalg/cpu/tied_eigenvectors.h"
 
 namespace tenfold::linalg::cpu {
 namespace {
@@ -60,6 +61,7 @@ void eig(const CpuKernelContext& context) {
   const bool has_vectors = context.result_count() == 2;
   for_each_problem(context,
                    [&]<class T>(Problem& problem, T) { return eig_of<T>(problem, has_vectors); });
+  if (has_vectors) separate_tied_eigenvectors(context);
 }
 
 Dim eig_scratch(Dim n) { return (2 * n + 140) * n + reflector_block_elements; }

@@ -7,6 +7,7 @@
 #include "extensions/linalg/functions/operands.h"
 #include "extensions/linalg/functions/phases.h"
 #include "extensions/linalg/ops/ops.h"
+#include "extensions/linalg/rules/values.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/manipulation.h"
@@ -72,8 +73,8 @@ Svd svd(const Tensor& a, const SvdOptions& options) {
 }
 
 Tensor svdvals(const Tensor& a, const FailureOptions& options) {
-  return ops::svdvals()({as_matrices("svdvals", a)},
-                        attributes("svdvals", options.nan_on_failure))[0];
+  return rules::values_of(ops::svdvals(), rules::svdvals_with_tangent, as_matrices("svdvals", a),
+                          attributes("svdvals", options.nan_on_failure));
 }
 
 Eigensystem eigh(const Tensor& a, const EigenOptions& options) {
@@ -81,8 +82,9 @@ Eigensystem eigh(const Tensor& a, const EigenOptions& options) {
 }
 
 Tensor eigvalsh(const Tensor& a, const FailureOptions& options) {
-  return ops::eigvalsh()({as_square_matrices("eigvalsh", a)},
-                         attributes("eigvalsh", options.nan_on_failure))[0];
+  return rules::values_of(ops::eigvalsh(), rules::eigvalsh_with_tangent,
+                          as_square_matrices("eigvalsh", a),
+                          attributes("eigvalsh", options.nan_on_failure));
 }
 
 Eigensystem eig(const Tensor& a, const EigenOptions& options) {
@@ -90,8 +92,9 @@ Eigensystem eig(const Tensor& a, const EigenOptions& options) {
 }
 
 Tensor eigvals(const Tensor& a, const FailureOptions& options) {
-  return ops::eigvals()({as_square_matrices("eigvals", a)},
-                        attributes("eigvals", options.nan_on_failure))[0];
+  return rules::values_of(ops::eigvals(), rules::eigvals_with_tangent,
+                          as_square_matrices("eigvals", a),
+                          attributes("eigvals", options.nan_on_failure));
 }
 
 Qr qr(const Tensor& a, const QrOptions& options) {

@@ -9,6 +9,7 @@
 #include "extensions/linalg/rules/gap_division.h"
 #include "extensions/linalg/rules/rules.h"
 #include "extensions/linalg/rules/spectral.h"
+#include "extensions/linalg/rules/values.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/indexing.h"
 #include "tenfold/operators.h"
@@ -19,11 +20,14 @@ namespace {
 
 Tensor commutator(const Tensor& x, const Tensor& y) { return times(x, y) - times(y, x); }
 
-/// v⁻¹ a v.
-Tensor in_basis(const Tensor& a, const Tensor& v, const ExtensionAttributes& failure) {
+/// v⁻¹ a v. The vectors of a defective matrix are dependent to within rounding, and are a failure.
+Tensor in_basis(const Tensor& a, const Tensor& v, const ExtensionAttributes& given) {
+  const ExtensionAttributes failure =
+      given.with("caller", "eig's derivative, which must invert the eigenvectors");
   const std::vector<Tensor> lu = linalg::ops::lu()({stop_gradient(v)}, failure);
+  const Tensor is_lost = (abs(lu[0]) <= tie_share(v.dtype())) & (identity_like(v) == 1);
   const Tensor moved = times(a.dtype() == v.dtype() ? a : astype(a, v.dtype()), v);
-  return linalg::ops::lu_solve()({v, lu[0], lu[1], moved}, failure)[0];
+  return linalg::ops::lu_solve()({v, where(is_lost, 0, lu[0]), lu[1], moved}, failure)[0];
 }
 
 std::vector<Tensor> eigh_system(const ExtensionAttributes& /*attributes*/,
@@ -83,9 +87,10 @@ std::vector<Tensor> eigh(const JvpContext& context) {
   return {values, vectors};
 }
 
-std::vector<Tensor> eigvalsh(const JvpContext& context) {
-  const Tensor v = linalg::ops::eigh()(context.operands(), failure_attributes(context))[1];
-  return {column_products(v, times(context.tangent(0), v))};
+Values eigvalsh_with_tangent(const Tensor& a, const Tensor& da,
+                             const ExtensionAttributes& failure) {
+  const std::vector<Tensor> system = linalg::ops::eigh()({a}, failure);
+  return {system[0], column_products(system[1], times(da, system[1]))};
 }
 
 std::vector<Tensor> eig(const JvpContext& context) {
@@ -96,10 +101,9 @@ std::vector<Tensor> eig(const JvpContext& context) {
   return {diagonal_of(k), normalised_tangent(v, dv)};
 }
 
-std::vector<Tensor> eigvals(const JvpContext& context) {
-  const ExtensionAttributes failure = failure_attributes(context);
-  const Tensor v = linalg::ops::eig()(context.operands(), failure)[1];
-  return {diagonal_of(in_basis(context.tangent(0), v, failure))};
+Values eigvals_with_tangent(const Tensor& a, const Tensor& da, const ExtensionAttributes& failure) {
+  const std::vector<Tensor> system = linalg::ops::eig()({a}, failure);
+  return {system[0], diagonal_of(in_basis(da, system[1], failure))};
 }
 
 }  // namespace tenfold::linalg::rules

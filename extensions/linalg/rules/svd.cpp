@@ -15,6 +15,7 @@
 #include "extensions/linalg/rules/gap_division.h"
 #include "extensions/linalg/rules/rules.h"
 #include "extensions/linalg/rules/spectral.h"
+#include "extensions/linalg/rules/values.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/operators.h"
 
@@ -126,10 +127,9 @@ std::vector<Tensor> svd(const JvpContext& context) {
   return {du, ds, dvh};
 }
 
-std::vector<Tensor> svdvals(const JvpContext& context) {
-  const std::vector<Tensor> factors =
-      linalg::ops::svd()(context.operands(), failure_attributes(context));
-  return {column_products(factors[0], times_adjoint(context.tangent(0), factors[2]))};
+Values svdvals_with_tangent(const Tensor& a, const Tensor& da, const ExtensionAttributes& failure) {
+  const std::vector<Tensor> factors = linalg::ops::svd()({a}, failure);
+  return {factors[1], column_products(factors[0], times_adjoint(da, factors[2]))};
 }
 
 }  // namespace tenfold::linalg::rules
