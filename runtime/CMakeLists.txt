@@ -6,7 +6,8 @@ if(NOT TENFOLD_HAS_CUDA)
   list(REMOVE_ITEM sources ${cuda_sources})
 endif()
 tenfold_library(runtime ${sources})
-target_link_libraries(tenfold_runtime PRIVATE tenfold_sleef Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(tenfold_runtime PRIVATE
+  tenfold_sleef ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 # These rely on the vectoriser.
 set_source_files_properties(
   src/cpu/traversal/box_copy.cpp src/cpu/indexing/check_index.cpp src/cpu/indexing/windows.cpp
@@ -15,7 +16,7 @@ set_source_files_properties(
 tenfold_use_cuda_headers(${cuda_sources} src/gpu/devices.cpp)
 set_source_files_properties(src/files/checksum.cpp PROPERTIES
   COMPILE_OPTIONS -idirafter${TENFOLD_XXHASH_INCLUDE_DIR})
-set_source_files_properties(src/profiler/reports.cpp PROPERTIES
+set_source_files_properties(src/profiler/reports.cpp src/files/tensors/safetensors.cpp PROPERTIES
   COMPILE_OPTIONS -idirafter${TENFOLD_JSON_INCLUDE_DIR})
 
 # Builds the inner loops into the namespace `isa`, with the compiler options that follow.

@@ -52,6 +52,7 @@
 #include "tenfold/symbolic_ops.h"
 #include "tenfold/tape.h"
 #include "tenfold/tensor.h"
+#include "tenfold/tensor_files.h"
 #include "tenfold/threads.h"
 #include "tenfold/trace_graph.h"
 #include "tenfold/traced_graph.h"

@@ -26,6 +26,7 @@ NOT_OPS |= {"compile", "symbol", "wait_for_compiles"}
 NOT_OPS |= {"graph_of", "gradcheck", "is_grad_enabled", "no_grad"}
 NOT_OPS |= {"save_executable", "load_executable", "save_graph", "load_graph"}
 NOT_OPS |= {"trace_graph", "traced_graph", "compile_graph"}
+NOT_OPS |= {"save", "load", "load_all"}
 NOT_OPS |= {"compute_into", "copy_into"}
 NOT_OPS |= {"register_pytree_node", "tree_leaves", "tree_map"}
 NOT_OPS |= {"cpu", "cuda", "device_info", "devices", "set_tf32_allowed", "tf32_allowed"}

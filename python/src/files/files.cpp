@@ -62,14 +62,6 @@ TracedGraph graph_in(const std::string& op, nb::handle function) {
                             nb::str(nb::getattr(function, "_trees", nb::str(""))).c_str());
 }
 
-std::string to_path(const std::string& op, nb::handle path) {
-  if (!nb::isinstance<nb::str>(path) && !nb::hasattr(path, "__fspath__")) {
-    throw DTypeError(op + ": expected a path, not a " + class_name(path));
-  }
-  const nb::bytes encoded(nb::module_::import_("os").attr("fsencode")(path));
-  return {encoded.c_str(), encoded.size()};
-}
-
 /// Gives `load` a path, or the contents of a file, with the GIL released.
 template <class Load>
 auto load_from(const std::string& op, nb::handle source, const Load& load) {
@@ -164,6 +156,14 @@ void bind_classes(nb::module_& module) {
 }
 
 }  // namespace
+
+std::string to_path(const std::string& op, nb::handle path) {
+  if (!nb::isinstance<nb::str>(path) && !nb::hasattr(path, "__fspath__")) {
+    throw DTypeError(op + ": expected a path, not a " + class_name(path));
+  }
+  const nb::bytes encoded(nb::module_::import_("os").attr("fsencode")(path));
+  return {encoded.c_str(), encoded.size()};
+}
 
 nb::object graph_to_python(const TracedGraph& graph) {
   return nb::cast(GraphObject{graph, SavedTrees(detail::trees_of(graph))});

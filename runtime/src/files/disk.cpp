@@ -38,6 +38,10 @@ bool exceeds_size_limit(std::size_t bytes) {
 
 /// Processes on other hosts, or in other containers, may have this one's number.
 int create_unfinished(const std::string& path, mode_t permissions, std::string& name) {
+  // Renaming would put a plain file in the place of a device or a pipe.
+  if (struct stat old{}; stat(checked(path), &old) == 0 && !S_ISREG(old.st_mode)) {
+    fail<FileError>("cannot write '{}': it exists, and is no regular file", path);
+  }
   static std::atomic<std::uint64_t> made = 0;
   const std::string folder = path.substr(0, path.rfind('/') + 1);
   for (;;) {
@@ -86,6 +90,11 @@ InputFile::InputFile(std::string path)
 
 std::string InputFile::read(std::uint64_t offset, std::uint64_t count) const {
   std::string bytes(std::min(count, size_ - std::min(offset, size_)), '\0');
+  bytes.resize(read_into(offset, bytes));
+  return bytes;
+}
+
+std::size_t InputFile::read_into(std::uint64_t offset, std::span<char> bytes) const {
   std::size_t done = 0;
   while (done < bytes.size()) {
     const ssize_t got = pread(descriptor_.number(), bytes.data() + done, bytes.size() - done,
@@ -94,25 +103,53 @@ std::string InputFile::read(std::uint64_t offset, std::uint64_t count) const {
     if (got < 0 && errno != EINTR) fail_to("read", path_, errno);
     if (got > 0) done += got;
   }
-  bytes.resize(done);
-  return bytes;
+  return done;
+}
+
+OutputFile::OutputFile(std::string path, const WriteOptions& options)
+    : path_(std::move(path)),
+      is_durable_(options.is_durable),
+      descriptor_(create_unfinished(path_, options.permissions, unfinished_)) {}
+
+OutputFile::~OutputFile() {
+  if (!unfinished_.empty()) unlink(unfinished_.c_str());
+}
+
+void OutputFile::append(std::string_view bytes) {
+  size_ += bytes.size();
+  if (exceeds_size_limit(size_)) fail_to("write", path_, EFBIG);
+  if (!descriptor_.write_all(bytes)) fail_to("write", path_, errno);
+}
+
+void OutputFile::overwrite(std::uint64_t offset, std::string_view bytes) {
+  if (lseek(descriptor_.number(), static_cast<off_t>(offset), SEEK_SET) < 0 ||
+      !descriptor_.write_all(bytes) || lseek(descriptor_.number(), 0, SEEK_END) < 0) {
+    fail_to("write", path_, errno);
+  }
+}
+
+void OutputFile::check_room(std::uint64_t bytes) const {
+  if (exceeds_size_limit(bytes)) fail_to("write", path_, EFBIG);
+  // A file system that cannot reserve room says nothing about it.
+  if (fallocate(descriptor_.number(), 0, 0, static_cast<off_t>(bytes)) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+    fail_to("write", path_, errno);
+  }
+  if (ftruncate(descriptor_.number(), 0) != 0) fail_to("write", path_, errno);
+}
+
+void OutputFile::commit() {
+  if (!flushes(descriptor_, is_durable_) || std::rename(unfinished_.c_str(), path_.c_str()) != 0) {
+    fail_to("write", path_, errno);
+  }
+  unfinished_.clear();
 }
 
 void write_atomically(const std::string& path, std::string_view bytes,
                       const WriteOptions& options) {
-  // Renaming would put a plain file in the place of a device or a pipe.
-  if (struct stat old{}; stat(checked(path), &old) == 0 && !S_ISREG(old.st_mode)) {
-    fail<FileError>("cannot write '{}': it exists, and is no regular file", path);
-  }
-  std::string unfinished;
-  const Descriptor file(create_unfinished(path, options.permissions, unfinished));
-  if (file.write_all(bytes) && flushes(file, options.is_durable) &&
-      std::rename(unfinished.c_str(), path.c_str()) == 0) {
-    return;
-  }
-  const int error = errno;
-  unlink(unfinished.c_str());
-  fail_to("write", path, error);
+  OutputFile file(path, options);
+  file.append(bytes);
+  file.commit();
 }
 
 }  // namespace tenfold

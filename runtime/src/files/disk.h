@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -35,6 +36,8 @@ class InputFile {
   std::uint64_t size() const { return size_; }
   /// Fewer bytes if the file ends first.
   std::string read(std::uint64_t offset, std::uint64_t count) const;
+  /// The same, into the caller's memory. Gives the number of bytes.
+  std::size_t read_into(std::uint64_t offset, std::span<char> bytes) const;
   std::string read_all() const { return read(0, size_); }
 
  private:
@@ -53,8 +56,33 @@ struct WriteOptions {
 /// How the name of a file starts while it is being written. A killed process leaves one behind.
 inline constexpr std::string_view unfinished_prefix = ".tenfold-unfinished-";
 
-/// Writes a new file beside `path` and renames it, so that others see the old file or the whole of
-/// the new one. After a failure, the old one is as it was.
+/// A new file beside `path`, which `commit` renames, so that others see the old file or the whole
+/// of the new one. Without that it is removed, and the old one is as it was.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path, const WriteOptions& options = {});
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  std::uint64_t size() const { return size_; }
+  void append(std::string_view bytes);
+  /// Replaces bytes that have been appended.
+  void overwrite(std::uint64_t offset, std::string_view bytes);
+  void commit();
+
+  /// These are for a library that writes the file itself.
+  const std::string& unfinished_path() const { return unfinished_; }
+  void check_room(std::uint64_t bytes) const;
+
+ private:
+  std::string path_;
+  bool is_durable_;
+  std::string unfinished_;
+  Descriptor descriptor_;
+  std::uint64_t size_ = 0;
+};
+
 void write_atomically(const std::string& path, std::string_view bytes,
                       const WriteOptions& options = {});
 
