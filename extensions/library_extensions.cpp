@@ -1,5 +1,6 @@
 #include "tenfold/library_extensions.h"
 
+#include "extensions/convolution/ops.h"
 #include "extensions/fft/transform.h"
 #include "extensions/linalg/krylov/convergence.h"
 #include "extensions/linalg/ops/ops.h"
@@ -15,6 +16,7 @@ std::vector<Extension> library_extensions() {
   }
   for (const Extension& op : linalg::rules::ops()) all.push_back(op);
   all.push_back(linalg::krylov::convergence_check());
+  for (const Extension& op : convolution::all_ops()) all.push_back(op);
   return all;
 }
 

@@ -9,6 +9,7 @@
 #include "tenfold/composites.h"
 #include "tenfold/contraction.h"
 #include "tenfold/control_flow.h"
+#include "tenfold/convolution.h"
 #include "tenfold/creation.h"
 #include "tenfold/custom_rules.h"
 #include "tenfold/device.h"

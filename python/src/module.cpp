@@ -62,6 +62,7 @@ NB_MODULE(tenfold, module) {
   bind_extension(module);
   bind_files(module);
   bind_tensor_files(module);
+  bind_convolution(module);
   bind_fft(module);
   bind_linalg(module);
 }

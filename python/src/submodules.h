@@ -12,6 +12,9 @@ namespace tenfold::python {
 void bind_fft(nb::module_& package);
 void bind_linalg(nb::module_& package);
 
+/// Adds `conv` to the package itself.
+void bind_convolution(nb::module_& package);
+
 /// A named tuple of tensors, for a function with several results. The class lasts for good.
 class ResultType {
  public:

@@ -1,6 +1,7 @@
 """Every op that the harness knows, in families."""
 
 from verify.entries.contractions import CONTRACTIONS
+from verify.entries.convolution import CONV
 from verify.entries.creation import CREATION
 from verify.entries.dynamic_sizes import DYNAMIC_SIZES
 from verify.entries.einsum import EINSUM
@@ -23,7 +24,7 @@ FAMILIES: dict[str, list[Entry]] = {
     "indexing": [*CHECKED, *DYNAMIC_SLICES, *GATHER_SCATTER],
     "contractions": [*CONTRACTIONS, EINSUM],
     "creation": CREATION,
-    "signals": FOURIER,
+    "signals": [*FOURIER, CONV],
 }
 
 ENTRIES = {entry.name: entry for family in FAMILIES.values() for entry in family}

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from verify.dtypes import Array, Shape
-from verify.reference import einsum, indexing
+from verify.reference import convolution, einsum, indexing
 from verify.reference.bounds import point
 
 jax.config.update("jax_enable_x64", True)
@@ -128,6 +128,18 @@ def _with_slope(function: Callable[[Any], Any], slope: Callable[[Any], Any]) -> 
     return wrapped
 
 
+def _conv(x: Any, w: Any, groups: int, **options: Any) -> Any:
+    """JAX has no rule for padding with a dilated operand, so the reference picks the windows."""
+    steps = [options[name] for name in ("stride", "padding", "dilation", "input_dilation")]
+    places = convolution.windows(_positions(x.shape) + 1, w.shape[2:], *steps)
+    found = jnp.concatenate([jnp.zeros(1), jnp.ravel(x)])[places]
+    summed = ([1, *range(x.ndim, found.ndim)], list(range(1, w.ndim)))
+    pairs = zip(jnp.split(found, groups, 1), jnp.split(_inexact(w), groups), strict=True)
+    return jnp.moveaxis(
+        jnp.concatenate([jnp.tensordot(*pair, summed) for pair in pairs], -1), -1, 1
+    )
+
+
 def _fourier(x: Any, name: str, *arguments: Any) -> Any:
     return getattr(jnp.fft, name)(x, *arguments)
 
@@ -146,6 +158,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "broadcast_in_dim": _broadcast_in_dim,
     "clip": _clip,
     "complex": lambda real, imag: _inexact(real) + 1j * _inexact(imag),
+    "conv": _conv,
     "detach": jax.lax.stop_gradient,
     "dot_general": _dot_general,
     "dynamic_slice": lambda x, starts, sizes: jax.lax.dynamic_slice(x, _clamped(starts), sizes),
