@@ -5,5 +5,8 @@
 
 #include "tenfold/linalg/factorisations.h"
 #include "tenfold/linalg/krylov.h"
+#include "tenfold/linalg/matrix_functions.h"
+#include "tenfold/linalg/norms.h"
+#include "tenfold/linalg/products.h"
 #include "tenfold/linalg/solve.h"
 #include "tenfold/linalg/truncation.h"

@@ -28,6 +28,11 @@ void require_matrix(std::string_view caller, const Tensor& a) {
                    to_string(a.shape()));
 }
 
+void require_square(std::string_view caller, const Tensor& a) {
+  require_matrix(caller, a);
+  require_equal(caller, row_count(a), column_count(a), "the numbers of rows and columns");
+}
+
 void require_equal(std::string_view caller, Dim left, Dim right, std::string_view what) {
   if (left == right) return;
   if (is_equal(left, right) == Truth::No) {
@@ -45,8 +50,7 @@ Tensor as_matrices(std::string_view caller, const Tensor& a) {
 }
 
 Tensor as_square_matrices(std::string_view caller, const Tensor& a) {
-  require_matrix(caller, a);
-  require_equal(caller, row_count(a), column_count(a), "the numbers of rows and columns");
+  require_square(caller, a);
   return as_matrices(caller, a);
 }
 
@@ -68,6 +72,23 @@ Tensor with_batch(const Tensor& x, const Shape& batch, int own_axes) {
     shape.push_back(*extent);
   }
   return shape == x.shape() ? x : broadcast_to(x, shape);
+}
+
+System::System(std::string_view caller, const Tensor& matrix, const Tensor& sides, int vector_axis)
+    : added_axis(sides.ndim() == 1 ? vector_axis : 0) {
+  if (sides.ndim() == 0) {
+    fail<ShapeError>("{}: the right-hand side needs an axis, but is a scalar", caller);
+  }
+  const DType dtype = working_dtype(caller, result_type(matrix.dtype(), sides.dtype()));
+  require_matrix(caller, matrix);
+  a = astype(matrix, dtype);
+  b = astype(added_axis != 0 ? expand_dims(sides, added_axis) : sides, dtype);
+  batch = common_batch(caller, a, b);
+  b = with_batch(b, batch);
+}
+
+Tensor System::shaped_as_sides(const Tensor& x) const {
+  return added_axis != 0 ? squeeze(x, added_axis) : x;
 }
 
 ExtensionAttributes attributes(std::string_view caller, bool nan_on_failure,

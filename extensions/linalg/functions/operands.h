@@ -20,6 +20,7 @@ DType working_dtype(std::string_view caller, DType dtype);
 
 /// Throws ShapeError unless `a` has two axes or more.
 void require_matrix(std::string_view caller, const Tensor& a);
+void require_square(std::string_view caller, const Tensor& a);
 /// Throws ShapeError if the two differ. What symbols leave open becomes a condition of the trace.
 void require_equal(std::string_view caller, Dim left, Dim right, std::string_view what);
 
@@ -31,6 +32,20 @@ Tensor as_square_matrices(std::string_view caller, const Tensor& a);
 Shape common_batch(std::string_view caller, const Tensor& a, const Tensor& b);
 /// `x`, with the axes before its last `own_axes` broadcast to `batch`.
 Tensor with_batch(const Tensor& x, const Shape& batch, int own_axes = 2);
+
+/// Matrices and their right-hand sides, both as matrices of one working dtype. `b` has been
+/// broadcast to the batch of both.
+struct System {
+  /// `vector_axis` is the axis that `sides` lacks if it is a vector.
+  System(std::string_view caller, const Tensor& matrix, const Tensor& sides, int vector_axis);
+
+  /// `x` without that axis, if it was added.
+  Tensor shaped_as_sides(const Tensor& x) const;
+
+  int added_axis;
+  Tensor a, b;
+  Shape batch;
+};
 
 struct Flag {
   const char* name;

@@ -2,46 +2,15 @@
 
 #include <vector>
 
-#include "extensions/errors.h"
 #include "extensions/linalg/functions/operands.h"
 #include "extensions/linalg/ops/ops.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/manipulation.h"
 
 namespace tenfold::linalg {
-namespace {
-
-/// A matrix and its right-hand sides, both as matrices of one working dtype.
-struct System {
-  /// `vector_axis` is the axis that a vector lacks.
-  System(std::string_view caller, const Tensor& matrix, const Tensor& sides, int vector_axis)
-      : added_axis(sides.ndim() == 1 ? vector_axis : 0) {
-    if (sides.ndim() == 0) {
-      extensions::fail<ShapeError>("{}: the right-hand side needs an axis, but is a scalar",
-                                   caller);
-    }
-    const DType dtype = working_dtype(caller, result_type(matrix.dtype(), sides.dtype()));
-    require_matrix(caller, matrix);
-    a = astype(matrix, dtype);
-    b = astype(added_axis != 0 ? expand_dims(sides, added_axis) : sides, dtype);
-    batch = common_batch(caller, a, b);
-    b = with_batch(b, batch);
-  }
-
-  Tensor shaped_as_sides(const Tensor& x) const {
-    return added_axis != 0 ? squeeze(x, added_axis) : x;
-  }
-
-  int added_axis;
-  Tensor a, b;
-  Shape batch;
-};
-
-}  // namespace
 
 Tensor solve(const Tensor& a, const Tensor& b, const FailureOptions& options) {
   const System system("solve", a, b, -1);
-  require_equal("solve", row_count(a), column_count(a), "the numbers of rows and columns");
+  require_square("solve", a);
   require_equal("solve", row_count(a), row_count(system.b),
                 "the order of the matrix and the length of a right-hand side");
   const ExtensionAttributes settings = attributes("solve", options.nan_on_failure);
@@ -57,7 +26,7 @@ Tensor solve(const Tensor& a, const Tensor& b, const FailureOptions& options) {
 Tensor triangular_solve(const Tensor& a, const Tensor& b, const TriangularOptions& options) {
   constexpr std::string_view caller = "triangular_solve";
   const System system(caller, a, b, options.from_right ? -2 : -1);
-  require_equal(caller, row_count(a), column_count(a), "the numbers of rows and columns");
+  require_square(caller, a);
   require_equal(caller, row_count(a),
                 options.from_right ? column_count(system.b) : row_count(system.b),
                 "the order of the matrix and the length of a right-hand side");

@@ -1,18 +1,15 @@
 #include "extensions/linalg/ops/ops.h"
 
 #include "extensions/linalg/cpu/kernels.h"
+#include "extensions/linalg/ops/composed.h"
 #include "extensions/linalg/ops/shapes.h"
 #include "extensions/linalg/rules/rules.h"
 
 namespace tenfold::linalg::ops {
-namespace {
 
-/// Every kernel loops over the leading axes.
 std::vector<Tensor> over_batch(const BatchContext& context) {
   return context.op()(context.batched_operands(), context.attributes());
 }
-
-}  // namespace
 
 const Extension& svd() {
   static const Extension op({
@@ -162,8 +159,12 @@ const Extension& triangular_solve() {
 }
 
 std::vector<Extension> all() {
-  return {svd(),        svdvals(), eigh(),          eigvalsh(), eig(),      eigvals(),         qr(),
-          qr_pivoted(), lu(),      lu_full_pivot(), cholesky(), lu_solve(), triangular_solve()};
+  std::vector<Extension> list = {
+      svd(),        svdvals(), eigh(),          eigvalsh(), eig(),      eigvals(),         qr(),
+      qr_pivoted(), lu(),      lu_full_pivot(), cholesky(), lu_solve(), triangular_solve()};
+  list.insert(list.end(), {det(), slogdet(), expm(), expm_derivative()});
+  for (int count = 0; count <= most_cofactor_directions; ++count) list.push_back(cofactors(count));
+  return list;
 }
 
 }  // namespace tenfold::linalg::ops

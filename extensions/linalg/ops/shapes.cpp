@@ -152,4 +152,23 @@ ResultSpecs triangular_solve(const ShapeContext& context) {
   return {{{a.spec.dtype, b}}, a.workspace(cpu::solve_scratch(a.n, 0))};
 }
 
+ResultSpecs det(const ShapeContext& context) { return only_values(slogdet(context)); }
+
+ResultSpecs slogdet(const ShapeContext& context) {
+  const Matrices a(context);
+  a.require_square();
+  return {{a.of(a.spec.dtype, {}), a.of(real_dtype(a.spec.dtype), {})}};
+}
+
+ResultSpecs square(const ShapeContext& context, int operand_count) {
+  const Matrices a(context, operand_count);
+  a.require_square();
+  for (int operand = 1; operand < operand_count; ++operand) {
+    const Shape other = a.require(operand, a.spec.dtype, 2);
+    context.require_equal(a.n, other[other.size() - 2], "the orders of the matrices");
+    context.require_equal(a.n, other.back(), "the orders of the matrices");
+  }
+  return {{a.spec}};
+}
+
 }  // namespace tenfold::linalg::shapes

@@ -20,4 +20,11 @@ ResultSpecs cholesky(const ShapeContext& context);
 ResultSpecs lu_solve(const ShapeContext& context);
 ResultSpecs triangular_solve(const ShapeContext& context);
 
+// Those of composed.h.
+
+ResultSpecs det(const ShapeContext& context);
+ResultSpecs slogdet(const ShapeContext& context);
+/// The operands and the result are square matrices of one shape.
+ResultSpecs square(const ShapeContext& context, int operand_count);
+
 }  // namespace tenfold::linalg::shapes

@@ -12,6 +12,7 @@ namespace tenfold::python {
 // Each adds one part of `tenfold.linalg`.
 
 void bind_factorisations(nb::module_& module);
+void bind_linalg_functions(nb::module_& module);
 void bind_truncation(nb::module_& module);
 void bind_krylov(nb::module_& module);
 
@@ -29,12 +30,15 @@ auto factoring(const Tensor& a, Compute compute) {
   return factoring(a, a, compute);
 }
 
-/// A real number that may be left out.
-inline std::optional<double> optional_real(nb::handle source) {
-  if (source.is_none()) return std::nullopt;
+inline double real_number(nb::handle source) {
   const double value = PyFloat_AsDouble(source.ptr());
   if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
   return value;
+}
+
+inline std::optional<double> optional_real(nb::handle source) {
+  if (source.is_none()) return std::nullopt;
+  return real_number(source);
 }
 
 }  // namespace tenfold::python

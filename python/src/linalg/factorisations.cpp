@@ -97,6 +97,26 @@ void bind_qr(nb::module_& module) {
       "Q with orthonormal columns, and upper triangular R, whose diagonal is real.\n"
       "`fix_phases` keeps that diagonal from being negative.");
 
+  module.def(
+      "qr_extend",
+      [qr_result](nb::handle factors, const Tensor& columns, std::string_view mode, bool fix,
+                  bool nan) {
+        const nb::tuple pair = items_of(factors, "the factors Q and R");
+        if (pair.size() != 2) throw ArgumentError("qr_extend: `factors` must hold just Q and R");
+        const linalg::Qr old = {from_python<Tensor>(pair[0]), from_python<Tensor>(pair[1])};
+        const linalg::QrOptions options = qr_options(mode, fix, nan);
+        const auto [q, r] =
+            factoring(old.q, columns, [&] { return linalg::qr_extend(old, columns, options); });
+        return qr_result(q, r);
+      },
+      "factors"_a, "columns"_a, "mode"_a = "reduced", nb::kw_only(), fix_phases(), nan_on_failure(),
+      nb::sig(signature("qr_extend(factors: Sequence[numpy.typing.ArrayLike], columns: "
+                        "numpy.typing.ArrayLike, ",
+                        "QRResult")
+                  .c_str()),
+      "Given the factors of x in this mode, those of x with `columns` after it. The old columns\n"
+      "of both stay as they are.");
+
   const ResultType pivoted(module, "PivotedQRResult", {"Q", "R", "columns"},
                            "x[:, columns] = Q @ R.");
   module.def(

@@ -9,6 +9,10 @@ void bind_linalg(nb::module_& package) {
   bind_factorisations(module);
   bind_truncation(module);
   bind_krylov(module);
+  bind_linalg_functions(module);
+  for (const char* const name : {"matmul", "matrix_transpose", "tensordot"}) {
+    module.attr(name) = package.attr(name);
+  }
 }
 
 }  // namespace tenfold::python
