@@ -7,6 +7,7 @@ target_link_libraries(tenfold_extensions
   PRIVATE ${CMAKE_DL_LIBS})
 # These rely on the vectoriser.
 file(GLOB linalg_kernels CONFIGURE_DEPENDS linalg/cpu/*.cpp)
+list(FILTER linalg_kernels EXCLUDE REGEX "/(small|rotations).cpp$")
 set_source_files_properties(${linalg_kernels} PROPERTIES COMPILE_OPTIONS -O3)
 
 include(fft/fft.cmake)

@@ -1,9 +1,13 @@
 #include "extensions/linalg/cpu/batch.h"
 #include "extensions/linalg/cpu/kernels.h"
 #include "extensions/linalg/cpu/routines.h"
+#include "extensions/linalg/cpu/small.h"
 
 namespace tenfold::linalg::cpu {
 namespace {
+
+/// Up to this order, plain loops beat LAPACK.
+constexpr Size most_for_loops = 32;
 
 /// Overwrites the column-major `a` with its vectors, if those are wanted.
 template <class T>
@@ -26,11 +30,19 @@ Outcome eigh_of(Problem& problem, bool has_vectors) {
   const Size n = a.rows;
   if (n == 0) return Outcome::Done;
   Real<T>* const values = problem.result<Real<T>>(0);
-  T* const vectors = has_vectors ? problem.result<T>(1) : problem.scratch.take<T>(n * n);
-  // This gives the transpose row after row, and so `a` column after column.
-  if (!copy_hermitian_part(is_real<T> ? a : a.transposed(), vectors)) return Outcome::NotFinite;
-  if (!eigh_by_lapack(vectors, n, values, has_vectors, problem.scratch)) {
-    return Outcome::NotConverged;
+  // The rows of the transpose are the columns that both methods take.
+  const Matrix<const T> columns = is_real<T> ? a : a.transposed();
+  T* const vectors = has_vectors ? problem.result<T>(1) : nullptr;
+  const auto by_loops = [&](Scratch scratch) {
+    T* const copy = scratch.take<T>(n * n);
+    return copy_hermitian_part(columns, copy) && small::eigh(copy, n, values, vectors, scratch);
+  };
+  if (n > most_for_loops || !by_loops(problem.scratch)) {
+    T* const copy = has_vectors ? vectors : problem.scratch.take<T>(n * n);
+    if (!copy_hermitian_part(columns, copy)) return Outcome::NotFinite;
+    if (!eigh_by_lapack(copy, n, values, has_vectors, problem.scratch)) {
+      return Outcome::NotConverged;
+    }
   }
   if (has_vectors) transpose_square(vectors, n);
   return Outcome::Done;

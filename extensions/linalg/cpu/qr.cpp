@@ -3,9 +3,33 @@
 #include "extensions/linalg/cpu/batch.h"
 #include "extensions/linalg/cpu/kernels.h"
 #include "extensions/linalg/cpu/routines.h"
+#include "extensions/linalg/cpu/small.h"
 
 namespace tenfold::linalg::cpu {
 namespace {
+
+/// Up to this many elements, plain loops beat LAPACK.
+constexpr Size most_for_loops = 32 * 32;
+
+/// Writes the `inner` rows of r, from the column-major matrix that has it above its reflectors.
+template <class T>
+void unpack_r(const T* packed, Size m, Size n, Size inner, T* r) {
+  copy_rows(Matrix<const T>{packed, inner, n, 1, m}, r);
+  for (Size i = 1; i < inner; ++i) std::fill_n(r + i * n, std::min(i, n), T(0));
+}
+
+template <class T>
+bool qr_by_loops(const Matrix<const T>& a, Size inner, T* q, T* r, Scratch scratch) {
+  T* const packed = scratch.take<T>(a.rows * a.columns);
+  T* const columns = scratch.take<T>(a.rows * inner);
+  if (!copy_finite_rows(a.transposed(), packed) ||
+      !small::qr(packed, a.rows, a.columns, columns, inner, scratch)) {
+    return false;
+  }
+  unpack_r(packed, a.rows, a.columns, inner, r);
+  copy_rows(column_major(columns, a.rows, inner), q);
+  return true;
+}
 
 template <class T>
 void factor_with_pivots(T* a, Size m, Size n, T* scales, Size* columns, Scratch scratch) {
@@ -35,6 +59,10 @@ Outcome qr_of(Problem& problem, bool complete, bool pivots) {
     if (pivots) std::iota(columns, columns + n, 0);
     return Outcome::Done;
   }
+  if (!pivots && m * std::max(n, inner) <= most_for_loops &&
+      qr_by_loops(a, inner, q, r, problem.scratch)) {
+    return Outcome::Done;
+  }
   T* const packed = problem.scratch.take<T>(m * std::max(n, inner));
   T* const scales = problem.scratch.take<T>(k);
   const std::span<T> work = problem.scratch.rest<T>();
@@ -45,8 +73,7 @@ Outcome qr_of(Problem& problem, bool complete, bool pivots) {
   } else {
     call_lapack(routines<T>().geqrf, m, n, packed, m, scales, work.data(), work.size());
   }
-  copy_rows(Matrix<const T>{packed, inner, n, 1, m}, r);
-  for (Size i = 1; i < inner; ++i) std::fill_n(r + i * n, std::min(i, n), T(0));
+  unpack_r(packed, m, n, inner, r);
   call_lapack(routines<T>().orgqr, m, inner, k, packed, m, scales, work.data(), work.size());
   copy_rows(column_major(packed, m, inner), q);
   return Outcome::Done;

@@ -1,6 +1,7 @@
 #include "extensions/linalg/cpu/svd.h"
 
 #include "extensions/linalg/cpu/kernels.h"
+#include "extensions/linalg/cpu/small.h"
 
 namespace tenfold::linalg::cpu {
 
@@ -42,12 +43,32 @@ template Outcome svd_by_lapack(const Routines&, const TallSvd<std::complex<doubl
 
 namespace {
 
+/// Up to this many elements, plain loops beat LAPACK.
+constexpr Size most_for_loops = 32 * 32;
+
+template <class T>
+bool svd_by_loops(const TallSvd<T>& job, Scratch scratch) {
+  const Size m = job.a.rows;
+  const Size n = job.a.columns;
+  T* const a = scratch.take<T>(m * n);
+  if (!copy_finite_rows(job.a.transposed(), a) ||
+      !small::svd(a, m, n, job.u, job.u_columns, job.s, job.vh, scratch)) {
+    return false;
+  }
+  if (job.vh == nullptr) return true;
+  transpose_square(job.vh, n);
+  if (!is_real<T>) std::transform(job.vh, job.vh + n * n, job.vh, conjugate<T>);
+  return true;
+}
+
 template <class T>
 Outcome tall_svd(const TallSvd<T>& job, Scratch scratch) {
   if (job.a.columns == 0) {
     if (job.u != nullptr) set_identity(job.u, job.u_columns, job.a.rows);
     return Outcome::Done;
   }
+  const Size elements = job.a.rows * std::max(job.a.columns, job.u_columns);
+  if (elements <= most_for_loops && svd_by_loops(job, scratch)) return Outcome::Done;
   return svd_by_lapack(routines<T>(), job, scratch);
 }
 
