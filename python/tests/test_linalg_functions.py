@@ -368,18 +368,17 @@ def test_bad_arguments_name_the_function():
 
 
 def test_one_trace_serves_every_size():
-    traces = []
-
     def loss(a):
-        traces.append(a)
         square = a.mT @ a / a.shape[0]
         parts = [la.det(square), la.slogdet(square)[1], la.expm(square), la.inv(square)]
         parts += [la.pinv(a), la.norm(a), la.kron(a, a), la.matrix_rank(a)]
         return sum(tn.sum(part) for part in parts)
 
-    compiled = tn.jit(tn.value_and_grad(loss), dynamic=True)
-    for shape in [(5, 3), (9, 4)]:
+    spec = tn.Spec(tn.float64, (tn.symbol("m"), tn.symbol("n")))
+    traced = tn.trace_graph(tn.value_and_grad(loss), spec)
+    for shape in [(5, 3), (4, 4), (3, 1)]:
         a = tn.asarray(random(shape))
-        for got, expected in zip(compiled(a), tn.value_and_grad(loss)(a), strict=True):
+        for got, expected in zip(traced(a), tn.value_and_grad(loss)(a), strict=True):
             assert_close(got, expected)
-    assert len(traces) == 1 + 2
+    with pytest.raises(tn.ShapeError):
+        tn.trace_graph(lambda a: la.vecdot(a, a.mT), spec)(tn.ones((3, 1)))

@@ -132,6 +132,60 @@ def triangular_solve(a: Array, b: Array, **options: bool) -> Array:
     return np.asarray(b @ inverse if options["from_right"] else inverse @ b)
 
 
+def det(a: Array) -> Any:
+    """By Laplace's expansion."""
+    minors = (np.delete(a[1:], j, 1) for j in range(len(a)))
+    return sum((-1) ** j * a[0, j] * det(minor) for j, minor in enumerate(minors)) if len(a) else 1
+
+
+def slogdet(a: Array) -> tuple[Any, Any]:
+    return mpmath.sign(det(a)), mpmath.log(abs(det(a)))
+
+
+def matrix_power(a: Array, n: int) -> Array:
+    return _array(_matrix(a) ** n)
+
+
+def expm(a: Array) -> Array:
+    return _array(mpmath.expm(_matrix(a)))
+
+
+def matrix_rank(a: Array, rtol: float) -> int:
+    s = svdvals(a)
+    return int(np.sum(s > s[0] * rtol))
+
+
+def pinv(a: Array, rtol: float) -> Array:
+    u, s, vh, _ = svd_truncated(a, matrix_rank(a, rtol))
+    return adjoint((u / s) @ vh)
+
+
+def lstsq(a: Array, b: Array, rtol: float) -> tuple[Array]:
+    return (pinv(a, rtol) @ b,)
+
+
+norm = _length
+
+
+def vector_norm(x: Array, ord: int) -> Any:
+    return mpmath.root(np.sum(np.abs(x) ** ord), ord)
+
+
+def matrix_norm(a: Array, ord: int | str) -> Any:
+    return {2: np.max, "nuc": np.sum}[ord](svdvals(a))
+
+
+def qr_extend(factors: Sequence[Array], columns: Array, fix_phases: bool) -> tuple[Array, Array]:
+    return qr(np.hstack([factors[0] @ factors[1], columns]))
+
+
+def vecdot(a: Array, b: Array) -> Array:
+    return np.asarray(np.conj(a) @ b)
+
+
+kron, outer, cross, diagonal, trace = np.kron, np.outer, np.cross, np.diagonal, np.trace
+
+
 def _weight(values: Array, rank: int) -> Any:
     return np.sum(values[rank:] ** 2) / np.sum(values**2)
 

@@ -234,6 +234,56 @@ def triangular_solution(side: Side, a: Any) -> list[Any]:
     return [side.linalg.triangular_solve(a, _sides(side, a), **options)]
 
 
+@subject("inv slogdet matrix_power", Form.INVERTIBLE)
+def inverses(side: Side, a: Any) -> list[Any]:
+    sign, size = side.linalg.slogdet(a)
+    power = side.linalg.matrix_power(a / side.scale, side.pick([-2, 3]))
+    return [side.linalg.inv(a) * side.scale, sign, size, power]
+
+
+@subject("det expm", Form.SQUARE, scaled=False)
+def entire_functions(side: Side, a: Any) -> list[Any]:
+    return [side.linalg.det(a), side.linalg.expm(a), side.linalg.expm(a * 3 - side.adjoint(a) * 3)]
+
+
+@subject("pinv lstsq matrix_rank")
+def least_squares(side: Side, a: Any) -> list[Any]:
+    k = side.cut()
+    sizes = [*side.matrix.spectrum, 0]
+    rtol = (sizes[k - 1] + sizes[k]) / 2 / sizes[0]
+    solution = side.linalg.lstsq(a, _sides(side, a), rtol=rtol)[0]
+    return [
+        side.linalg.pinv(a, rtol=rtol) * side.scale,
+        solution * (side.linalg.matrix_rank(a, rtol=rtol) == k),
+    ]
+
+
+@subject("norm vector_norm matrix_norm")
+def norms(side: Side, a: Any) -> list[Any]:
+    found = [side.linalg.norm(a), side.linalg.vector_norm(a, ord=4)]
+    if side.matrix.rank == len(side.matrix.spectrum):
+        found.append(side.linalg.matrix_norm(a, ord="nuc"))
+    if 1 in side.matrix.cuts():
+        found.append(side.linalg.matrix_norm(a, ord=2))
+    return [x / side.scale for x in found]
+
+
+@subject("qr_extend", applies=lambda m: _leading_rank(m.unscaled()) > 1)
+def extended_factors(side: Side, a: Any) -> list[Any]:
+    k = _leading_rank(side.matrix.unscaled())
+    old = side.linalg.qr(a[:, :1], fix_phases=True)
+    q, r = side.linalg.qr_extend(old, a[:, 1:], fix_phases=True)
+    return [q[:, :k], r[:k] / side.scale]
+
+
+@subject("kron outer cross vecdot diagonal trace", scaled=False)
+def products(side: Side, a: Any) -> list[Any]:
+    la = side.linalg
+    square = la.kron(a, a.T)
+    turned = la.cross(square[0, :3], square[1, :3])
+    return [la.outer(turned, la.diagonal(a, offset=1)), la.vecdot(a, a[0]), la.trace(square)]
+
+
 def _tight(side: Side) -> float:
     return 30 * float(np.finfo(side.matrix.dtype).eps)
 

@@ -2,8 +2,10 @@
 #include <vector>
 
 #include "extensions/errors.h"
+#include "extensions/linalg/functions/cut.h"
 #include "extensions/linalg/functions/operands.h"
 #include "extensions/linalg/ops/ops.h"
+#include "extensions/linalg/rules/ties.h"
 #include "tenfold/contraction.h"
 #include "tenfold/creation.h"
 #include "tenfold/custom_rules.h"
@@ -16,14 +18,6 @@
 
 namespace tenfold::linalg {
 namespace {
-
-/// What the rules remember of a call.
-struct Settings {
-  std::string_view caller;
-  bool nan_on_failure;
-  /// Whether the values that are dropped may be more than rounding.
-  bool has_own_tolerance;
-};
 
 /// The share of the largest value at which to cut, with an axis for the values.
 Tensor tolerance(std::string_view caller, const Tensor& a, const RankOptions& options) {
@@ -40,46 +34,32 @@ Tensor tolerance(std::string_view caller, const Tensor& a, const RankOptions& op
 }
 
 Tensor is_kept(const Tensor& s, const Tensor& rtol) {
-  if (is_less_equal(1, s.shape().back()) != Truth::Yes) {
-    auto widths = InlineVector<PadWidth>::filled(s.shape().size(), {});
-    widths.back().high = 1;
-    return s > maximum(rtol, 0) * pad(s, widths)[{ellipsis, Slice{0, 1}}];
-  }
-  return s > maximum(rtol, 0) * s[{ellipsis, Slice{0, 1}}];
+  return s > maximum(rtol, 0) * rules::largest_size(s);
 }
 
+/// The SVD of a matrix, cut at its rank, as constants. Rules then give the results derivatives.
 struct CutSvd {
-  CutSvd(const Tensor& a, const Tensor& rtol, const Settings& settings) {
-    const std::vector<Tensor> factors =
-        ops::svd()({a}, attributes(settings.caller, settings.nan_on_failure));
-    uh = adjoint(factors[0]);
-    s = factors[1];
-    v = adjoint(factors[2]);
-    kept = is_kept(stop_gradient(s), rtol);
-  }
+  CutSvd(std::string_view caller, const Tensor& a, const RankOptions& options)
+      : factors(ops::svd()({stop_gradient(a)}, attributes(caller, options.nan_on_failure))),
+        kept(is_kept(factors[1], tolerance(caller, a, options))),
+        uh(adjoint(factors[0])),
+        // What the default tolerance drops is rounding, and stays so at a constant rank.
+        inverted(options.rtol ? without_dropped(caller, a, factors, ~kept) : a) {}
 
   /// The pseudo-inverse times b, given uᴴ b.
   Tensor finish(const Tensor& projected) const {
-    return matmul(v, where(expand_dims(kept, -1), projected / expand_dims(s, -1), 0));
+    return matmul(adjoint(factors[2]),
+                  where(expand_dims(kept, -1), projected / expand_dims(factors[1], -1), 0));
   }
 
-  Tensor uh, s, v, kept;
+  std::vector<Tensor> factors;
+  Tensor kept, uh;
+  /// The matrix whose pseudo-inverse is taken, with its derivative.
+  Tensor inverted;
 };
 
-/// What the values that were dropped add to the derivative, by turning the space of those kept.
-Tensor tangent_from_dropped(const CutSvd& f, const Tensor& da) {
-  const Tensor pairs = expand_dims(f.kept, -1) & ~expand_dims(f.kept, -2);
-  const Tensor large = where(pairs, expand_dims(f.s, -1), 1);
-  const Tensor ratio = where(pairs, expand_dims(f.s, -2), 0) / large;
-  const Tensor weight = ratio / ((1 - ratio) * (1 + ratio)) / large;
-  const auto turned = [&](const Tensor& e) { return (e + ratio * adjoint(e)) / large * weight; };
-  const Tensor e = matmul(matmul(f.uh, da), f.v);
-  return matmul(matmul(f.v, turned(e) + adjoint(turned(adjoint(e)))), f.uh);
-}
-
 /// Golub and Pereyra's formula, which holds where values tie. `p` is the pseudo-inverse.
-Tensor pinv_tangent(const Tensor& a, const Tensor& p, const Tensor& da, const Tensor& rtol,
-                    const Settings& settings) {
+Tensor pinv_tangent(const Tensor& a, const Tensor& p, const Tensor& da) {
   const Tensor ph = adjoint(p);
   const Tensor dah = adjoint(da);
   // In this order no product is square in the longer side.
@@ -92,42 +72,38 @@ Tensor pinv_tangent(const Tensor& a, const Tensor& p, const Tensor& da, const Te
   const Tensor scale = where(unit > 0, unit, 1);
   const Tensor left = product(p, ph / scale, dah * scale);
   const Tensor right = product(dah * scale, ph / scale, p);
-  const Tensor tangent =
-      left - product(left, a, p) + right - product(p, a, right) - product(p, da, p);
-  if (!settings.has_own_tolerance) return tangent;
-  return tangent + tangent_from_dropped(CutSvd(a, rtol, settings), da);
+  return left - product(left, a, p) + right - product(p, a, right) - product(p, da, p);
 }
 
-Tensor pseudo_inverse(const Tensor& matrix, const Tensor& cut, const Settings& settings) {
-  const auto value = [settings](const Tensor& a, const Tensor& rtol) {
-    const CutSvd f(a, rtol, settings);
-    return f.finish(f.uh);
+// Each of these three gives its last argument, which is a constant, the derivative that it should
+// have as a function of the others.
+
+Tensor as_pseudo_inverse(const Tensor& matrix, const Tensor& inverse) {
+  const auto value = [](const Tensor& /*a*/, const Tensor& constant) { return constant; };
+  const auto rule = [](const Tensor& a, const Tensor& constant, const Tensor& da, const Tensor&) {
+    const Tensor p = as_pseudo_inverse(a, constant);
+    return std::pair(p, pinv_tangent(a, p, da));
   };
-  const auto rule = [settings](const Tensor& a, const Tensor& rtol, const Tensor& da,
-                               const Tensor& /*drtol*/) {
-    const Tensor p = pseudo_inverse(a, rtol, settings);
-    return std::pair(p, pinv_tangent(a, p, da, rtol, settings));
-  };
-  return custom_jvp(value, rule, {"pinv"})(matrix, cut);
+  return custom_jvp(value, rule, {"pinv"})(matrix, inverse);
 }
 
-/// The solution and the singular values. The factors are applied one by one, since a product with
-/// the pseudo-inverse leaves a residual that grows with the condition number.
-std::pair<Tensor, Tensor> shortest_solution(const Tensor& matrix, const Tensor& sides,
-                                            const Tensor& cut, const Settings& settings) {
-  const auto value = [settings](const Tensor& a, const Tensor& b, const Tensor& rtol) {
-    const CutSvd f(a, rtol, settings);
-    return std::pair(f.finish(matmul(f.uh, b)), f.s);
+Tensor as_product(const Tensor& matrix, const Tensor& sides, const Tensor& product) {
+  const auto value = [](const Tensor&, const Tensor&, const Tensor& constant) { return constant; };
+  const auto rule = [](const Tensor& p, const Tensor& b, const Tensor& constant, const Tensor& dp,
+                       const Tensor& db, const Tensor&) {
+    return std::pair(as_product(p, b, constant), matmul(dp, b) + matmul(p, db));
   };
-  const auto rule = [settings](const Tensor& a, const Tensor& b, const Tensor& rtol,
-                               const Tensor& da, const Tensor& db, const Tensor& /*drtol*/) {
-    const Tensor p = pseudo_inverse(a, rtol, settings);
-    const Tensor dx = matmul(p, db) + matmul(pinv_tangent(a, p, da, rtol, settings), b);
-    const CutSvd f(a, rtol, settings);
-    const Tensor ds = real(sum(matrix_transpose(f.uh) * matmul(da, f.v), -2));
-    return std::pair(shortest_solution(a, b, rtol, settings), std::pair(dx, ds));
+  return custom_jvp(value, rule, {"lstsq"})(matrix, sides, product);
+}
+
+Tensor as_singular_values(const Tensor& matrix, const Tensor& values) {
+  const auto value = [](const Tensor& /*a*/, const Tensor& constant) { return constant; };
+  const auto rule = [](const Tensor& a, const Tensor& constant, const Tensor& da, const Tensor&) {
+    const std::vector<Tensor> factors = ops::svd()({a}, attributes("lstsq", true));
+    return std::pair(as_singular_values(a, constant),
+                     real(sum(conj(factors[0]) * matmul(da, adjoint(factors[2])), -2)));
   };
-  return custom_jvp(value, rule, {"lstsq"})(matrix, sides, cut);
+  return custom_jvp(value, rule, {"lstsq"})(matrix, values);
 }
 
 }  // namespace
@@ -139,21 +115,22 @@ Tensor matrix_rank(const Tensor& a, const RankOptions& options) {
 }
 
 Tensor pinv(const Tensor& a, const RankOptions& options) {
-  const Tensor matrix = as_matrices("pinv", a);
-  return pseudo_inverse(matrix, tolerance("pinv", matrix, options),
-                        {"pinv", options.nan_on_failure, options.rtol.has_value()});
+  const CutSvd f("pinv", as_matrices("pinv", a), options);
+  return as_pseudo_inverse(f.inverted, f.finish(f.uh));
 }
 
 LeastSquares lstsq(const Tensor& a, const Tensor& b, const RankOptions& options) {
   const System system("lstsq", a, b, -1);
   require_equal("lstsq", row_count(a), row_count(system.b),
                 "the rows of the matrix and the length of a right-hand side");
-  const Tensor rtol = tolerance("lstsq", system.a, options);
-  const auto [x, s] = shortest_solution(
-      system.a, system.b, rtol, {"lstsq", options.nan_on_failure, options.rtol.has_value()});
+  const CutSvd f("lstsq", system.a, options);
+  // A product with the pseudo-inverse would leave a residual that grows with the condition number,
+  // so that serves only for derivatives.
+  const Tensor x = as_product(as_pseudo_inverse(f.inverted, f.finish(f.uh)), system.b,
+                              f.finish(matmul(f.uh, stop_gradient(system.b))));
   const Tensor residuals = sum_squares(matmul(system.a, x) - system.b, -2);
-  return {system.shaped_as_sides(x), system.shaped_as_sides(residuals),
-          sum(is_kept(stop_gradient(s), rtol), -1), s};
+  return {system.shaped_as_sides(x), system.shaped_as_sides(residuals), sum(f.kept, -1),
+          as_singular_values(system.a, f.factors[1])};
 }
 
 }  // namespace tenfold::linalg

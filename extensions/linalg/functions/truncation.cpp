@@ -152,6 +152,15 @@ struct Unfolded {
 
 }  // namespace
 
+Tensor without_dropped(std::string_view caller, const Tensor& a, const Tensors& factors,
+                       const Tensor& dropped) {
+  const Attachment attach{std::string(caller), rules::tie_share(a.dtype()), true};
+  const Tensors whole =
+      attach(Tensors{a, dropped, zeros_like(factors[1]), factors[1], factors[0], factors[2]});
+  const Tensor u = where(as_row(dropped), 0, whole[2]);
+  return rules::times(u, rules::adjoint_times(u, a));
+}
+
 TruncatedSvd svd_truncated(const Tensor& a, const TruncationOptions& options) {
   return truncated("svd_truncated", a, options);
 }
