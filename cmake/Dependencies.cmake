@@ -123,6 +123,11 @@ if(TENFOLD_WITH_CUDA)
   endif()
 endif()
 
+set(TENFOLD_HAS_CUSOLVER 0)
+if(TENFOLD_HAS_CUDA AND EXISTS ${TENFOLD_CUDA_INCLUDE_DIR}/cusolverDn.h)
+  set(TENFOLD_HAS_CUSOLVER 1)
+endif()
+
 # Lets these sources include CUDA's headers. They see TENFOLD_HAS_CUDA as 1 or 0.
 function(tenfold_use_cuda_headers)
   set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS TENFOLD_HAS_CUDA=${TENFOLD_HAS_CUDA})

@@ -5,11 +5,8 @@ tenfold_library(extensions ${sources})
 target_link_libraries(tenfold_extensions
   PUBLIC tenfold::runtime tenfold::graph tenfold::autodiff
   PRIVATE ${CMAKE_DL_LIBS})
-# These rely on the vectoriser.
-file(GLOB linalg_kernels CONFIGURE_DEPENDS linalg/cpu/*.cpp)
-list(FILTER linalg_kernels EXCLUDE REGEX "/(small|rotations).cpp$")
-set_source_files_properties(${linalg_kernels} PROPERTIES COMPILE_OPTIONS -O3)
 
+include(linalg/linalg.cmake)
 include(fft/fft.cmake)
 
 tenfold_tests(extensions tenfold::tenfold)

@@ -26,6 +26,7 @@
 #include "tenfold/extension.h"
 #include "tenfold/fft.h"
 #include "tenfold/gpu.h"
+#include "tenfold/gpu_buffer.h"
 #include "tenfold/grad.h"
 #include "tenfold/gradcheck.h"
 #include "tenfold/graph_of.h"

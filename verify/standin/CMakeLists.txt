@@ -37,12 +37,24 @@ target_link_libraries(tenfold_standin_cuda PRIVATE
 file(STRINGS ${TENFOLD_CUDA_INCLUDE_DIR}/cuda.h major REGEX "^#define CUDA_VERSION ")
 string(REGEX MATCH "[0-9]+" major "${major}")
 math(EXPR major "${major} / 1000")
-tenfold_standin_library(cublas ${major} cublas/calls.cpp cublas/gemm.cpp)
+tenfold_standin_library(cublas ${major} cublas/calls.cpp cublas/gemm.cpp
+                        cublas/factors.cpp cusolver/job.cpp)
 tenfold_standin_library(nvrtc ${major} nvrtc.cpp)
-target_link_libraries(tenfold_standin_cublas PRIVATE tenfold_standin_cuda)
+# LAPACK does the arithmetic of the factorisations.
+target_link_libraries(tenfold_standin_cublas PRIVATE tenfold_standin_cuda tenfold::runtime)
 target_link_libraries(tenfold_standin_nvrtc PRIVATE tenfold_standin_cuda)
 
 file(STRINGS ${TENFOLD_CUDA_INCLUDE_DIR}/cufft.h cufft_major REGEX "^#define CUFFT_VER_MAJOR ")
 string(REGEX MATCH "[0-9]+" cufft_major "${cufft_major}")
 tenfold_standin_library(cufft ${cufft_major} cufft/calls.cpp cufft/transform.cpp)
 target_link_libraries(tenfold_standin_cufft PRIVATE tenfold_standin_cuda)
+
+if(TENFOLD_HAS_CUSOLVER)
+  file(STRINGS ${TENFOLD_CUDA_INCLUDE_DIR}/cusolver_common.h cusolver_major
+       REGEX "#define CUSOLVER_VER_MAJOR ")
+  string(REGEX MATCH "[0-9]+" cusolver_major "${cusolver_major}")
+  tenfold_standin_library(cusolver ${cusolver_major}
+                          cusolver/session.cpp cusolver/factors.cpp cusolver/spectra.cpp)
+  target_link_libraries(tenfold_standin_cusolver PRIVATE
+    tenfold_standin_cublas tenfold_standin_cuda tenfold::runtime)
+endif()

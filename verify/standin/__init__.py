@@ -2,7 +2,8 @@
 
 driver/     libcuda: contexts, lazy streams, guarded memory, modules and graphs
 kernels/    builds a kernel's source with g++, and runs its threads as fibers
-cublas/     the matrix products
+cublas/     the matrix products, triangular solves and batched factorisations
+cusolver/   the factorisations, which LAPACK computes
 cufft/      Fourier transforms, from their definition
 nvrtc.cpp   gives a "cubin" that holds the source
 

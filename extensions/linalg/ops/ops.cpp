@@ -1,6 +1,7 @@
 #include "extensions/linalg/ops/ops.h"
 
 #include "extensions/linalg/cpu/kernels.h"
+#include "extensions/linalg/cuda/kernels.h"
 #include "extensions/linalg/ops/composed.h"
 #include "extensions/linalg/ops/shapes.h"
 #include "extensions/linalg/rules/rules.h"
@@ -16,6 +17,7 @@ const Extension& svd() {
       .name = "tenfold.linalg.svd",
       .shape = shapes::svd,
       .cpu = cpu::svd,
+      .cuda = cuda::svd,
       .jvp = rules::svd,
       .batch = over_batch,
   });
@@ -27,6 +29,7 @@ const Extension& svdvals() {
       .name = "tenfold.linalg.svdvals",
       .shape = shapes::svdvals,
       .cpu = cpu::svd,
+      .cuda = cuda::svd,
       .jvp = rules::svdvals,
       .batch = over_batch,
   });
@@ -38,6 +41,7 @@ const Extension& eigh() {
       .name = "tenfold.linalg.eigh",
       .shape = shapes::eigh,
       .cpu = cpu::eigh,
+      .cuda = cuda::eigh,
       .jvp = rules::eigh,
       .batch = over_batch,
   });
@@ -49,6 +53,7 @@ const Extension& eigvalsh() {
       .name = "tenfold.linalg.eigvalsh",
       .shape = shapes::eigvalsh,
       .cpu = cpu::eigh,
+      .cuda = cuda::eigh,
       .jvp = rules::eigvalsh,
       .batch = over_batch,
   });
@@ -60,6 +65,7 @@ const Extension& eig() {
       .name = "tenfold.linalg.eig",
       .shape = shapes::eig,
       .cpu = cpu::eig,
+      .cuda = cuda::eig,
       .jvp = rules::eig,
       .batch = over_batch,
   });
@@ -71,6 +77,7 @@ const Extension& eigvals() {
       .name = "tenfold.linalg.eigvals",
       .shape = shapes::eigvals,
       .cpu = cpu::eig,
+      .cuda = cuda::eig,
       .jvp = rules::eigvals,
       .batch = over_batch,
   });
@@ -82,6 +89,7 @@ const Extension& qr() {
       .name = "tenfold.linalg.qr",
       .shape = shapes::qr,
       .cpu = cpu::qr,
+      .cuda = cuda::qr,
       .jvp = rules::qr,
       .batch = over_batch,
   });
@@ -93,6 +101,7 @@ const Extension& qr_pivoted() {
       .name = "tenfold.linalg.qr_pivoted",
       .shape = shapes::qr_pivoted,
       .cpu = cpu::qr,
+      .cuda = cuda::refuse_column_pivots,
       .jvp = rules::qr_pivoted,
       .batch = over_batch,
   });
@@ -104,6 +113,7 @@ const Extension& lu() {
       .name = "tenfold.linalg.lu",
       .shape = shapes::lu,
       .cpu = cpu::lu,
+      .cuda = cuda::lu,
       .jvp = rules::lu,
       .batch = over_batch,
   });
@@ -115,6 +125,7 @@ const Extension& lu_full_pivot() {
       .name = "tenfold.linalg.lu_full_pivot",
       .shape = shapes::lu_full_pivot,
       .cpu = cpu::lu_full_pivot,
+      .cuda = cuda::refuse_column_pivots,
       .jvp = rules::lu_full_pivot,
       .batch = over_batch,
   });
@@ -126,6 +137,7 @@ const Extension& cholesky() {
       .name = "tenfold.linalg.cholesky",
       .shape = shapes::cholesky,
       .cpu = cpu::cholesky,
+      .cuda = cuda::cholesky,
       .jvp = rules::cholesky,
       .batch = over_batch,
   });
@@ -137,6 +149,7 @@ const Extension& lu_solve() {
       .name = "tenfold.linalg.lu_solve",
       .shape = shapes::lu_solve,
       .cpu = cpu::lu_solve,
+      .cuda = cuda::lu_solve,
       .linear = {{3}},
       .jvp = rules::lu_solve,
       .transpose = rules::lu_solve_transpose,
@@ -150,6 +163,7 @@ const Extension& triangular_solve() {
       .name = "tenfold.linalg.triangular_solve",
       .shape = shapes::triangular_solve,
       .cpu = cpu::triangular_solve,
+      .cuda = cuda::triangular_solve,
       .linear = {{1}},
       .jvp = rules::triangular_solve,
       .transpose = rules::triangular_solve_transpose,

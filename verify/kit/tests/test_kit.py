@@ -12,7 +12,9 @@ import pytest
 from verify import standin
 from verify.kit import pack
 
-OWN = re.compile(r"lib(tenfold|scipy_openblas\.|sleef|fmt|cuda|cublas|cufft|nvrtc)|__init__")
+OWN = re.compile(
+    r"lib(tenfold|scipy_openblas\.|sleef|fmt|cuda|cublas|cufft|cusolver|nvrtc)|__init__"
+)
 
 
 @pytest.fixture(scope="module")

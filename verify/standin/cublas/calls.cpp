@@ -1,20 +1,12 @@
 #include <complex>
 
 #include "verify/standin/cublas/gemm.h"
+#include "verify/standin/cublas/session.h"
 #include "verify/standin/driver/allocation.h"
 
 using namespace standin;
 
-namespace {
-
-struct Session {
-  Context* context;
-  CUstream stream = nullptr;
-  const void* workspace = nullptr;
-  bool is_tf32 = false;
-};
-
-using Sessions = Registry<cublasHandle_t, Session>;
+namespace standin {
 
 cublasStatus_t serve_blas(const char* name, const std::function<void()>& body) {
   switch (serve(name, body)) {
@@ -27,13 +19,17 @@ cublasStatus_t serve_blas(const char* name, const std::function<void()>& body) {
   }
 }
 
-Session& session_of(cublasHandle_t handle) {
-  Session& session = *Sessions::at(handle);
+BlasSession& session_of(cublasHandle_t handle) {
+  BlasSession& session = *BlasSessions::at(handle);
   if (session.context != &current_context()) {
     complain(CUDA_ERROR_INVALID_CONTEXT, "the handle was made in another context");
   }
   return session;
 }
+
+}  // namespace standin
+
+namespace {
 
 template <class T, class Given>
 cublasStatus_t gemm(const char* name, cublasHandle_t handle, cublasOperation_t a_form,
@@ -43,7 +39,7 @@ cublasStatus_t gemm(const char* name, cublasHandle_t handle, cublasOperation_t a
                     std::int64_t b_stride, const Given* beta, Given* c, std::int64_t c_leading,
                     std::int64_t c_stride, std::int64_t batch) {
   return serve_blas(name, [&] {
-    const Session& session = session_of(handle);
+    const BlasSession& session = session_of(handle);
     const StreamRef stream = own_stream_of(session.stream);
     // Otherwise the real one may allocate.
     if (session.workspace == nullptr) stream->forbid_capture();
@@ -69,13 +65,14 @@ cublasStatus_t gemm(const char* name, cublasHandle_t handle, cublasOperation_t a
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   return serve_blas(__func__, [&] {
     forbid_unsafe_call();
-    output(handle) = Sessions::add(std::make_shared<Session>(Session{&current_context()}));
+    output(handle) =
+        BlasSessions::add(std::make_shared<BlasSession>(BlasSession{&current_context()}));
   });
 }
 
 cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
   return serve_blas(__func__, [&] {
-    Session& session = session_of(handle);
+    BlasSession& session = session_of(handle);
     own_stream_of(stream);
     session.stream = stream;
     session.workspace = nullptr;
@@ -84,7 +81,7 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
 
 cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void* workspace, std::size_t bytes) {
   return serve_blas(__func__, [&] {
-    Session& session = session_of(handle);
+    BlasSession& session = session_of(handle);
     const AllocationRef found = find_allocation(workspace);
     require(reinterpret_cast<std::uintptr_t>(workspace) % 256 == 0,
             "a workspace must be aligned to 256 bytes");
