@@ -8,5 +8,7 @@ target_link_libraries(tenfold_extensions
 
 include(linalg/linalg.cmake)
 include(fft/fft.cmake)
+# These rely on the vectoriser.
+set_source_files_properties(sparse/dense_product.cpp sparse/pattern.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 tenfold_tests(extensions tenfold::tenfold)

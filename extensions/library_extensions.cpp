@@ -5,6 +5,7 @@
 #include "extensions/linalg/krylov/convergence.h"
 #include "extensions/linalg/ops/ops.h"
 #include "extensions/linalg/rules/rules.h"
+#include "extensions/sparse/ops.h"
 
 namespace tenfold {
 
@@ -17,6 +18,7 @@ std::vector<Extension> library_extensions() {
   for (const Extension& op : linalg::rules::ops()) all.push_back(op);
   all.push_back(linalg::krylov::convergence_check());
   for (const Extension& op : convolution::all_ops()) all.push_back(op);
+  for (const Extension& op : sparse::ops::all()) all.push_back(op);
   return all;
 }
 

@@ -51,6 +51,7 @@
 #include "tenfold/scalar.h"
 #include "tenfold/settings.h"
 #include "tenfold/shape.h"
+#include "tenfold/sparse.h"
 #include "tenfold/symbolic_ops.h"
 #include "tenfold/tape.h"
 #include "tenfold/tensor.h"

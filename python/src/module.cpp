@@ -64,5 +64,6 @@ NB_MODULE(tenfold, module) {
   bind_tensor_files(module);
   bind_convolution(module);
   bind_fft(module);
+  bind_sparse(module);
   bind_linalg(module);
 }

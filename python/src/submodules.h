@@ -11,6 +11,7 @@ namespace tenfold::python {
 
 void bind_fft(nb::module_& package);
 void bind_linalg(nb::module_& package);
+void bind_sparse(nb::module_& package);
 
 /// Adds `conv` to the package itself.
 void bind_convolution(nb::module_& package);

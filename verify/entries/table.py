@@ -12,6 +12,7 @@ from verify.entries.gather_scatter import GATHER_SCATTER
 from verify.entries.indexing import CHECKED, DYNAMIC_SLICES, SLICING
 from verify.entries.movement import ASSEMBLIES, VIEWS
 from verify.entries.reductions import NORMALISATIONS, REDUCTIONS
+from verify.entries.sparse import SPARSE
 
 FAMILIES: dict[str, list[Entry]] = {
     "arithmetic": ARITHMETIC,
@@ -24,7 +25,7 @@ FAMILIES: dict[str, list[Entry]] = {
     "indexing": [*CHECKED, *DYNAMIC_SLICES, *GATHER_SCATTER],
     "contractions": [*CONTRACTIONS, EINSUM],
     "creation": CREATION,
-    "signals": [*FOURIER, CONV],
+    "signals": [*FOURIER, CONV, SPARSE],
 }
 
 ENTRIES = {entry.name: entry for family in FAMILIES.values() for entry in family}

@@ -140,6 +140,11 @@ def _conv(x: Any, w: Any, groups: int, **options: Any) -> Any:
     )
 
 
+def _sparse_product(values: Any, x: Any, rows: Any, columns: Any, count: int) -> Any:
+    matrix = jnp.zeros((count, x.shape[max(x.ndim - 2, 0)]), _inexact(values).dtype)
+    return matrix.at[np.array(rows), np.array(columns)].add(values) @ x
+
+
 def _fourier(x: Any, name: str, *arguments: Any) -> Any:
     return getattr(jnp.fft, name)(x, *arguments)
 
@@ -199,6 +204,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "slice": lambda x, index: x[tuple(index)],
     "softmax": jax.nn.softmax,
     "softplus": jax.nn.softplus,
+    "sparse.matmul": _sparse_product,
     "stop_gradient": jax.lax.stop_gradient,
     "sum": lambda x, dtype=None, **options: jnp.sum(x, **options),
     "sum_squares": lambda x, **options: jnp.sum(jnp.real(x * jnp.conj(x)), **options),
