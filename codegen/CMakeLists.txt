@@ -7,7 +7,7 @@ tenfold_use_cuda_headers(src/cuda/nvrtc.cpp)
 
 # The CUDA prelude becomes one string. A file may use only those before it.
 set(prelude "")
-foreach(name base parts integers floats complex_arithmetic double_word complex_elementary
+foreach(name base parts conversions integers floats complex_arithmetic double_word complex_elementary
              complex_power teams)
   file(READ src/cuda/prelude/${name}.cuh text)
   string(APPEND prelude "${text}")

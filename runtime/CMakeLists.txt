@@ -12,6 +12,7 @@ target_link_libraries(tenfold_runtime PRIVATE
 set_source_files_properties(
   src/cpu/traversal/box_copy.cpp src/cpu/indexing/check_index.cpp src/cpu/indexing/windows.cpp
   src/cpu/loops/isa/map_loops.cpp src/cpu/loops/isa/elementary_loops.cpp
+  src/cpu/loops/isa/convert_loops.cpp src/cpu/loops/isa/bitwise_loops.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 tenfold_use_cuda_headers(${cuda_sources} src/gpu/devices.cpp)
 set_source_files_properties(src/files/checksum.cpp PROPERTIES

@@ -5,7 +5,9 @@ module tenfold
 
   integer(c_int), parameter :: tenfold_ok = 0
   integer(c_int), parameter :: tenfold_bool = 1, tenfold_int32 = 2, tenfold_int64 = 3, &
-    tenfold_float32 = 4, tenfold_float64 = 5, tenfold_complex64 = 6, tenfold_complex128 = 7
+    tenfold_float32 = 4, tenfold_float64 = 5, tenfold_complex64 = 6, tenfold_complex128 = 7, &
+    tenfold_int8 = 8, tenfold_int16 = 9, tenfold_uint8 = 10, tenfold_uint16 = 11, &
+    tenfold_uint32 = 12, tenfold_uint64 = 13, tenfold_float16 = 14, tenfold_bfloat16 = 15
 
   type, bind(c) :: tenfold_buffer
     type(c_ptr) :: data

@@ -45,7 +45,11 @@ HeldOperand::HeldOperand(nb::handle source) {
     tensor_ = from_python<Tensor>(source);
   } else if (const std::optional<std::int64_t> value = integer_value(source)) {
     scalar_ = *value;
+  } else if (const std::uint64_t bits = PyLong_AsUnsignedLongLong(object);
+             PyErr_Occurred() == nullptr) {
+    scalar_ = bits;
   } else {
+    PyErr_Clear();
     beyond_int64_ = true;
     scalar_ = PyLong_AsDouble(object);
     if (PyErr_Occurred() != nullptr) {
@@ -64,7 +68,7 @@ Operand HeldOperand::operand(bool meets_inexact) const {
   if (tensor_.defined()) return tensor_;
   if (beyond_int64_ && !meets_inexact) {
     throw DTypeError("a Python integer of about " + to_string(scalar_) +
-                     " does not fit int64; make it a float");
+                     " does not fit 64 bits; make it a float");
   }
   return scalar_;
 }
@@ -176,9 +180,12 @@ Scalar from_python<Scalar>(nb::handle source) {
 nb::object to_python(const Scalar& value) {
   switch (value.kind()) {
     case DTypeKind::Bool: return nb::bool_(value.integer() != 0);
-    case DTypeKind::Integer: return nb::int_(value.integer());
+    case DTypeKind::Integer:
+      return value.exceeds_int64() ? nb::int_(static_cast<std::uint64_t>(value.integer()))
+                                   : nb::int_(value.integer());
     case DTypeKind::Float: return nb::float_(value.inexact().real());
-    case DTypeKind::Complex: break;
+    case DTypeKind::Complex:
+    case DTypeKind::Registered: break;
   }
   return checked(PyComplex_FromDoubles(value.inexact().real(), value.inexact().imag()));
 }

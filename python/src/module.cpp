@@ -6,6 +6,8 @@
 #include "python/src/arrays/dims.h"
 #include "python/src/files/files.h"
 #include "python/src/ops/outputs.h"
+#include "python/src/ops/random.h"
+#include "python/src/ops/sorting.h"
 #include "python/src/signals.h"
 #include "python/src/submodules.h"
 #include "python/src/threads.h"
@@ -52,6 +54,8 @@ NB_MODULE(tenfold, module) {
   bind_reductions(module);
   bind_manipulation(module);
   bind_gathers(module);
+  bind_sorting(module);
+  bind_random(module);
   bind_contraction(module);
   bind_einsum(module);
   bind_outputs(module);

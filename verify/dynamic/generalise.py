@@ -13,7 +13,15 @@ from typing import Any
 from verify.program import Block, Call, Input, Program, Step, Value, leaves
 
 # Which argument of an op is a shape.
-_SHAPES = {"zeros": 0, "ones": 0, "full": 0, "iota": 0, "broadcast_to": 1, "broadcast_in_dim": 1}
+_SHAPES = {
+    "zeros": 0,
+    "empty": 0,
+    "ones": 0,
+    "full": 0,
+    "iota": 0,
+    "broadcast_to": 1,
+    "broadcast_in_dim": 1,
+}
 
 # A size is put in the place of some of the plain integers that these take.
 _ARITHMETIC = ("add", "subtract", "multiply", "divide", "maximum", "less", "roll")

@@ -53,6 +53,8 @@ def _eye(builder: Builder, x: Value) -> Call:
 CREATION = [
     Entry("zeros", exactly(np.zeros), _shaped),
     Entry("ones", exactly(np.ones), _shaped),
+    Entry("empty", exactly(np.zeros), _shaped, weight=1),
+    Entry("empty_like", exactly(np.zeros_like), _like, weight=1),
     Entry("full", exactly(np.full), _full),
     Entry("zeros_like", exactly(np.zeros_like), _like),
     Entry("ones_like", exactly(np.ones_like), _like),

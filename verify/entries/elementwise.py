@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from verify.dtypes import BOOL, COMPLEXES, EVERY, NUMBERS, ORDERED, DType, up_to_kind_of
+import numpy as np
+
+from verify.dtypes import BOOL, COMPLEXES, EVERY, INTEGERS, NUMBERS, ORDERED, DType, up_to_kind_of
 from verify.entries.entry import Entry
 from verify.generation.builder import Builder
 from verify.program import Call, Value, call
-from verify.reference import arithmetic, casts, composites, elementary, logic
+from verify.reference import arithmetic, bits, casts, composites, elementary, logic, special
 from verify.reference.bounds import Bounds
 
 
@@ -82,6 +84,19 @@ def _in_place(builder: Builder, x: Value) -> Call:
     return Call((x, other), template="{0}[...]; {result} += {1}")
 
 
+def _after(op: str, builder: Builder, x: Value) -> Call:
+    """For a function with a narrow domain, into which `op` maps."""
+    return call(builder.apply(op, x) if builder.choices.chance(60) else x)
+
+
+def _bitcast(_: Builder, x: Value) -> Call:
+    return call(x, np.dtype(f"f{x.dtype.itemsize}"))
+
+
+def _order(builder: Builder, x: Value) -> Call:
+    return call(builder.choices.integer(1, 2), x)
+
+
 def _square(x: Bounds) -> Bounds:
     return arithmetic.squared_modulus(x) if x.dtype.kind == "f" else arithmetic.multiply(x, x)
 
@@ -100,6 +115,7 @@ ARITHMETIC = [
     Entry("pow", elementary.power, _power, weight=3),
     Entry("negative", arithmetic.negative, lambda b, x: _spelt(b, "-{0}", x), NUMBERS),
     Entry("abs", elementary.absolute, lambda b, x: _spelt(b, "abs({0})", x)),
+    Entry("positive", lambda x: x, dtypes=NUMBERS, weight=1),
     Entry("square", _square),
     Entry("reciprocal", partial(elementary.divide, 1)),
     Entry("sign", elementary.sign, dtypes=NUMBERS),
@@ -129,6 +145,25 @@ LOGIC = [
     Entry("isfinite", logic.isfinite),
 ]
 
+_WHOLE = (*INTEGERS, BOOL)
+
+BITS = [
+    Entry("floor", bits.rounding(np.floor), dtypes=ORDERED),
+    Entry("ceil", bits.rounding(np.ceil), dtypes=ORDERED),
+    Entry("trunc", bits.rounding(np.trunc), dtypes=ORDERED),
+    Entry("round", bits.rounding(np.rint)),
+    Entry("signbit", bits.signbit, dtypes=ORDERED),
+    _binary("copysign", bits.copysign, dtypes=ORDERED),
+    _binary("nextafter", bits.nextafter, dtypes=ORDERED),
+    Entry("bitcast", bits.bitcast, _bitcast, INTEGERS),
+    Entry("bitwise_invert", bits.bitwise(np.invert), lambda b, x: _spelt(b, "~{0}", x), _WHOLE),
+    _binary("bitwise_and", bits.bitwise(np.bitwise_and), "&", _WHOLE),
+    _binary("bitwise_or", bits.bitwise(np.bitwise_or), "|", _WHOLE),
+    _binary("bitwise_xor", bits.bitwise(np.bitwise_xor), "^", _WHOLE),
+    _binary("bitwise_left_shift", bits.shift(np.left_shift), "<<", _WHOLE),
+    _binary("bitwise_right_shift", bits.shift(np.right_shift), ">>", _WHOLE),
+]
+
 FUNCTIONS = [
     Entry("exp", elementary.exp),
     Entry("expm1", elementary.expm1),
@@ -137,10 +172,29 @@ FUNCTIONS = [
     Entry("sin", elementary.sin),
     Entry("cos", elementary.cos),
     Entry("tanh", elementary.tanh),
+    Entry("log2", elementary.log2, weight=1),
+    Entry("log10", elementary.log10, weight=1),
+    Entry("tan", elementary.tan, weight=1),
+    Entry("atan", elementary.atan, weight=1),
+    Entry("sinh", elementary.sinh, weight=1),
+    Entry("cosh", elementary.cosh, weight=1),
+    Entry("asinh", elementary.asinh, weight=1),
+    Entry("asin", elementary.asin, partial(_after, "tanh"), weight=1),
+    Entry("acos", elementary.acos, partial(_after, "tanh"), weight=1),
+    Entry("atanh", elementary.atanh, partial(_after, "tanh"), weight=1),
+    Entry("acosh", elementary.acosh, partial(_after, "cosh"), weight=1),
     Entry("sqrt", elementary.sqrt),
     Entry("rsqrt", elementary.rsqrt),
     Entry("erf", elementary.erf, dtypes=ORDERED),
     Entry("erfc", elementary.erfc, dtypes=ORDERED),
+    Entry("erfinv", special.erfinv, partial(_after, "tanh"), ORDERED, weight=1),
+    Entry("lgamma", special.lgamma, dtypes=ORDERED, weight=1),
+    Entry("digamma", partial(special.polygamma, 0), dtypes=ORDERED, weight=1),
+    Entry("polygamma", special.polygamma, _order, ORDERED, weight=1),
+    Entry("log_ndtr", special.log_ndtr, dtypes=ORDERED, weight=1),
+    _binary("xlogy", special.xlogy, dtypes=ORDERED, weight=1),
+    _binary("atan2", elementary.atan2, dtypes=ORDERED, weight=1),
+    _binary("hypot", elementary.hypot, dtypes=ORDERED, weight=1),
     Entry("sigmoid", composites.sigmoid, dtypes=ORDERED),
     Entry("silu", composites.silu, dtypes=ORDERED),
     Entry("softplus", composites.softplus, dtypes=ORDERED),

@@ -6,7 +6,8 @@ from verify.dtypes import BOOL, NUMBERS, ORDERED, inexact_dtype, up_to_kind_of
 from verify.entries.entry import Entry, has_axes, has_elements
 from verify.generation.builder import Builder
 from verify.program import Call, Value, call
-from verify.reference import composites, reductions
+from verify.reference import composites, elementary, reductions
+from verify.reference.bounds import Bounds
 
 
 def draw_axes(builder: Builder, rank: int) -> int | tuple[int, ...] | None:
@@ -33,6 +34,15 @@ def _accumulation(builder: Builder, x: Value) -> Call:
         wider = [dtype for dtype in NUMBERS if x.dtype in up_to_kind_of(dtype)]
         what.options["dtype"] = builder.choices.one_of(wider)
     return what
+
+
+def _spread(builder: Builder, x: Value) -> Call:
+    what = _reduction(builder, x)
+    return call(x, **what.options, correction=builder.choices.one_of([0, 0, 1, 0.5]))
+
+
+def _deviation(x: Bounds, **options: Any) -> Bounds:
+    return elementary.sqrt(reductions.variance(x, **options))
 
 
 def _extreme(builder: Builder, x: Value) -> Call:
@@ -76,6 +86,9 @@ REDUCTIONS = [
     Entry("min", reductions.least, _extreme, ORDERED, weight=3),
     Entry("sum_squares", reductions.sum_squares, _reduction),
     Entry("prod", reductions.prod, _accumulation),
+    Entry("var", reductions.variance, _spread, weight=1),
+    Entry("std", _deviation, _spread, weight=1),
+    Entry("count_nonzero", reductions.count_nonzero, _reduction, weight=1),
     Entry("any", reductions.any_true, _reduction),
     Entry("all", reductions.all_true, _reduction),
     Entry("argmax", reductions.argmax, _position, ORDERED, has_elements),

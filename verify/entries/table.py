@@ -5,20 +5,27 @@ from verify.entries.convolution import CONV
 from verify.entries.creation import CREATION
 from verify.entries.dynamic_sizes import DYNAMIC_SIZES
 from verify.entries.einsum import EINSUM
-from verify.entries.elementwise import ARITHMETIC, FUNCTIONS, LOGIC
+from verify.entries.elementwise import ARITHMETIC, BITS, FUNCTIONS, LOGIC
 from verify.entries.entry import Entry
 from verify.entries.fourier import FOURIER
 from verify.entries.gather_scatter import GATHER_SCATTER
 from verify.entries.indexing import CHECKED, DYNAMIC_SLICES, SLICING
 from verify.entries.movement import ASSEMBLIES, VIEWS
+from verify.entries.narrow import NARROW
+from verify.entries.ordering import ORDERING
+from verify.entries.random import RANDOM
 from verify.entries.reductions import NORMALISATIONS, REDUCTIONS
+from verify.entries.repetition import REPETITION
 from verify.entries.sparse import SPARSE
 
 FAMILIES: dict[str, list[Entry]] = {
     "arithmetic": ARITHMETIC,
     "functions": FUNCTIONS,
     "logic": LOGIC,
-    "views": [*VIEWS, *SLICING],
+    "bits": [*BITS, *NARROW],
+    "random": RANDOM,
+    "ordering": ORDERING,
+    "views": [*VIEWS, *SLICING, *REPETITION],
     "assemblies": [*ASSEMBLIES, *DYNAMIC_SIZES],
     "reductions": REDUCTIONS,
     "normalisations": NORMALISATIONS,

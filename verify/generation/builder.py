@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.dtypes import INTEGERS, DType, Scalar, Shape
+from verify.dtypes import EVERY, INTEGERS, DType, Scalar, Shape
 from verify.generation import inputs, shapes
 from verify.generation.choices import Choices
 from verify.program import (
@@ -189,7 +189,9 @@ class Builder:
         step = Step(op, dtype, what, map_leaves(self.value, outcome))
         is_useful = is_moderate if self._moderate else _is_informative
         with np.errstate(all="ignore"):
-            self.values += [value for value in step.results if is_useful(value.bounds)]
+            self.values += [
+                value for value in step.results if value.dtype in EVERY and is_useful(value.bounds)
+            ]
         self.steps.append(step)
         return step.results
 

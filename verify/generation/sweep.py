@@ -15,7 +15,7 @@ from verify.program import Program, Value
 from verify.reference.bounds import is_undecided
 
 # Ops of these families fuse when they share an operand, so many calls cost few kernels.
-ELEMENTWISE = ("arithmetic", "functions", "logic")
+ELEMENTWISE = ("arithmetic", "functions", "logic", "bits")
 
 
 def _says_something(value: Value) -> bool:

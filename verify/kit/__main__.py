@@ -48,7 +48,7 @@ def parse() -> argparse.Namespace:
     options = parser.parse_args()
     if not (KIT / "packages").is_dir():
         parser.error("this runs only in a kit, which ./dev gpu-kit makes")
-    for package in ("numpy", "hypothesis"):
+    for package in ("numpy", "scipy", "hypothesis"):
         if importlib.util.find_spec(package) is None:
             parser.error(f"{sys.executable} has no {package}; name a Python that has in PYTHON")
     return options

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from verify.dtypes import BOOL, INT32, Array, DType, inexact_dtype, part_dtype
+from verify.dtypes import BOOL, Array, DType, inexact_dtype, part_dtype
 from verify.reference.bounds import (
     Bounds,
     Operand,
@@ -61,7 +61,7 @@ def promote(*operands: Operand) -> list[Bounds]:
 
 def promote_to_number(*operands: Operand) -> list[Bounds]:
     dtype = result_type(*operands)
-    return [convert(x, INT32 if dtype == BOOL else dtype) for x in operands]
+    return [convert(x, np.dtype("int8") if dtype == BOOL else dtype) for x in operands]
 
 
 def promote_inexact(*operands: Operand) -> list[Bounds]:

@@ -89,6 +89,27 @@ def _tanh_slope(z: Array, radius: Array) -> Array:
     return np.asarray(np.maximum(least_cosh, 0) ** -2)
 
 
+def _beside_cuts(z: Array, radius: Array) -> Array:
+    """The least |1 - z²| on a disc, or 0 if it meets the real axis beyond 1 or -1."""
+    return _clearance(1 - z, radius) * _clearance(1 + z, radius)
+
+
+def _acosh_slope(z: Array, radius: Array) -> Array:
+    return np.asarray((_clearance(z - 1, radius) * _clearance(z + 1, radius)) ** -0.5)
+
+
+def _turned(z: Array) -> Array:
+    return join_parts(-z.imag, z.real)
+
+
+def _scaled_log(base: int) -> Analytic:
+    scale = 1 / np.log(np.longdouble(base))
+    return Analytic(
+        lambda z: join_parts(np.log(z).real * scale, np.log(z).imag * scale),
+        lambda z, r: scale / _clearance(z, r),
+    )
+
+
 EXP = Analytic(np.exp, lambda z, r: np.exp(z.real + r), np.imag)
 EXPM1 = Analytic(_expm1, EXP.slope, np.imag)
 LOG = Analytic(np.log, lambda z, r: 1 / _clearance(z, r))
@@ -96,6 +117,16 @@ LOG1P = Analytic(_log1p, lambda z, r: 1 / _clearance(1 + z, r))
 SIN = Analytic(np.sin, lambda z, r: np.cosh(np.abs(z.imag) + r), np.real)
 COS = Analytic(np.cos, SIN.slope, np.real)
 TANH = Analytic(np.tanh, _tanh_slope, np.imag)
+LOG2, LOG10 = _scaled_log(2), _scaled_log(10)
+TAN = Analytic(np.tan, lambda z, r: _tanh_slope(_turned(z), r), np.real)
+SINH = Analytic(np.sinh, lambda z, r: np.cosh(np.abs(z.real) + r), np.imag)
+COSH = Analytic(np.cosh, SINH.slope, np.imag)
+ASIN = Analytic(np.arcsin, lambda z, r: _beside_cuts(z, r) ** -0.5)
+ACOS = Analytic(np.arccos, ASIN.slope)
+ATAN = Analytic(np.arctan, lambda z, r: 1 / _beside_cuts(_turned(z), r))
+ASINH = Analytic(np.arcsinh, lambda z, r: _beside_cuts(_turned(z), r) ** -0.5)
+ACOSH = Analytic(np.arccosh, _acosh_slope)
+ATANH = Analytic(np.arctanh, lambda z, r: 1 / _beside_cuts(z, r))
 SQRT = Analytic(np.sqrt, lambda z, r: _clearance(z, r) ** -0.5 / 2)
 
 

@@ -31,7 +31,26 @@ log1p = _function(np.log1p, complex_functions.LOG1P)
 tanh = _function(np.tanh, complex_functions.TANH)
 sin = _function(np.sin, complex_functions.SIN, real_functions.wave)
 cos = _function(np.cos, complex_functions.COS, real_functions.wave)
+log2 = _function(np.log2, complex_functions.LOG2)
+log10 = _function(np.log10, complex_functions.LOG10)
+tan = _function(np.tan, complex_functions.TAN, real_functions.tangent)
+sinh = _function(np.sinh, complex_functions.SINH)
+cosh = _function(np.cosh, complex_functions.COSH, real_functions.even)
+asin = _function(np.arcsin, complex_functions.ASIN)
+acos = _function(np.arccos, complex_functions.ACOS)
+atan = _function(np.arctan, complex_functions.ATAN)
+asinh = _function(np.arcsinh, complex_functions.ASINH)
+acosh = _function(np.arccosh, complex_functions.ACOSH)
+atanh = _function(np.arctanh, complex_functions.ATANH)
 sqrt = _function(np.sqrt, complex_functions.SQRT, arithmetic.at_corners)
+
+
+def atan2(y: Operand, x: Operand) -> Bounds:
+    return real_functions.atan2(*promote_inexact(y, x))
+
+
+def hypot(a: Operand, b: Operand) -> Bounds:
+    return real_functions.hypot(*promote_inexact(a, b))
 
 
 def erf(x: Bounds) -> Bounds:

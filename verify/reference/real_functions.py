@@ -42,6 +42,23 @@ def wave(function: Function, x: Bounds) -> Bounds:
     return _approximation(true, x, _is_special(x))
 
 
+def tangent(function: Function, x: Bounds) -> Bounds:
+    """It rises between its poles, which are more than 1 apart."""
+    low, high = widen(x.low), widen(x.high)
+    meets_pole = ~is_exact(x) & ~((high - low < 1) & (function(low) <= function(high)))
+    return undecided_where(meets_pole, monotonic(function, x))
+
+
+def even(function: Function, x: Bounds) -> Bounds:
+    return monotonic(function, real_abs(x))
+
+
+def atan2(y: Bounds, x: Bounds) -> Bounds:
+    """Within a quadrant it is monotonic in each coordinate."""
+    true = undecided_where(spans_zero(y) | spans_zero(x), _true_range(np.arctan2, y, x))
+    return _approximation(true, y, _is_special(y) | _is_special(x))
+
+
 def hypot(a: Bounds, b: Bounds) -> Bounds:
     true = _true_range(np.hypot, real_abs(a), real_abs(b))
     return _approximation(true, a, _is_special(a) | _is_special(b))

@@ -76,18 +76,63 @@ def _float_product(x: Bounds, along: Callable[..., Array], terms: int) -> Bounds
     return undecided_where(risky & ~along(np.any, np.isnan(centre)), result)
 
 
+def _product(x: Bounds, along: Callable[..., Array], terms: int) -> Bounds:
+    if x.dtype.kind != "i":
+        return _float_product(x, along, terms)
+    return undecided_where(
+        along(np.any, ~is_exact(x)), point(along(np.prod, x.low).astype(x.dtype))
+    )
+
+
 def prod(
     x: Bounds, axis: Axis = None, keepdims: bool = False, dtype: DType | None = None
 ) -> Bounds:
     def along(function: Callable[..., Array], values: Array) -> Array:
         return np.asarray(function(values, axis=axis, keepdims=keepdims))
 
-    x = _accumulated(x, dtype)
-    if x.dtype.kind != "i":
-        return _float_product(x, along, count(x, axis))
-    return undecided_where(
-        along(np.any, ~is_exact(x)), point(along(np.prod, x.low).astype(x.dtype))
+    return _product(_accumulated(x, dtype), along, count(x, axis))
+
+
+def _with_initial(x: Bounds, axis: int, value: int, is_wanted: bool) -> Bounds:
+    widths = [(int(is_wanted and each == axis % x.ndim), 0) for each in range(x.ndim)]
+    return each_end(lambda end: np.pad(end, widths, constant_values=value), x)
+
+
+def cumulative_sum(x: Bounds, axis: int = 0, include_initial: bool = False) -> Bounds:
+    """A GPU passes each term through three pairwise sums. A sum of -0 alone may keep its sign."""
+    terms = x.shape[axis]
+    depth = min(max(terms - 1, 0), 3 * pairwise_depth(terms))
+    sums = sum_groups(_accumulated(x, None), partial(np.cumsum, axis=axis), depth)
+    if sums.dtype.kind != "i":
+        sums = each_part(
+            lambda part: Bounds(np.where(part.low == 0, -np.abs(part.low), part.low), part.high),
+            sums,
+        )
+    return _with_initial(sums, axis, 0, include_initial)
+
+
+def cumulative_prod(x: Bounds, axis: int = 0, include_initial: bool = False) -> Bounds:
+    running = {np.prod: np.multiply, np.sum: np.add, np.any: np.logical_or}
+
+    def along(function: Callable[..., Array], values: Array) -> Array:
+        return np.asarray(running[function].accumulate(values, axis))
+
+    return _with_initial(
+        _product(_accumulated(x, None), along, x.shape[axis]), axis, 1, include_initial
     )
+
+
+def variance(x: Bounds, axis: Axis = None, keepdims: bool = False, correction: float = 0) -> Bounds:
+    x = astype(x, inexact_dtype(x.dtype))
+    squares = sum_squares(arithmetic.subtract(x, mean(x, axis, True)), axis, keepdims)
+    freedom = count(x, axis) - correction
+    return arithmetic.divide_floats(
+        squares, convert(freedom if freedom > 0 else np.nan, squares.dtype)
+    )
+
+
+def count_nonzero(x: Bounds, axis: Axis = None, keepdims: bool = False) -> Bounds:
+    return each_end(partial(np.sum, axis=axis, keepdims=keepdims), is_nonzero(x))
 
 
 def _extreme(

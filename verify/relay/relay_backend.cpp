@@ -34,7 +34,8 @@ Scalar fill_value(const BackendContext& context) {
     case DTypeKind::Bool: return context.attribute<bool>("value");
     case DTypeKind::Integer: return context.attribute<std::int64_t>("value");
     case DTypeKind::Float: return context.attribute<double>("value");
-    case DTypeKind::Complex: break;
+    case DTypeKind::Complex:
+    case DTypeKind::Registered: break;
   }
   return context.attribute<std::complex<double>>("value");
 }

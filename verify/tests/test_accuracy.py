@@ -89,7 +89,52 @@ def complex_tanh(z):
     return mp.sinh(z) / mp.cosh(z) if abs(z.real) < 1000 else mp.sign(z.real)
 
 
+def inside_unit(rng, info):
+    x = anywhere(rng, info).astype(info.dtype)
+    return np.where(np.abs(x) < 1, x, rng.uniform(-0.999, 0.999, POINTS))
+
+
+def above_one(rng, info):
+    return np.maximum(positive(rng, info), 1 + spread(rng, -info.nmant, 2))
+
+
+def pair(domain):
+    return lambda rng, info: [domain(rng, info), rng.permutation(domain(rng, info))]
+
+
+def moderate(rng, info):
+    return np.clip(positive(rng, info), 1e-12, 1e12) * rng.choice([1, 1.4616321, 2], POINTS)
+
+
+def log_ndtr(x):
+    return mp.log1p(-mp.ncdf(-x)) if x > 0 else mp.log(mp.ncdf(x))
+
+
+def turned(function):
+    return lambda z: -1j * function(1j * z)
+
+
 REAL = {
+    "log2": (lambda x: mp.log(x, 2), unary(positive)),
+    "log10": (mp.log10, unary(positive)),
+    "tan": (mp.tan, unary(angle)),
+    "sinh": (mp.sinh, unary(hyperbolic)),
+    "cosh": (mp.cosh, unary(hyperbolic)),
+    "asin": (mp.asin, unary(inside_unit)),
+    "acos": (mp.acos, unary(inside_unit)),
+    "atan": (mp.atan, unary(anywhere)),
+    "asinh": (mp.asinh, unary(anywhere)),
+    "acosh": (mp.acosh, unary(above_one)),
+    "atanh": (mp.atanh, unary(inside_unit)),
+    "atan2": (mp.atan2, pair(anywhere)),
+    "hypot": (mp.hypot, pair(anywhere)),
+    "erfinv": (mp.erfinv, unary(inside_unit)),
+    "lgamma": (mp.loggamma, unary(moderate)),
+    "digamma": (mp.digamma, unary(moderate)),
+    "log_ndtr": (
+        log_ndtr,
+        unary(lambda rng, info: -moderate(rng, info) * rng.uniform(1, 9, POINTS)),
+    ),
     "exp": (mp.exp, unary(exponent)),
     "expm1": (mp.expm1, unary(exponent)),
     "log": (mp.log, unary(positive)),
@@ -103,7 +148,21 @@ REAL = {
     "pow": (mp.power, power),
 }
 
+# The bounds that special.h states.
+BOUNDS = {"erfinv": 8, "lgamma": 8, "digamma": 8, "log_ndtr": 8}
+# For these mpmath takes the logarithm of 1 + the least subnormal, or of 1 + its square.
+PRECISE = {"log1p", "asin", "acos", "atan", "asinh", "acosh", "atanh"}
+
 COMPLEX = {
+    "log2": (lambda z: mp.log(z, 2), unary(plane(anywhere, anywhere))),
+    "log10": (mp.log10, unary(plane(anywhere, anywhere))),
+    "tan": (turned(complex_tanh), unary(plane(angle, anywhere))),
+    "sinh": (mp.sinh, unary(plane(hyperbolic, angle))),
+    "cosh": (mp.cosh, unary(plane(hyperbolic, angle))),
+    **{
+        name: (getattr(mp, name), unary(plane(anywhere, anywhere)))
+        for name in sorted(PRECISE - {"log1p"})
+    },
     "exp": (mp.exp, unary(plane(exponent, angle))),
     "expm1": (mp.expm1, unary(plane(exponent, angle))),
     "log": (mp.log, unary(plane(anywhere, anywhere))),
@@ -129,8 +188,7 @@ def sample(name, dtype):
     exact, domain = (COMPLEX if "complex" in dtype else REAL)[name]
     info = np.finfo(dtype)
     arguments = [x.astype(dtype) for x in domain(np.random.default_rng(0), info)]
-    # Enough for the logarithm of 1 + the least subnormal.
-    with mp.workprec(1200 if name == "log1p" else 200):
+    with mp.workprec(2400 if name in PRECISE else 200):
         results = [
             exact(*(mp.mpmathify(x.item()) for x in row)) for row in zip(*arguments, strict=True)
         ]
@@ -151,7 +209,9 @@ def assert_accurate(library, name, dtype, mode):
     with mp.workprec(200):
         errors = [error_in_ulps(*pair, np.finfo(dtype)) for pair in zip(found, exact, strict=True)]
     worst = int(np.argmax(errors))
-    assert errors[worst] <= (4 if "complex" in dtype else 2), [x[worst] for x in arguments]
+    assert errors[worst] <= BOUNDS.get(name, 4 if "complex" in dtype else 2), [
+        x[worst] for x in arguments
+    ]
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import tenfold
 from verify.dtypes import EVERY
+from verify.entries.narrow import HALVES, NARROW_INTEGERS
 from verify.entries.table import ENTRIES
 from verify.unrolled import CONTROL
 
@@ -22,6 +23,7 @@ NOT_OPS = {
     "result_type",
     "set_num_threads",
 }
+NOT_OPS |= {"can_cast", "finfo", "iinfo", "isdtype"}
 NOT_OPS |= {"compile", "symbol", "wait_for_compiles"}
 NOT_OPS |= {"graph_of", "gradcheck", "is_grad_enabled", "no_grad"}
 NOT_OPS |= {"save_executable", "load_executable", "save_graph", "load_graph"}
@@ -38,6 +40,9 @@ NOT_OPS |= {"log_topics", "set_log_callback", "set_log_topics", "set_parallel_fo
 # The routes of verify/transforms call these, on every op.
 TRANSFORMS = {"grad", "hessian", "hvp", "jacfwd", "jacrev", "jvp", "value_and_grad", "vjp", "vmap"}
 
+# The values of a program have fixed shapes, so test_sets.py has these.
+SETS = {"nonzero", "unique_all", "unique_counts", "unique_inverse", "unique_values"}
+
 CACHE_CONTROL = re.compile(r"\w+_cache_statistics|set_\w+_cache_limit|clear_\w+_cache")
 
 PUBLIC = {name: item for name, item in vars(tenfold).items() if not name.startswith("_")}
@@ -49,7 +54,7 @@ def test_every_public_op_has_an_entry():
     }
     ops = {
         name
-        for name in functions - NOT_OPS - TRANSFORMS - set(CONTROL)
+        for name in functions - NOT_OPS - TRANSFORMS - SETS - set(CONTROL)
         if not CACHE_CONTROL.fullmatch(name)
     }
     assert ops == {name for name in ENTRIES if name.isidentifier()}
@@ -57,7 +62,7 @@ def test_every_public_op_has_an_entry():
 
 def test_every_dtype_is_generated():
     dtypes = {item.name for item in PUBLIC.values() if isinstance(item, tenfold.DType)}
-    assert dtypes == {dtype.name for dtype in EVERY}
+    assert dtypes == {dtype.name for dtype in EVERY} | {*NARROW_INTEGERS, *HALVES}
 
 
 def test_the_reference_does_not_load_the_library():

@@ -14,7 +14,17 @@ from verify.prune import prune
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 BINARY = ["multiply", "divide", "floor_divide", "remainder", "pow", "maximum", "logaddexp"]
-UNARY = ["abs", "sign", *(e.name for e in FAMILIES["functions"] if e.name not in BINARY)]
+BINARY += [
+    "atan2",
+    "hypot",
+    "xlogy",
+    "copysign",
+    "nextafter",
+    "bitwise_left_shift",
+    "bitwise_right_shift",
+]
+UNARY = ["abs", "sign", "floor", "ceil", "trunc", "round"]
+UNARY += [e.name for e in FAMILIES["functions"] if e.name not in (*BINARY, "polygamma")]
 KINDS = ["ordinary", "any scale", "any scale", "special", "near special", "near special"]
 
 

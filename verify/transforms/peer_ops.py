@@ -121,6 +121,15 @@ def _power(base: Any, exponent: Any) -> Any:
     )
 
 
+def _top_k(x: Any, k: int, axis: int, largest: bool) -> Any:
+    order = jnp.take(jnp.argsort(x, axis, descending=largest), np.arange(k), axis)
+    return [jnp.take_along_axis(x, order, axis), order]
+
+
+def _polygamma(order: int, x: Any) -> Any:
+    return jax.lax.polygamma(jnp.full_like(x, order), x)
+
+
 def _with_slope(function: Callable[[Any], Any], slope: Callable[[Any], Any]) -> Any:
     """For a function whose slope JAX takes from its result, which cancels in a tail."""
     wrapped = jax.custom_jvp(lambda x: function(x))
@@ -164,6 +173,15 @@ _OWN: dict[str, Callable[..., Any]] = {
     "clip": _clip,
     "complex": lambda real, imag: _inexact(real) + 1j * _inexact(imag),
     "conv": _conv,
+    "copysign": lambda a, b: jnp.abs(_inexact(a)) * jnp.where(jnp.signbit(_inexact(b)), -1, 1),
+    "digamma": jax.lax.digamma,
+    "erfinv": jax.lax.erf_inv,
+    "lgamma": jax.lax.lgamma,
+    "log_ndtr": lambda x: jax.scipy.special.log_ndtr(x, series_order=20),
+    "nextafter": lambda a, b: _inexact(a) + 0 * jnp.isnan(b),
+    "polygamma": _polygamma,
+    "top_k": _top_k,
+    "xlogy": jax.scipy.special.xlogy,
     "detach": jax.lax.stop_gradient,
     "dot_general": _dot_general,
     "dynamic_slice": lambda x, starts, sizes: jax.lax.dynamic_slice(x, _clamped(starts), sizes),

@@ -63,11 +63,12 @@ class Batcher {
                  with_item_rank(operands_[1], x.ndim() - 1));
   }
 
-  Tensor concat(const AxesAttributes& item) const {
+  /// For Concat and the scans, whose operands do not broadcast.
+  Tensor along_axis(Op op, const AxesAttributes& item) const {
     Tensors parts;
     parts.reserve(operands_.size());
     for (std::size_t i = 0; i < operands_.size(); ++i) parts.push_back(whole(i));
-    return tenfold::bind(Op::Concat, AxesAttributes{shifted(item.axes)}, parts);
+    return tenfold::bind(op, AxesAttributes{shifted(item.axes)}, parts);
   }
 
   Tensor gather(GatherAttributes attributes) const {
@@ -204,14 +205,16 @@ Tensor apply_to_batch(Op op, const Attributes& attributes, const Refs<Tensor>& o
             "truncate to one size outside the vmap, such as the largest, or mask each item with "
             "where(arange(n) < size, x, 0)");
       }
-      ensure(op == Op::CheckIndex || op == Op::Transfer, "every library call has a batching rule");
+      ensure(op == Op::CheckIndex || op == Op::Transfer || op == Op::ArgSort,
+             "every library call has a batching rule");
       return batcher.elementwise(op, attributes);
     case OpClass::Reduction:
       return bind(op, AxesAttributes{shifted(std::get<AxesAttributes>(attributes).axes)}, operands);
+    case OpClass::Scan: return batcher.along_axis(op, std::get<AxesAttributes>(attributes));
     case OpClass::View: return batcher.view(op, attributes);
     case OpClass::Assembly:
       return op == Op::Pad ? batcher.pad(std::get<PadAttributes>(attributes))
-                           : batcher.concat(std::get<AxesAttributes>(attributes));
+                           : batcher.along_axis(op, std::get<AxesAttributes>(attributes));
     case OpClass::GatherScatter:
       return op == Op::Gather ? batcher.gather(std::get<GatherAttributes>(attributes))
                               : batcher.scatter(std::get<ScatterAttributes>(attributes));

@@ -30,7 +30,8 @@ bool can_fail_or_hang(const Graph& graph) {
 
 bool keeps_zero_cotangents(const Graph& graph) {
   return std::ranges::none_of(graph.nodes, [](const Node& node) {
-    return node.is(OpClass::Contraction) || node.is(OpClass::Composite) || node.is(OpClass::Call) ||
+    return node.is(OpClass::Contraction) || node.is(OpClass::Scan) || node.is(OpClass::Composite) ||
+           node.is(OpClass::Call) ||
            (node.is(OpClass::Reduction) && is_inexact(node.type.dtype) && node.op != Op::Sum);
   });
 }

@@ -23,6 +23,7 @@ bool is_cheap(const Node& node) {
       return node.op == Op::Gather || node.op == Op::CheckIndex ||
              (node.op == Op::Transfer && node.type.rank() == 0);
     case OpClass::Reduction:
+    case OpClass::Scan:
     case OpClass::Contraction:
     case OpClass::Composite:
     case OpClass::Call: break;

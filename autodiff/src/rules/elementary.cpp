@@ -4,6 +4,7 @@
 #include "runtime/src/core/float_mode.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/operators.h"
+#include "tenfold/special.h"
 
 // Each derivative is written so that nothing cancels in it, or in its own derivatives: that of
 // expm1 is not y + 1, and that of tanh is not 1 - y².
@@ -31,6 +32,9 @@ constexpr Rule from_result = rule_of_partials<at_result<Derivative>>(always_read
 
 Tensor exp_slope(const Tensor& y) { return y; }
 Tensor log1p_slope(const Tensor& x) { return 1 / (1 + x); }
+Tensor log2_slope(const Tensor& x) { return std::numbers::log2e / x; }
+Tensor log10_slope(const Tensor& x) { return std::numbers::log10e / x; }
+Tensor tan_slope(const Tensor& y) { return 1 + square(y); }
 Tensor cos_slope(const Tensor& x) { return -sin(x); }
 Tensor sqrt_slope(const Tensor& y) { return 0.5 / y; }
 Tensor rsqrt_slope(const Tensor& y) { return (-0.5 * y) * square(y); }
@@ -39,6 +43,12 @@ template <int Sign>
 Tensor erf_slope(const Tensor& x) {
   constexpr double peak = Sign * 2 * std::numbers::inv_sqrtpi;
   return peak * exp(-square(x));
+}
+
+/// The square of the radius could overflow or underflow.
+Tensor atan2_partial(const Application& use, std::size_t operand) {
+  const Tensor radius = hypot(use.operands[0], use.operands[1]);
+  return chain_multiply((operand == 0 ? use.operands[1] : -use.operands[0]) / radius, 1 / radius);
 }
 
 Reads reads_pow(const Signature& /*signature*/, std::size_t operand) {
@@ -77,6 +87,18 @@ constexpr Rule sqrt_rule = from_result<sqrt_slope>;
 constexpr Rule rsqrt_rule = from_result<rsqrt_slope>;
 constexpr Rule erf_rule = from_operand<erf_slope<1>>;
 constexpr Rule erfc_rule = from_operand<erf_slope<-1>>;
+constexpr Rule log2_rule = from_operand<log2_slope>;
+constexpr Rule log10_rule = from_operand<log10_slope>;
+constexpr Rule tan_rule = from_result<tan_slope>;
+constexpr Rule asin_rule = from_operand<asin_slope>;
+constexpr Rule acos_rule = from_operand<acos_slope>;
+constexpr Rule sinh_rule = from_operand<cosh>;
+constexpr Rule cosh_rule = from_operand<sinh>;
+constexpr Rule asinh_rule = from_operand<asinh_slope>;
+constexpr Rule acosh_rule = from_operand<acosh_slope>;
+constexpr Rule atanh_rule = from_operand<atanh_slope>;
+constexpr Rule lgamma_rule = from_operand<digamma>;
+constexpr Rule atan2_rule = rule_of_partials<atan2_partial>(always_reads<0b11>);
 constexpr Rule real_abs_rule = from_operand<sign>;
 constexpr Rule pow_rule = rule_of_partials<pow_partial>(reads_pow);
 

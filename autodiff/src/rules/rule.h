@@ -50,7 +50,9 @@ extern const Rule negative_rule, add_rule, subtract_rule, multiply_rule, divide_
     remainder_rule;
 // elementary.cpp
 extern const Rule exp_rule, expm1_rule, log_rule, log1p_rule, sin_rule, cos_rule, tanh_rule,
-    sqrt_rule, rsqrt_rule, erf_rule, erfc_rule, real_abs_rule, pow_rule;
+    sqrt_rule, rsqrt_rule, erf_rule, erfc_rule, real_abs_rule, pow_rule, log2_rule, log10_rule,
+    tan_rule, asin_rule, acos_rule, sinh_rule, cosh_rule, asinh_rule, acosh_rule, atanh_rule,
+    lgamma_rule, atan2_rule;
 // complex_parts.cpp
 extern const Rule convert_rule, conj_rule, real_rule, imag_rule, make_complex_rule,
     complex_abs_rule, complex_sign_rule;
@@ -58,6 +60,8 @@ extern const Rule convert_rule, conj_rule, real_rule, imag_rule, make_complex_ru
 extern const Rule where_rule, extremum_rule;
 // reductions.cpp
 extern const Rule sum_rule, prod_rule, extreme_element_rule;
+// scans.cpp
+extern const Rule cumsum_rule, cumprod_rule, recurrence_rule;
 // rearrangements.cpp
 extern const Rule identity_rule, transfer_rule, permute_rule, reshape_rule, broadcast_rule,
     slice_rule, diagonal_rule, pad_rule, concat_rule;

@@ -29,6 +29,18 @@ const Rule* find_rule(const Signature& signature) {
     case Op::Rsqrt: return &rsqrt_rule;
     case Op::Erf: return &erf_rule;
     case Op::Erfc: return &erfc_rule;
+    case Op::Log2: return &log2_rule;
+    case Op::Log10: return &log10_rule;
+    case Op::Tan: return &tan_rule;
+    case Op::Asin: return &asin_rule;
+    case Op::Acos: return &acos_rule;
+    case Op::Sinh: return &sinh_rule;
+    case Op::Cosh: return &cosh_rule;
+    case Op::Asinh: return &asinh_rule;
+    case Op::Acosh: return &acosh_rule;
+    case Op::Atanh: return &atanh_rule;
+    case Op::Lgamma: return &lgamma_rule;
+    case Op::Atan2: return &atan2_rule;
     case Op::Add: return &add_rule;
     case Op::Subtract: return &subtract_rule;
     case Op::Multiply:
@@ -44,6 +56,9 @@ const Rule* find_rule(const Signature& signature) {
     case Op::Prod: return &prod_rule;
     case Op::Max:
     case Op::Min: return &extreme_element_rule;
+    case Op::CumSum: return &cumsum_rule;
+    case Op::CumProd: return &cumprod_rule;
+    case Op::Recurrence: return &recurrence_rule;
     case Op::Permute: return &permute_rule;
     case Op::Reshape: return &reshape_rule;
     case Op::Broadcast: return &broadcast_rule;
@@ -65,6 +80,18 @@ const Rule* find_rule(const Signature& signature) {
     case Op::Iota:
     case Op::Size:
     case Op::ReadSize:
+    case Op::Bitcast:
+    case Op::Floor:
+    case Op::Ceil:
+    case Op::Trunc:
+    case Op::Round:
+    case Op::BitwiseAnd:
+    case Op::BitwiseOr:
+    case Op::BitwiseXor:
+    case Op::ShiftLeft:
+    case Op::ShiftRight:
+    case Op::Threefry:
+    case Op::ArgSort:
     case Op::IsNan:
     case Op::IsFinite:
     case Op::LogicalNot:

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/widening.h"
 
 namespace tenfold::gpu {
 namespace {
@@ -78,9 +79,26 @@ std::string infix(std::string_view symbol, Operands operands) {
                       info(op).name, result);
 }
 
+std::string conversion(DType result, Operands operands) {
+  const std::string x = call("tn::number", operands);
+  if (result == bool_) return fmt::format("(!tn::is_zero({}))", x);
+  if (result == uint8) return fmt::format("static_cast<tn::byte>(tn::to_integer<tn::u8>({}))", x);
+  if (is_half(result)) return fmt::format("tn::to_{}({})", result, x);
+  const std::string_view function = is_complex(result)   ? "tn::to_complex"
+                                    : is_inexact(result) ? "static_cast"
+                                                         : "tn::to_integer";
+  return fmt::format("{}<{}>({})", function, value_type(result), x);
+}
+
+std::string through_float64(std::string_view function, DType result, Operands operands) {
+  std::vector<std::string> widened;
+  for (const std::string& operand : operands)
+    widened.push_back("static_cast<tn::f64>(" + operand + ")");
+  return fmt::format("static_cast<{}>(::{})", value_type(result), call(function, widened));
+}
+
 std::string bool_primitive(Op op, Operands operands) {
   switch (op) {
-    case Op::Convert: return "(!" + call("tn::is_zero", operands) + ")";
     case Op::Abs:
     case Op::Conj: return enclosed(operands[0]);
     case Op::IsNan: return call("tn::is_nan", operands);
@@ -100,8 +118,13 @@ std::string bool_primitive(Op op, Operands operands) {
 
 std::string integer_primitive(Op op, DType result, Operands operands) {
   switch (op) {
-    case Op::Convert: return call(fmt::format("tn::to_integer<{}>", value_type(result)), operands);
     case Op::Conj: return enclosed(operands[0]);
+    case Op::BitwiseAnd: return infix("&", operands);
+    case Op::BitwiseOr: return infix("|", operands);
+    case Op::BitwiseXor: return infix("^", operands);
+    case Op::ShiftLeft:
+    case Op::ShiftRight:
+    case Op::Threefry:
     case Op::Negative:
     case Op::Abs:
     case Op::Sign:
@@ -119,7 +142,6 @@ std::string integer_primitive(Op op, DType result, Operands operands) {
 
 std::string float_primitive(Op op, DType result, Operands operands) {
   switch (op) {
-    case Op::Convert: return call(fmt::format("static_cast<{}>", value_type(result)), operands);
     case Op::Conj: return enclosed(operands[0]);
     case Op::Negative: return "(-" + enclosed(operands[0]) + ")";
     case Op::Abs: return call("tn::magnitude", operands);
@@ -127,7 +149,24 @@ std::string float_primitive(Op op, DType result, Operands operands) {
     case Op::Subtract: return infix("-", operands);
     case Op::Multiply: return infix("*", operands);
     case Op::Divide: return infix("/", operands);
+    case Op::Round: return call(result == float32 ? "::rintf" : "::rint", operands);
+    // NVIDIA's float32 forms of these are less accurate than Tenfold promises.
+    case Op::Log10:
+    case Op::Tan:
+    case Op::Asin:
+    case Op::Acos:
+    case Op::Atan2:
+    case Op::Sinh:
+    case Op::Cosh:
+    case Op::Asinh:
+    case Op::Acosh:
+    case Op::Atanh:
+    case Op::Lgamma: return through_float64(info(op).name, result, operands);
     // NVIDIA states at most 2 ULP for each of these, and at most 5 for erfc.
+    case Op::Floor:
+    case Op::Ceil:
+    case Op::Trunc:
+    case Op::Log2:
     case Op::Exp:
     case Op::Expm1:
     case Op::Log:
@@ -160,7 +199,6 @@ std::string through_complex128(std::string_view function, Operands operands) {
 std::string complex_primitive(Op op, DType result, Operands operands) {
   const std::string function = fmt::format("tn::complex_{}", info(op).name);
   switch (op) {
-    case Op::Convert: return call(fmt::format("tn::to_complex<{}>", value_type(result)), operands);
     case Op::MakeComplex: return call("tn::make_complex", operands);
     case Op::Negative:
     case Op::Conj:
@@ -197,21 +235,36 @@ std::string_view value_type(DType dtype) {
     case DType::Float32: return "tn::f32";
     case DType::Float64: return "tn::f64";
     case DType::Complex64: return "tn::c64";
-    case DType::Complex128: break;
+    case DType::Complex128: return "tn::c128";
+    case DType::Int8: return "tn::i8";
+    case DType::Int16: return "tn::i16";
+    case DType::UInt8: return "tn::byte";
+    case DType::UInt16: return "tn::u16";
+    case DType::UInt32: return "tn::u32";
+    case DType::UInt64: return "tn::u64";
+    case DType::Float16: return "tn::f16";
+    case DType::BFloat16: return "tn::bf16";
   }
-  return "tn::c128";
+  fail<UnsupportedError>("{} is a registered dtype, which has no kernels on a GPU", dtype);
 }
 
 std::string_view stored_type(DType dtype) { return dtype == bool_ ? "tn::u8" : value_type(dtype); }
 
 std::string literal(const ElementBytes& bytes, DType dtype) {
+  if (!is_working(dtype)) {
+    const std::string_view type = value_type(dtype);
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, bytes.data(), itemsize(dtype));
+    return fmt::format("static_cast<{}>({:#x}ULL)", type, bits);
+  }
   switch (kind(dtype)) {
     case DTypeKind::Bool: return bytes[0] != std::byte{0} ? "true" : "false";
     case DTypeKind::Integer:
       return dtype == int32 ? integer_literal(read<std::int32_t>(bytes), "")
                             : integer_literal(read<std::int64_t>(bytes), "LL");
     case DTypeKind::Float: return part_literal(bytes, dtype, 0);
-    case DTypeKind::Complex: break;
+    case DTypeKind::Complex:
+    case DTypeKind::Registered: break;
   }
   return fmt::format("{}{{{}, {}}}", value_type(dtype), part_literal(bytes, dtype, 0),
                      part_literal(bytes, dtype, 1));
@@ -220,6 +273,9 @@ std::string literal(const ElementBytes& bytes, DType dtype) {
 std::string apply(Op op, DType result, Operands operands) {
   if (class_of(op) != OpClass::Elementwise) reject(op, result);
   ensure(std::ssize(operands) == info(op).operands, "a primitive is given all its operands");
+  if (op == Op::Convert) return conversion(result, operands);
+  if (op == Op::Bitcast)
+    return call(fmt::format("tn::same_bits<{}>", value_type(result)), operands);
   if (is_complex(result)) return complex_primitive(op, result, operands);
   if (op == Op::Real) return call("tn::real_part", operands);
   if (op == Op::Imag) return call("tn::imag_part", operands);

@@ -19,11 +19,12 @@ inline nb::dlpack::dtype to_dlpack_dtype(DType dtype) {
   };
   switch (kind(dtype)) {
     case DTypeKind::Bool: return with_code(Code::Bool);
-    case DTypeKind::Integer: return with_code(Code::Int);
-    case DTypeKind::Float: return with_code(Code::Float);
-    case DTypeKind::Complex: break;
+    case DTypeKind::Integer: return with_code(is_unsigned(dtype) ? Code::UInt : Code::Int);
+    case DTypeKind::Float: return with_code(dtype == bfloat16 ? Code::Bfloat : Code::Float);
+    case DTypeKind::Complex: return with_code(Code::Complex);
+    case DTypeKind::Registered: break;
   }
-  return with_code(Code::Complex);
+  throw nb::buffer_error("DLPack cannot describe a registered dtype");
 }
 
 inline nb::dlpack::device to_dlpack_device(Device device) {

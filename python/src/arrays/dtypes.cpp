@@ -18,11 +18,12 @@ std::array<PyObject*, std::size(all_dtypes)> dtype_objects;
 char numpy_kind(DType dtype) {
   switch (kind(dtype)) {
     case DTypeKind::Bool: return 'b';
-    case DTypeKind::Integer: return 'i';
+    case DTypeKind::Integer: return is_unsigned(dtype) ? 'u' : 'i';
     case DTypeKind::Float: return 'f';
-    case DTypeKind::Complex: break;
+    case DTypeKind::Complex: return 'c';
+    case DTypeKind::Registered: break;
   }
-  return 'c';
+  return 'V';
 }
 
 bool equals(const DTypeObject& self, nb::handle other) {
@@ -69,12 +70,25 @@ std::optional<DType> from_numpy_dtype(nb::handle numpy_dtype) {
   const char code = *nb::str(numpy_dtype.attr("kind")).c_str();
   const auto bytes = nb::cast<std::size_t>(numpy_dtype.attr("itemsize"));
   for (const DType dtype : all_dtypes) {
-    if (numpy_kind(dtype) == code && itemsize(dtype) == bytes) return dtype;
+    if (dtype != bfloat16 && numpy_kind(dtype) == code && itemsize(dtype) == bytes) return dtype;
   }
+  if (numpy_dtype.attr("name").equal(nb::str("bfloat16"))) return bfloat16;
   return std::nullopt;
 }
 
-nb::object to_numpy_dtype(DType dtype) { return numpy().attr("dtype")(name(dtype)); }
+nb::object to_numpy_dtype(DType dtype) {
+  if (dtype == bfloat16) {
+    try {
+      nb::module_::import_("ml_dtypes");
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_ImportError)) throw;
+      throw DTypeError(
+          "NumPy has bfloat16 only with the package ml_dtypes; install that, or convert to float32 "
+          "first");
+    }
+  }
+  return numpy().attr("dtype")(name(dtype));
+}
 
 void throw_unsupported_dtype(const std::string& description) {
   std::string message = "Tenfold has no dtype for " + description + "; convert it to one of ";
@@ -89,6 +103,7 @@ DType from_python<DType>(nb::handle source) {
   for (const DType dtype : all_dtypes) {
     if (source.is(dtype_objects[static_cast<std::size_t>(dtype)])) return dtype;
   }
+  if (nb::isinstance<nb::str>(source) && source.equal(nb::str("bfloat16"))) return bfloat16;
   nb::object numpy_dtype;
   try {
     // NumPy takes None for float64.
@@ -102,6 +117,9 @@ DType from_python<DType>(nb::handle source) {
 }
 
 nb::object to_python(DType dtype) {
+  if (kind(dtype) == DTypeKind::Registered) {
+    throw DTypeError(std::string(name(dtype)) + " is a registered dtype, which only C++ can use");
+  }
   return nb::borrow(dtype_objects[static_cast<std::size_t>(dtype)]);
 }
 
@@ -116,7 +134,11 @@ void bind_dtypes(nb::module_& module) {
           nb::for_getter(nb::sig("def dtype(self, /) -> numpy.dtype[typing.Any]")),
           "NumPy's dtype of the same name, through which NumPy accepts this one.")
       .def("__eq__", equals, nb::arg().none())
-      .def("__hash__", [](const DTypeObject& self) { return nb::hash(to_numpy_dtype(self.dtype)); })
+      .def("__hash__",
+           [](const DTypeObject& self) {
+             return nb::hash(self.dtype == bfloat16 ? nb::str("bfloat16")
+                                                    : to_numpy_dtype(self.dtype));
+           })
       .def("__str__", get_name)
       .def("__repr__",
            [](const DTypeObject& self) { return nb::str("tenfold.{}").format(name(self.dtype)); })

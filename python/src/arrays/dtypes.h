@@ -22,6 +22,7 @@ inline constexpr DType all_dtypes[] = {
 /// The dtype that a `numpy.dtype` of either byte order stands for, if Tenfold has it.
 std::optional<DType> from_numpy_dtype(nb::handle numpy_dtype);
 
+/// For bfloat16 it imports ml_dtypes, or throws DTypeError.
 nb::object to_numpy_dtype(DType dtype);
 
 /// Throws the DTypeError for a type of element that Tenfold does not have.

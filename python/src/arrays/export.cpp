@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "python/src/arrays/dlpack.h"
+#include "python/src/arrays/dtypes.h"
 #include "python/src/arrays/implicit_reads.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "tenfold/creation.h"
+#include "tenfold/elementwise.h"
 #include "tenfold/gpu.h"
 #include "tenfold/tape.h"
 
@@ -37,7 +39,14 @@ Tensor value_on(const Tensor& x, Device device) {
 }
 
 nb::object to_numpy(const Tensor& x) {
+  if (x.dtype() == bfloat16)
+    return to_numpy(bitcast(x, uint16)).attr("view")(to_numpy_dtype(bfloat16));
   return numpy().attr("from_dlpack")(exported<nb::ro>(value_on(x, cpu())));
+}
+
+/// The same values in a dtype that NumPy has by itself.
+nb::object to_plain_numpy(const Tensor& x) {
+  return to_numpy(x.dtype() == bfloat16 ? astype(x, float32) : x);
 }
 
 nb::object as_numpy_array(const Tensor& x, nb::handle dtype, nb::handle copy_wanted) {
@@ -127,16 +136,27 @@ Tensor deep_copy(const Tensor& x, nb::handle /*memo*/) {
   return detail::is_tape_leaf(x) ? new_leaf(copy(x.detach()), x.grad()) : copy(x);
 }
 
+/// An array; for bfloat16, an array of its bits and the name of the dtype.
+nb::object pickled(const Tensor& x) {
+  if (x.dtype() != bfloat16) return to_numpy(x);
+  return nb::make_tuple(to_numpy(bitcast(x, uint16)), "bfloat16");
+}
+
+Tensor unpickled(nb::handle elements) {
+  if (!nb::isinstance<nb::tuple>(elements)) return from_python<Tensor>(elements);
+  return bitcast(from_python<Tensor>(elements[0]), from_python<DType>(elements[1]));
+}
+
 /// The elements; for a leaf of the tape, its gradient or None; and the name of its GPU, if any.
 nb::tuple state_of(nb::handle self) {
   const auto x = from_python<Tensor>(self);
   const bool is_leaf = detail::is_tape_leaf(x);
   if (!is_leaf) check_no_gradient_is_lost("pickle", x);
   nb::list state;
-  state.append(to_numpy(x));
+  state.append(pickled(x));
   if (is_leaf) {
     const nb::object gradient = self.attr("grad");
-    state.append(gradient.is_none() ? gradient : to_numpy(from_python<Tensor>(gradient)));
+    state.append(gradient.is_none() ? gradient : pickled(from_python<Tensor>(gradient)));
   }
   if (!x.device().is_cpu()) state.append(to_string(x.device()).c_str());
   return nb::tuple(state);
@@ -147,9 +167,7 @@ void restore(TensorObject& self, const nb::tuple& state) {
   const nb::handle last = state[state.size() - 1];
   const bool names_device = nb::isinstance<nb::str>(last);
   const Device device = names_device ? from_python<Device>(last) : cpu();
-  const auto placed = [&](nb::handle array) {
-    return value_on(from_python<Tensor>(array), device);
-  };
+  const auto placed = [&](nb::handle array) { return value_on(unpickled(array), device); };
   Tensor x = placed(elements);
   if (state.size() > (names_device ? 2 : 1)) {
     x = new_leaf(x, state[1].is_none() ? Tensor() : placed(state[1]));
@@ -185,7 +203,7 @@ void bind_export(nb::class_<TensorObject>& tensor) {
       .def("__dlpack_device__", dlpack_device_of,
            nb::sig("def __dlpack_device__(self) -> tuple[int, int]"))
       .def(
-          "tolist", [](const Tensor& x) { return to_numpy(x).attr("tolist")(); },
+          "tolist", [](const Tensor& x) { return to_plain_numpy(x).attr("tolist")(); },
           nb::sig("def tolist(self) -> typing.Any"), "The elements as nested lists of numbers.")
       .def("__copy__", [](const Tensor& x) { return x; })
       .def("__deepcopy__", unlocked(deep_copy))

@@ -35,14 +35,16 @@ std::optional<DType> dtype_of_array(const ForeignArray& array) {
 }
 
 /// Nothing unless `source` offers its memory, by DLPack or as a buffer, in a dtype of ours.
-std::optional<Tensor> import_memory(nb::handle source, Memory memory) {
+/// Its bits may be `taken_as` another.
+std::optional<Tensor> import_memory(nb::handle source, Memory memory,
+                                    std::optional<DType> taken_as = {}) {
   ForeignArray array;
   if (!nb::try_cast(source, array, false) || !array.is_valid()) return std::nullopt;
   if (from_dlpack_device(array.device_type(), array.device_id()) != cpu()) {
     throw DeviceError("asarray: this " + class_name(source) +
                       " is not in the CPU's memory, but its __dlpack_device__ names no GPU");
   }
-  const std::optional<DType> dtype = dtype_of_array(array);
+  const std::optional<DType> dtype = taken_as ? taken_as : dtype_of_array(array);
   if (!dtype) return std::nullopt;
   const Shape shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
   const Strides strides(array.stride_ptr(), array.stride_ptr() + array.ndim());
@@ -70,12 +72,20 @@ Tensor import_through_numpy(nb::handle source, std::optional<DType> dtype, Memor
   if (!own && !is_convertible) {
     throw_unsupported_dtype(code == 'O' ? "this " + class_name(source) : description);
   }
-  if (std::optional<Tensor> x = import_memory(array, memory)) return *x;
+  // NumPy cannot export bfloat16.
+  if (std::optional<Tensor> x = own == bfloat16
+                                    ? import_memory(array.attr("view")("uint16"), memory, own)
+                                    : import_memory(array, memory))
+    return *x;
   if (memory == Memory::Borrow)
     throw_needs_copy("an array of " + description + " with this layout");
   // Floats are rounded to integers by our rules, not by NumPy's.
-  const nb::object native = to_numpy_dtype(own ? *own : code == 'f' ? float64 : *dtype);
-  return import_memory(array.attr("astype")(native, "order"_a = "C"), memory).value();
+  const nb::object native = to_numpy_dtype(own == bfloat16 ? float32
+                                           : own           ? *own
+                                           : code == 'f'   ? float64
+                                                           : *dtype);
+  const Tensor x = import_memory(array.attr("astype")(native, "order"_a = "C"), memory).value();
+  return own == bfloat16 ? astype(x, bfloat16) : x;
 }
 
 Tensor import_in_any_dtype(nb::handle source, std::optional<DType> dtype, Memory memory) {

@@ -70,7 +70,7 @@ std::vector<T> read_inexact(const Level& numbers) {
   for (const nb::object& number : numbers) {
     const Scalar value = HeldOperand(number).operand(true).scalar();
     const std::complex<double> wide =
-        value.kind() >= DTypeKind::Float ? value.inexact() : static_cast<double>(value.integer());
+        value.kind() >= DTypeKind::Float ? value.inexact() : value.real();
     if constexpr (std::is_same_v<T, double>) {
       values.push_back(wide.real());
     } else {
@@ -84,16 +84,21 @@ std::vector<T> read_inexact(const Level& numbers) {
 std::vector<std::int64_t> read_integers(const Level& numbers, DType dtype) {
   std::vector<std::int64_t> values;
   values.reserve(numbers.size());
+  std::int64_t least = 0;
+  std::uint64_t greatest = 0;
   for (const nb::object& number : numbers) {
-    const auto value = from_python<Scalar>(number);
-    values.push_back(value.kind() >= DTypeKind::Float ? scalar(value, dtype).item().integer()
-                                                      : value.integer());
+    auto value = from_python<Scalar>(number);
+    if (value.kind() >= DTypeKind::Float) value = scalar(value, dtype).item();
+    if (value.integer() < 0 && !value.exceeds_int64()) {
+      least = std::min(least, value.integer());
+    } else {
+      greatest = std::max(greatest, static_cast<std::uint64_t>(value.integer()));
+    }
+    values.push_back(value.integer());
   }
-  if (!values.empty() && dtype != int64) {
-    // These throw if the dtype is too narrow.
-    scalar(std::ranges::min(values), dtype);
-    scalar(std::ranges::max(values), dtype);
-  }
+  // These throw if the dtype is too narrow.
+  scalar(least, dtype);
+  scalar(greatest, dtype);
   return values;
 }
 

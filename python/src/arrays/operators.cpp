@@ -32,6 +32,8 @@ constexpr Spelling arithmetic[] = {
     {"floordiv", Operator::FloorDivide},
     {"mod", Operator::Remainder},
     {"pow", Operator::Pow},
+    {"lshift", Operator::LeftShift},
+    {"rshift", Operator::RightShift},
     {"and", Operator::And},
     {"or", Operator::Or},
     {"xor", Operator::Xor},

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "python/src/arrays/dims.h"
+#include "python/src/arrays/inspection.h"
 #include "python/src/conversions.h"
 #include "python/src/devices/devices.h"
 #include "tenfold/elementwise.h"
@@ -85,7 +86,7 @@ nb::int_ as_index(const Tensor& x) {
         "from in static_argnums, or use dynamic_slice(); to index a list with it, make that a "
         "tensor with asarray()");
   }
-  return nb::int_(item_of(x).integer());
+  return nb::int_(to_python(item_of(x)));
 }
 
 void bind_properties(nb::class_<TensorObject>& tensor) {
@@ -186,6 +187,7 @@ void bind_tensor(nb::module_& module) {
   bind_subscripts(module, tensor);
   bind_export(tensor);
   bind_tape_methods(tensor);
+  bind_inspection(module, tensor);
   tensor.def("astype", unlocked_if_large(astype), "dtype"_a, "The elements converted to `dtype`.")
       .def("to", moved, "device"_a,
            "The same value on `device`, with no copy if it is there already. Gradients flow back\n"

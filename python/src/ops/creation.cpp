@@ -82,6 +82,10 @@ void bind_creation(nb::module_& module) {
              "A tensor of zeros, by default of float64.");
   module.def("ones", constant(ones), "shape"_a, dtype, nb::kw_only(), device,
              "A tensor of ones, by default of float64.");
+  module.def("empty", constant(zeros), "shape"_a, dtype, nb::kw_only(), device,
+             "The same as `zeros`, since a tensor always has a value.");
+  module.def("empty_like", constant_like(zeros_like), "x"_a, dtype, nb::kw_only(), device,
+             "The same as `zeros_like`.");
   module.def("full", filled, "shape"_a, "fill_value"_a, dtype, nb::kw_only(), device,
              "A tensor that holds `fill_value` everywhere, by default in its dtype.");
   module.def("zeros_like", constant_like(zeros_like), "x"_a, dtype, nb::kw_only(), device,

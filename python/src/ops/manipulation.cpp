@@ -1,5 +1,7 @@
 #include "tenfold/manipulation.h"
 
+#include <nanobind/stl/string.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +11,7 @@
 #include "python/src/arrays/subscripts.h"
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
+#include "tenfold/creation.h"
 #include "tenfold/dynamic_sizes.h"
 #include "tenfold/size_guards.h"
 #include "tenfold/symbolic_ops.h"
@@ -80,13 +83,73 @@ auto along_diagonal(Tensor (*op)(const Tensor&, const DiagonalOptions&)) {
   };
 }
 
+Tensor reshaped(const Tensor& x, const Shape& shape, std::optional<bool> copy_wanted) {
+  if (copy_wanted == true) return reshape(copy(x), shape);
+  Tensor result = reshape(x, shape);
+  if (copy_wanted == false && !result.is_traced() && result.size() > 0 &&
+      result.data() != x.data()) {
+    throw ArgumentError("reshape: copy=False, but these strides need a copy");
+  }
+  return result;
+}
+
+Tensor transposed(const Tensor& x, std::optional<AxisList> axes) {
+  if (!axes) {
+    axes.emplace();
+    for (int axis = x.ndim() - 1; axis >= 0; --axis) axes->push_back(axis);
+  }
+  return permute_dims(x, *axes);
+}
+
+nb::list grids(const nb::args& vectors, const std::string& indexing) {
+  if (indexing != "xy" && indexing != "ij") {
+    throw ArgumentError(R"(meshgrid: indexing is "xy" or "ij", not ")" + indexing + '"');
+  }
+  return nb::list(
+      to_tuple(meshgrid(from_python<std::vector<Tensor>>(vectors),
+                        indexing == "xy" ? GridIndexing::Cartesian : GridIndexing::Matrix)));
+}
+
+Tensor repeated(const Tensor& x, nb::handle source, std::optional<int> axis) {
+  if (PyLong_Check(source.ptr()) || symbolic_size(source)) {
+    const auto count = from_python<Dim>(source);
+    const Unlocked others_run;
+    return repeat(x, count, axis);
+  }
+  const auto counts = from_python<Tensor>(source);
+  const Unlocked others_run;
+  return repeat(x, counts, axis);
+}
+
+void bind_repetition(nb::module_& module) {
+  module.def(
+      "broadcast_arrays",
+      [](const nb::args& arrays) {
+        return nb::list(to_tuple(broadcast_arrays(from_python<std::vector<Tensor>>(arrays))));
+      },
+      nb::sig("def broadcast_arrays(*arrays: numpy.typing.ArrayLike) -> list[tenfold.Tensor]"),
+      "Views that have the shape of all of them.");
+  module.def("meshgrid", grids, "arrays"_a, "indexing"_a = "xy",
+             nb::sig("def meshgrid(*arrays: numpy.typing.ArrayLike, indexing: str = 'xy') -> "
+                     "list[tenfold.Tensor]"),
+             "For each vector, a view that runs through it along an axis of its own. With \"xy\", "
+             "the\nfirst two axes are swapped.");
+  module.def("tile", unlocked(tile), "x"_a, "repetitions"_a, "Copies of `x` side by side.");
+  module.def("repeat", repeated, "x"_a, "repeats"_a, "axis"_a = nb::none(),
+             "Each position along `axis`, or of the flattened tensor, so many times "
+             "over.\n\n`repeats` is an integer, or a tensor with one for each position.");
+}
+
 void bind_views(nb::module_& module) {
   module.def("permute_dims", permute_dims, "x"_a, "axes"_a,
              "A view whose axis i is axis `axes[i]` of `x`.");
+  module.def("transpose", transposed, "x"_a, "axes"_a = nb::none(),
+             "NumPy's name for `permute_dims`. By default it reverses the axes.");
   module.def("matrix_transpose", matrix_transpose, "x"_a, "A view with the last two axes swapped.");
   module.def("moveaxis", moveaxis, "x"_a, "source"_a, "destination"_a,
              "A view with the `source` axes at `destination`, and the others in their old order.");
-  module.def("reshape", unlocked_if_large(reshape), "x"_a, "shape"_a,
+  module.def("reshape", unlocked_if_large(reshaped), "x"_a, "shape"_a, nb::kw_only(),
+             "copy"_a = nb::none(),
              "The same elements in row-major order. One extent may be -1, and is then worked out.");
   module.def("squeeze", squeeze, "x"_a, "axis"_a = nb::none(),
              "A view without these axes of extent 1; by default, without any.");
@@ -162,6 +225,7 @@ void bind_dynamic_sizes(nb::module_& module) {
 
 void bind_manipulation(nb::module_& module) {
   bind_views(module);
+  bind_repetition(module);
   bind_diagonals(module);
   bind_dynamic_sizes(module);
   module.def("pad", padded, "x"_a, "widths"_a, nb::kw_only(), "constant_values"_a = 0,

@@ -8,6 +8,8 @@
 #include "tenfold/composites.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
+#include "tenfold/sorting.h"
+#include "tenfold/statistics.h"
 
 namespace tenfold::python {
 namespace {
@@ -33,6 +35,42 @@ auto normalization(Tensor (*op)(const Tensor&, const NormalizeOptions&)) {
   };
 }
 
+Tensor differences(const Tensor& x, int axis, int n, std::optional<Tensor> prepend,
+                   std::optional<Tensor> append) {
+  return diff(x, {axis, n, std::move(prepend), std::move(append)});
+}
+
+void bind_statistics(nb::module_& module) {
+  const auto all_axes = "axis"_a = nb::none();
+  const auto spread = [&](const char* name, auto op, const char* doc) {
+    const auto call = [op](const Tensor& x, const Axes& axes, const Scalar& correction,
+                           bool keepdims) {
+      return unlocked_if_large(op)(x, axes,
+                                   {astype(scalar(correction), float64).item<double>(), keepdims});
+    };
+    module.def(name, call, "x"_a, all_axes, nb::kw_only(), "correction"_a = 0.0,
+               "keepdims"_a = false, doc);
+  };
+  spread("var", var, "The sum of abs(x - mean(x)) ** 2, over the count less `correction`.");
+  spread("std", tenfold::std, "The square root of `var`.");
+
+  const auto cumulative = [&](const char* name, auto op, const char* doc) {
+    const auto call = [op](const Tensor& x, std::optional<int> axis, std::optional<DType> dtype,
+                           bool include_initial) {
+      return unlocked_if_large(op)(x, axis, {dtype, include_initial});
+    };
+    module.def(name, call, "x"_a, all_axes, nb::kw_only(), "dtype"_a = nb::none(),
+               "include_initial"_a = false, doc);
+  };
+  cumulative("cumulative_sum", cumulative_sum,
+             "The sum up to each element. Only a vector needs no axis.");
+  cumulative("cumulative_prod", cumulative_prod,
+             "The product up to each element. Only a vector needs no axis.");
+  module.def("diff", unlocked(differences), "x"_a, nb::kw_only(), "axis"_a = -1, "n"_a = 1,
+             "prepend"_a = nb::none(), "append"_a = nb::none(),
+             "Each element less the one before it, `n` times over.");
+}
+
 }  // namespace
 
 void bind_reductions(nb::module_& module) {
@@ -44,8 +82,8 @@ void bind_reductions(nb::module_& module) {
     module.def(name, accumulation(op), "x"_a, all_axes, nb::kw_only(), "dtype"_a = nb::none(),
                keepdims, doc);
   };
-  accumulate("sum", sum, "The sum. By default bools and integers become int64.");
-  accumulate("prod", prod, "The product. By default bools and integers become int64.");
+  accumulate("sum", sum, "The sum. By default bools and integers become 64-bit integers.");
+  accumulate("prod", prod, "The product. By default bools and integers become 64-bit integers.");
 
   const auto reduce = [&](const char* name, auto op, const char* doc) {
     module.def(name, reduction(op), "x"_a, all_axes, nb::kw_only(), keepdims, doc);
@@ -58,7 +96,10 @@ void bind_reductions(nb::module_& module) {
   reduce("all", all, "True if no element is zero.");
   reduce("argmax", argmax, "The position of the first greatest element, or of the first NaN.");
   reduce("argmin", argmin, "The position of the first least element, or of the first NaN.");
+  reduce("count_nonzero", count_nonzero, "How many elements are not zero.");
   reduce("logsumexp", logsumexp, "log(sum(exp(x))), without overflow.");
+
+  bind_statistics(module);
 
   module.def("softmax", unlocked_if_large(softmax), "x"_a, last_axis,
              "exp(x) / sum(exp(x)), without overflow.");

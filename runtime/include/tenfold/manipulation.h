@@ -33,6 +33,26 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape);
 /// A view that repeats `x`, whose axis i, of the same extent or 1, becomes axis `axes[i]`.
 Tensor broadcast_in_dim(const Tensor& x, const Shape& shape, const AxisList& axes);
 
+/// Views that have the shape of all of them.
+std::vector<Tensor> broadcast_arrays(const std::vector<Tensor>& tensors);
+
+/// With `Cartesian`, the first vector runs along axis 1 and the second along axis 0.
+enum class GridIndexing : std::uint8_t { Cartesian, Matrix };
+
+/// For each vector, a view that runs through it along an axis of its own, and repeats it along
+/// those of the others.
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors,
+                             GridIndexing indexing = GridIndexing::Cartesian);
+
+/// Copies of `x` side by side. The counts line up with its last axes, and may add axes in front.
+Tensor tile(const Tensor& x, const Shape& counts);
+
+/// Each position along `axis`, or of the flattened tensor, so many times over. A tensor has one
+/// count or one for each position, and makes the size depend on data. A negative count is an
+/// ArgumentError, or in compiled code an IndexError.
+Tensor repeat(const Tensor& x, Dim count, std::optional<int> axis = {});
+Tensor repeat(const Tensor& x, const Tensor& counts, std::optional<int> axis = {});
+
 /// Python's `start:stop:step`. Negative bounds count from the end, and any bound is clamped to the
 /// axis; as it is a Dim, it is at least -2^62. `Slice{}` is the whole axis.
 struct Slice {

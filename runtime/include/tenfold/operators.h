@@ -8,7 +8,7 @@
 
 // Each operator means what the function in elementwise.h does, with one difference: arithmetic on
 // nothing but weak tensors and plain numbers gives a weak tensor, as it would give a plain number.
-// `&`, `|`, `^` and `~` take bools only.
+// `&`, `|`, `^`, `~`, `<<` and `>>` are the bitwise functions.
 //
 // `x += v` gives the handle `x` a new value of the same shape and dtype, and all other handles and
 // views keep the old one. It writes in place only if nothing else can see the buffer. `v` must
@@ -28,6 +28,8 @@ enum class Operator : std::uint8_t {
   FloorDivide,
   Remainder,
   Pow,
+  LeftShift,
+  RightShift,
   // The rest are not arithmetic.
   And,
   Or,
@@ -73,6 +75,8 @@ TENFOLD_UPDATING_OPERATOR(-, Subtract)
 TENFOLD_UPDATING_OPERATOR(*, Multiply)
 TENFOLD_UPDATING_OPERATOR(/, Divide)
 TENFOLD_UPDATING_OPERATOR(%, Remainder)
+TENFOLD_UPDATING_OPERATOR(<<, LeftShift)
+TENFOLD_UPDATING_OPERATOR(>>, RightShift)
 TENFOLD_UPDATING_OPERATOR(&, And)
 TENFOLD_UPDATING_OPERATOR(|, Or)
 TENFOLD_UPDATING_OPERATOR(^, Xor)

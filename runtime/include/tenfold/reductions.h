@@ -12,7 +12,8 @@ struct ReduceOptions {
 };
 
 struct AccumulateOptions {
-  /// What the elements are converted to first. By default bools and integers become int64.
+  /// What the elements are converted to first. By default bools and signed integers become int64,
+  /// and unsigned ones uint64. Sums of float16 and bfloat16 are rounded only at the end.
   std::optional<DType> dtype = {};
   bool keepdims = false;
 };
@@ -24,7 +25,7 @@ Tensor prod(const Tensor& x, const Axes& axes = Axes::all(), const AccumulateOpt
 /// The sum over the count, so that an empty mean is NaN. Bools and integers give float64.
 Tensor mean(const Tensor& x, const Axes& axes = Axes::all(), const ReduceOptions& options = {});
 
-/// The sum of |x|², which is real. Bools and integers give int64.
+/// The sum of |x|², which is real. Bools and integers give the dtype of their `sum`.
 Tensor sum_squares(const Tensor& x, const Axes& axes = Axes::all(),
                    const ReduceOptions& options = {});
 

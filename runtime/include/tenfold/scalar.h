@@ -17,9 +17,11 @@ class Scalar {
   template <std::integral T>
   Scalar(T value)
       : kind_(std::same_as<T, bool> ? DTypeKind::Bool : DTypeKind::Integer),
-        integer_(static_cast<std::int64_t>(value)) {
-    if (std::is_unsigned_v<T> && integer_ < 0) throw_too_large(static_cast<std::uint64_t>(value));
-  }
+        exceeds_int64_(std::is_unsigned_v<T> && static_cast<std::int64_t>(value) < 0),
+        integer_(static_cast<std::int64_t>(value)) {}
+  template <class T>
+    requires std::same_as<T, Float16> || std::same_as<T, BFloat16>
+  Scalar(T value) : Scalar(static_cast<float>(value)) {}
   template <std::floating_point T>
   Scalar(T value) : kind_(DTypeKind::Float), inexact_(widen(value)) {}
   template <std::floating_point T>
@@ -27,10 +29,13 @@ class Scalar {
       : kind_(DTypeKind::Complex), inexact_(widen(value.real()), widen(value.imag())) {}
 
   DTypeKind kind() const { return kind_; }
-  /// The default dtype of its kind: bool, int64, float64 or complex128.
+  /// The default dtype of its kind: bool, int64, float64 or complex128; uint64 if it needs that.
   DType dtype() const;
-  /// The value of a Bool or Integer scalar.
+  /// The value of a Bool or Integer scalar, or if that `exceeds_int64`, its bits.
   std::int64_t integer() const { return integer_; }
+  bool exceeds_int64() const { return exceeds_int64_; }
+  /// The real part of any scalar, rounded.
+  double real() const;
   /// The value of a Float or Complex scalar.
   std::complex<double> inexact() const { return inexact_; }
 
@@ -38,13 +43,13 @@ class Scalar {
   bool identical(const Scalar& other) const;
 
  private:
-  [[noreturn]] static void throw_too_large(std::uint64_t value);
   /// Out of line, so that the host's floating-point mode cannot flush a subnormal.
   static double widen(float value);
   static double widen(double value) { return value; }
   static double widen(long double value) { return static_cast<double>(value); }
 
   DTypeKind kind_ = DTypeKind::Integer;
+  bool exceeds_int64_ = false;
   std::int64_t integer_ = 0;
   std::complex<double> inexact_;
 };

@@ -31,7 +31,8 @@ namespace tenfold::c_api {
 namespace {
 
 /// In the order of their numbers, which start at 1 and never change.
-constexpr DType dtypes[] = {bool_, int32, int64, float32, float64, complex64, complex128};
+constexpr DType dtypes[] = {bool_, int32, int64,  float32, float64, complex64, complex128, int8,
+                            int16, uint8, uint16, uint32,  uint64,  float16,   bfloat16};
 static_assert(std::size(dtypes) == std::size(detail::dtype_facts));
 static_assert(int{TENFOLD_MAX_RANK} == max_rank);
 

@@ -53,7 +53,8 @@ int advance(std::vector<std::int64_t>& counters, const std::vector<ShownAxis>& a
 }
 
 std::string float_text(double value, DType dtype) {
-  std::string text = fmt::format("{:.{}g}", value, real_dtype(dtype) == float64 ? 9 : 7);
+  const int digits = is_half(dtype) ? 5 : real_dtype(dtype) == float64 ? 9 : 7;
+  std::string text = fmt::format("{:.{}g}", value, digits);
   if (std::isnan(value)) return "nan";
   if (text.find_first_of(".en") == std::string::npos) text += '.';
   return text;
@@ -151,6 +152,9 @@ std::string to_string(const Tensor& x) {
   ending += is_taped(x) ? ", requires_grad=True)" : ")";
   if (x.is_traced()) return fmt::format("{}traced, shape={}{}", opening, x.shape(), ending);
   if (x.size() == 0) return fmt::format("{}[], shape={}{}", opening, x.shape(), ending);
+  if (kind(x.dtype()) == DTypeKind::Registered) {
+    return fmt::format("{}..., shape={}{}", opening, x.shape(), ending);
+  }
   const std::vector<ShownAxis> axes = choose_shown(x);
   std::string text = bracketed(x, axes);
   if (std::ranges::any_of(axes, &ShownAxis::has_gap)) text += fmt::format(", shape={}", x.shape());

@@ -1,9 +1,10 @@
 #include "tenfold/scalar.h"
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <cmath>
 
-#include "runtime/src/core/fail.h"
 #include "runtime/src/core/float_mode.h"
 
 namespace tenfold {
@@ -22,23 +23,22 @@ std::string float_text(double value) {
 }  // namespace
 
 DType Scalar::dtype() const {
-  switch (kind_) {
-    case DTypeKind::Bool: return bool_;
-    case DTypeKind::Integer: return int64;
-    case DTypeKind::Float: return float64;
-    case DTypeKind::Complex: break;
-  }
-  return complex128;
+  if (kind_ == DTypeKind::Float) return float64;
+  if (kind_ == DTypeKind::Integer) return exceeds_int64_ ? uint64 : int64;
+  return kind_ == DTypeKind::Bool ? bool_ : complex128;
+}
+
+double Scalar::real() const {
+  if (kind_ >= DTypeKind::Float) return inexact_.real();
+  return exceeds_int64_ ? static_cast<double>(static_cast<std::uint64_t>(integer_))
+                        : static_cast<double>(integer_);
 }
 
 bool Scalar::identical(const Scalar& other) const {
   return kind_ == other.kind_ && integer_ == other.integer_ &&
+         exceeds_int64_ == other.exceeds_int64_ &&
          same_bits(inexact_.real(), other.inexact_.real()) &&
          same_bits(inexact_.imag(), other.inexact_.imag());
-}
-
-void Scalar::throw_too_large(std::uint64_t value) {
-  fail<DTypeError>("the integer {} does not fit int64; pass it as a float", value);
 }
 
 double Scalar::widen(float value) {
@@ -52,12 +52,10 @@ double Scalar::widen(float value) {
 std::string to_string(const Scalar& scalar) {
   const DefaultFloatMode mode;
   const std::complex<double> value = scalar.inexact();
-  switch (scalar.kind()) {
-    case DTypeKind::Bool: return scalar.integer() != 0 ? "true" : "false";
-    case DTypeKind::Integer: return std::to_string(scalar.integer());
-    case DTypeKind::Float: return float_text(value.real());
-    case DTypeKind::Complex: break;
-  }
+  if (scalar.kind() == DTypeKind::Bool) return scalar.integer() != 0 ? "true" : "false";
+  if (scalar.exceeds_int64()) return std::to_string(static_cast<std::uint64_t>(scalar.integer()));
+  if (scalar.kind() == DTypeKind::Integer) return std::to_string(scalar.integer());
+  if (scalar.kind() == DTypeKind::Float) return float_text(value.real());
   return fmt::format("({}{}{}j)", float_text(value.real()), std::signbit(value.imag()) ? "" : "+",
                      float_text(value.imag()));
 }

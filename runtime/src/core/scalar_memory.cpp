@@ -1,6 +1,7 @@
 #include "runtime/src/core/scalar_memory.h"
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -29,7 +30,10 @@ T convert(const Scalar& value) {
   } else if constexpr (is_complex(dtype_of<T>)) {
     using Part = typename T::value_type;
     return {convert<Part>(value), static_cast<Part>(value.inexact().imag())};
+  } else if constexpr (is_half(dtype_of<T>)) {
+    return T(value.real());
   } else {
+    if (value.exceeds_int64()) return static_cast<T>(static_cast<std::uint64_t>(value.integer()));
     return exact ? static_cast<T>(value.integer()) : static_cast<T>(value.inexact().real());
   }
 }
@@ -43,7 +47,19 @@ Scalar load_scalar(const void* address, DType dtype) {
   });
 }
 
+void check_blank(std::string_view op, const Scalar& value, DType dtype) {
+  if (value.kind() > DTypeKind::Integer || value.integer() != 0) {
+    fail<DTypeError>("{}: {} is a registered dtype, so no number but 0 converts to it, and not {}",
+                     op, dtype, value);
+  }
+}
+
 void store_scalar(const Scalar& value, DType dtype, void* address) {
+  if (kind(dtype) == DTypeKind::Registered) [[unlikely]] {
+    check_blank("scalar", value, dtype);
+    std::memset(address, 0, itemsize(dtype));
+    return;
+  }
   const DefaultFloatMode mode;
   visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
     *static_cast<T*>(address) = convert<T>(value);

@@ -140,7 +140,7 @@ void find_extremes(const ArrayRef& operand, int axis, const ArrayRef& result) {
   if (std::abs(pitch) < std::abs(byte_stride(operand, axis)))
     grain = std::max(grain, tile_width / 4);
   auto* const positions = reinterpret_cast<std::int64_t*>(result.data);
-  visit_dtype(operand.dtype, [&]<class T>(std::type_identity<T>) {
+  visit_working_dtype(operand.dtype, [&]<class T>(std::type_identity<T>) {
     if constexpr (std::is_arithmetic_v<T>) {
       const Search<T, Greatest> search(operand, axis);
       parallel_for(count_of(lines), grain, [&](std::int64_t begin, std::int64_t end) {

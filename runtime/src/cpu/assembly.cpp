@@ -3,6 +3,7 @@
 #include <complex>
 #include <cstring>
 
+#include "runtime/src/core/scalar_memory.h"
 #include "runtime/src/cpu/copy.h"
 #include "runtime/src/cpu/kernels.h"
 #include "runtime/src/cpu/loops/loops.h"
@@ -20,14 +21,12 @@ void convert(const void* source, DType from, std::byte* result, DType to, std::i
 }  // namespace
 
 void full(const Scalar& value, const ArrayRef& result) {
-  const std::int64_t integer = value.integer();
-  const std::complex<double> inexact = value.inexact();
-  alignas(std::complex<double>) std::byte element[sizeof(inexact)];
-  if (value.kind() <= DTypeKind::Integer) {
-    convert(&integer, int64, element, result.dtype, 1);
-  } else {
-    convert(&inexact, complex128, element, result.dtype, 1);
+  if (kind(result.dtype) == DTypeKind::Registered) {
+    std::memset(result.data, 0, static_cast<std::size_t>(count_of(result) * item_bytes(result)));
+    return;
   }
+  alignas(std::complex<double>) std::byte element[sizeof(std::complex<double>)];
+  store_scalar(value, result.dtype, element);
   fill(element, result);
 }
 

@@ -198,6 +198,35 @@ bool map_small(const Map& map, const Refs<ArrayRef>& operands, std::int64_t coun
   return true;
 }
 
+LoopNest broadcast_loops(const Refs<ArrayRef>& operands, const ArrayRef& result) {
+  LoopNest nest;
+  for (int back = 1; back <= result.rank(); ++back) {
+    Loop loop = {result.extent(result.rank() - back)};
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (back <= operands[i].rank()) {
+        loop.strides[i] = byte_stride(operands[i], operands[i].rank() - back);
+      }
+    }
+    nest.push_back(loop);
+  }
+  make_dense(nest, Map::result, item_bytes(result));
+  return nest;
+}
+
+/// Where, for elements of any size.
+[[gnu::noinline]] void choose_elements(const Refs<ArrayRef>& operands, const ArrayRef& result) {
+  LoopNest nest = broadcast_loops(operands, result);
+  merge_loops(nest);
+  const std::int64_t item = item_bytes(result);
+  parallel_for(count_of(nest), grain_for(2 * item + 32), [&](std::int64_t begin, std::int64_t end) {
+    Odometer position(nest, begin);
+    for (std::int64_t i = begin; i < end; ++i, position.advance()) {
+      const int chosen = operands[0].data[position.offsets()[0]] != std::byte{0} ? 1 : 2;
+      std::memcpy(result.data + i * item, operands[chosen].data + position.offsets()[chosen], item);
+    }
+  });
+}
+
 }  // namespace
 
 void map_nest(const Map& given, LoopNest nest) {
@@ -217,6 +246,7 @@ void map_nest(const Map& given, LoopNest nest) {
 
 void elementwise(Op op, const Refs<ArrayRef>& operands, const ArrayRef& result) {
   const DType dtype = operands[operands.size() - 1].dtype;
+  if (kind(dtype) == DTypeKind::Registered) return choose_elements(operands, result);
   Map map;
   map.loop = op == Op::Convert ? loops().convert(dtype, result.dtype) : loops().map(op, dtype);
   ensure(map.loop != nullptr, "an elementwise op has a loop for each dtype that it accepts");
@@ -230,18 +260,7 @@ void elementwise(Op op, const Refs<ArrayRef>& operands, const ArrayRef& result) 
   map.item_bytes[Map::result] = item_bytes(result);
   if (map_small(map, operands, count_of(result))) return;
 
-  LoopNest nest;
-  for (int back = 1; back <= result.rank(); ++back) {
-    Loop loop = {result.extent(result.rank() - back)};
-    for (int i = 0; i < map.operand_count; ++i) {
-      if (back <= operands[i].rank()) {
-        loop.strides[i] = byte_stride(operands[i], operands[i].rank() - back);
-      }
-    }
-    nest.push_back(loop);
-  }
-  make_dense(nest, Map::result, item_bytes(result));
-  map_nest(map, nest);
+  map_nest(map, broadcast_loops(operands, result));
 }
 
 }  // namespace tenfold::cpu_kernels

@@ -7,7 +7,9 @@
 #include "runtime/src/cpu/contraction/contraction.h"
 #include "runtime/src/cpu/elementwise.h"
 #include "runtime/src/cpu/indexing/indexing.h"
+#include "runtime/src/cpu/ordering/ordering.h"
 #include "runtime/src/cpu/reduction.h"
+#include "runtime/src/cpu/scan.h"
 
 namespace tenfold::cpu_kernels {
 
@@ -18,7 +20,11 @@ void run(Op op, const Attributes& attributes, const Refs<ArrayRef>& operands,
   if (class_of(op) == OpClass::Reduction) {
     return reduce(op, operands[0], std::get<AxesAttributes>(attributes).axes, result);
   }
+  if (class_of(op) == OpClass::Scan)
+    return scan(op, operands, std::get<AxesAttributes>(attributes).axes[0], result);
   switch (op) {
+    case Op::ArgSort:
+      return argsort(std::get<SortAttributes>(attributes), operands[0], result, workspace);
     case Op::Full: return full(std::get<FullAttributes>(attributes).value, result);
     case Op::Iota: return iota(std::get<IotaAttributes>(attributes).axis, result);
     case Op::Size: return full(std::get<SizeAttributes>(attributes).size.value(), result);
@@ -41,6 +47,7 @@ void run(Op op, const Attributes& attributes, const Refs<ArrayRef>& operands,
 
 std::int64_t workspace_bytes(Op op, const Attributes& attributes, const Refs<ArrayRef>& operands,
                              const ArrayRef& result) {
+  if (op == Op::ArgSort) return argsort_workspace_bytes(operands[0], result);
   if (op != Op::DotGeneral) return 0;
   return contraction_workspace_bytes(std::get<DotAttributes>(attributes), operands[0], operands[1],
                                      result);

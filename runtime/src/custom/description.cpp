@@ -40,9 +40,12 @@ struct Describer {
     return ExtensionAttributes();
   }
   Description operator()(const FullAttributes& full) const {
+    if (kind(dtype) == DTypeKind::Registered) return std::nullopt;
     std::complex<double> room;
     store_scalar(full.value, dtype, &room);
-    return ExtensionAttributes{{"value", load_scalar(&room, dtype)}};
+    const Scalar value = load_scalar(&room, dtype);
+    if (value.exceeds_int64()) return std::nullopt;
+    return ExtensionAttributes{{"value", value}};
   }
   Description operator()(const IotaAttributes& iota) const {
     return ExtensionAttributes{{"axis", iota.axis}};
@@ -86,6 +89,9 @@ struct Describer {
   Description operator()(const CheckIndexAttributes& check) const {
     return ExtensionAttributes{
         {"extent", check.extent.value()}, {"axis", check.axis}, {"op", check.op}};
+  }
+  Description operator()(const SortAttributes& sort) const {
+    return ExtensionAttributes{{"count", sort.count.value()}, {"descending", sort.descending}};
   }
   template <class Other>
   Description operator()(const Other& /*other*/) const {

@@ -30,7 +30,8 @@ BufferChecks::BufferChecks(const std::vector<TensorType>& inputs,
       port.size = static_cast<std::size_t>(element_count(type.shape).value());
       port.bytes = static_cast<std::size_t>(byte_count(type));
       // A GPU loads a complex number with one instruction.
-      port.low_bits = itemsize(type.device.is_cpu() ? real_dtype(type.dtype) : type.dtype) - 1;
+      port.low_bits =
+          (type.device.is_cpu() ? detail::facts(type.dtype).alignment : itemsize(type.dtype)) - 1;
       port.dtype = type.dtype;
       shapes_.push_back(type.shape);
     }

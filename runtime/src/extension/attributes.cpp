@@ -34,8 +34,12 @@ std::string subject(std::string_view name, std::string_view op) {
 Attribute::Attribute(const Scalar& number) {
   switch (number.kind()) {
     case DTypeKind::Bool: value_ = number.integer() != 0; break;
-    case DTypeKind::Integer: value_ = number.integer(); break;
+    case DTypeKind::Integer:
+      if (number.exceeds_int64()) fail<DTypeError>("an attribute of {} does not fit int64", number);
+      value_ = number.integer();
+      break;
     case DTypeKind::Float: value_ = number.inexact().real(); break;
+    case DTypeKind::Registered:
     case DTypeKind::Complex: value_ = number.inexact(); break;
   }
 }

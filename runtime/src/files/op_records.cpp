@@ -82,6 +82,10 @@ struct AttributeFields {
     archive.field(3, op);
     if (archive.is_reading()) check.op = detail::lasting_text(op);
   }
+  void operator()(SortAttributes& sort) const {
+    archive.field(1, sort.count);
+    archive.field(2, sort.descending, false);
+  }
   void operator()(CompositeAttributes& composite) const {
     std::string name(archive.is_reading() ? "" : composite.definition->name);
     archive.field(1, name);

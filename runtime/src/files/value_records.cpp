@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <sstream>
 
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/dim_polynomial.h"
@@ -99,13 +100,28 @@ Tensor tensor_of(const TensorType& type, std::string_view elements) {
 
 void transcribe(Archive& archive, DType& dtype) {
   std::string text(name(dtype));
+  if (kind(dtype) == DTypeKind::Registered) {
+    text += fmt::format(" {} {}", itemsize(dtype), detail::facts(dtype).alignment);
+  }
   archive.text(text);
+  if (!archive.is_reading()) return;
   for (const detail::DTypeFacts& facts : detail::dtype_facts) {
     if (facts.name != text) continue;
     dtype = facts.dtype;
     return;
   }
-  archive.refuse_unknown("dtype", text);
+  // A registered dtype has its size and alignment after its name.
+  std::istringstream words(text);
+  std::string registered;
+  std::size_t bytes = 0;
+  std::size_t alignment = 0;
+  if (!(words >> registered >> bytes >> alignment) || !words.eof())
+    archive.refuse_unknown("dtype", text);
+  try {
+    dtype = register_dtype(registered, bytes, alignment);
+  } catch (const ArgumentError& error) {
+    fail<FileError>("it has a dtype that this program cannot use: {}", error.what());
+  }
 }
 
 void transcribe(Archive& archive, Dim& size) {
@@ -147,14 +163,19 @@ void transcribe(Archive& archive, Scalar& scalar) {
   std::int64_t integer = scalar.integer();
   double real = scalar.inexact().real();
   double imaginary = scalar.inexact().imag();
+  bool exceeds_int64 = scalar.exceeds_int64();
   if (kind <= DTypeKind::Integer) archive.field(1, integer);
   if (kind >= DTypeKind::Float) archive.field(2, real);
   if (kind == DTypeKind::Complex) archive.field(3, imaginary);
+  archive.field(4, exceeds_int64, false);
   archive.end();
   switch (kind) {
     case DTypeKind::Bool: scalar = integer != 0; break;
-    case DTypeKind::Integer: scalar = integer; break;
+    case DTypeKind::Integer:
+      scalar = exceeds_int64 ? Scalar(static_cast<std::uint64_t>(integer)) : integer;
+      break;
     case DTypeKind::Float: scalar = real; break;
+    case DTypeKind::Registered:
     case DTypeKind::Complex: scalar = std::complex<double>(real, imaginary); break;
   }
 }

@@ -14,9 +14,12 @@ namespace {
 
 // Each one's place is its lasting number, so a new one goes at the end.
 constexpr Op lasting_ops[] = {
-    Op::Abs,           Op::Sign,   Op::Exp,         Op::Expm1,     Op::Log, Op::Log1p, Op::Sin,
-    Op::Cos,           Op::Tanh,   Op::Sqrt,        Op::Rsqrt,     Op::Erf, Op::Erfc,  Op::Multiply,
-    Op::ChainMultiply, Op::Divide, Op::FloorDivide, Op::Remainder, Op::Pow};
+    Op::Abs,  Op::Sign,     Op::Exp,           Op::Expm1,  Op::Log,         Op::Log1p,
+    Op::Sin,  Op::Cos,      Op::Tanh,          Op::Sqrt,   Op::Rsqrt,       Op::Erf,
+    Op::Erfc, Op::Multiply, Op::ChainMultiply, Op::Divide, Op::FloorDivide, Op::Remainder,
+    Op::Pow,  Op::Log2,     Op::Log10,         Op::Tan,    Op::Asin,        Op::Acos,
+    Op::Sinh, Op::Cosh,     Op::Asinh,         Op::Acosh,  Op::Atanh,       Op::Lgamma,
+    Op::Atan2};
 constexpr DType lasting_dtypes[] = {int32, int64, float32, float64, complex64, complex128};
 
 template <class T, std::size_t Size>

@@ -3,39 +3,13 @@
 
 #include "runtime/src/ops/chain_rule.h"
 #include "runtime/src/ops/composite_table.h"
-#include "runtime/src/ops/promotion.h"
-#include "runtime/src/primitives/composite.h"
-#include "runtime/src/primitives/interpreter.h"
-#include "runtime/src/primitives/size_checks.h"
+#include "runtime/src/ops/elementwise_composite.h"
 #include "tenfold/composites.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/operators.h"
 
 namespace tenfold {
 namespace {
-
-TensorType broadcast_type(const CompositeAttributes& attributes, const Refs<TensorType>& operands) {
-  TensorType type = operands[0];
-  for (const TensorType& operand : operands) {
-    type.shape = broadcast_shape(attributes.definition->name, type.shape, operand.shape);
-  }
-  return type;
-}
-
-Tensor bind_unary(const Composite& definition, const Tensor& x) {
-  return bind(Op::Composite, CompositeAttributes{&definition}, {x});
-}
-
-template <Tensor (*Formula)(const Tensor& x), Tensor (*Slope)(const Tensor& x)>
-constexpr Composite unary_composite(std::string_view name) {
-  return {
-      .name = name,
-      .infer = broadcast_type,
-      .decompose = [](const CompositeAttributes&, const Refs<Tensor>& x) { return Formula(x[0]); },
-      .rule = {.reads_operands = 0b1, .partial = [](const CompositeUse& use, std::size_t) {
-                 return Slope(use.operands[0]);
-               }}};
-}
 
 /// The derivative of the sigmoid, given exp(-|x|). s (1 - s) would cancel for large x.
 Tensor bell(const Tensor& small) { return small / square(1 + small); }
@@ -100,17 +74,13 @@ Tensor gelu_tanh_slope(const Tensor& x) {
   return sigmoid(cubic) + chain_multiply(gelu_cubic<3>(x), logistic_density(cubic));
 }
 
-Tensor stable_logaddexp(const CompositeAttributes& /*unused*/, const Refs<Tensor>& operands) {
-  const Tensor& a = operands[0];
-  const Tensor& b = operands[1];
+Tensor stable_logaddexp(const Tensor& a, const Tensor& b) {
   // Equal infinities have no difference.
   return maximum(a, b) + log1p(exp(where(a == b, 0, -abs(a - b))));
 }
 
 /// Only infinite ties are set apart: at finite ones, the difference carries the higher derivatives.
-Tensor logaddexp_partial(const CompositeUse& use, std::size_t operand) {
-  const Tensor& a = use.operands[0];
-  const Tensor& b = use.operands[1];
+Tensor logaddexp_partial(const Tensor& a, const Tensor& b, std::size_t operand) {
   const Tensor gap = a - b;
   return sigmoid(where((a == b) & isnan(gap), 0, operand == 0 ? gap : -gap));
 }
@@ -124,16 +94,8 @@ constexpr Composite softplus_definition = unary_composite<stable_softplus, sigmo
 constexpr Composite gelu_definition = unary_composite<stable_gelu, gelu_slope>("gelu");
 constexpr Composite gelu_tanh_definition =
     unary_composite<stable_gelu_tanh, gelu_tanh_slope>("gelu_tanh");
-constexpr Composite logaddexp_definition{
-    .name = "logaddexp",
-    .infer = broadcast_type,
-    .decompose = stable_logaddexp,
-    .rule = {.reads_operands = 0b11, .partial = logaddexp_partial}};
-
-Tensor activate(const Composite& definition, const Tensor& x) {
-  return bind_unary(definition,
-                    *Converted(definition.name, x, float_dtype(definition.name, x.dtype())));
-}
+constexpr Composite logaddexp_definition =
+    binary_composite<stable_logaddexp, logaddexp_partial>("logaddexp");
 
 }  // namespace
 
@@ -145,16 +107,14 @@ std::vector<const Composite*> activation_composites() {
 }
 
 Tensor sech_squared(const Tensor& x) { return bind_unary(sech_squared_definition, x); }
-Tensor sigmoid(const Tensor& x) { return activate(sigmoid_definition, x); }
-Tensor silu(const Tensor& x) { return activate(silu_definition, x); }
-Tensor softplus(const Tensor& x) { return activate(softplus_definition, x); }
-Tensor gelu(const Tensor& x) { return activate(gelu_definition, x); }
-Tensor gelu_tanh(const Tensor& x) { return activate(gelu_tanh_definition, x); }
+Tensor sigmoid(const Tensor& x) { return apply_to_reals(sigmoid_definition, x); }
+Tensor silu(const Tensor& x) { return apply_to_reals(silu_definition, x); }
+Tensor softplus(const Tensor& x) { return apply_to_reals(softplus_definition, x); }
+Tensor gelu(const Tensor& x) { return apply_to_reals(gelu_definition, x); }
+Tensor gelu_tanh(const Tensor& x) { return apply_to_reals(gelu_tanh_definition, x); }
 
 Tensor logaddexp(const Operand& a, const Operand& b) {
-  const DType dtype = float_dtype("logaddexp", promoted_dtype({a, b}));
-  return bind(Op::Composite, CompositeAttributes{&logaddexp_definition},
-              {*Converted("logaddexp", a, dtype), *Converted("logaddexp", b, dtype)});
+  return apply_to_reals(logaddexp_definition, a, b);
 }
 
 }  // namespace tenfold

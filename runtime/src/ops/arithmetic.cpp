@@ -34,15 +34,37 @@ Tensor arithmetic(Op op, const Operand& a, const Operand& b) {
                          : binary_as(info(op).name, chosen.op, chosen.dtype, a, b);
 }
 
-bool may_overflow(const Operand& operand, DType dtype) {
-  if (dtype != int32 || !is_weak(operand)) return false;
-  return operand.is_tensor() || !std::in_range<std::int32_t>(operand.scalar().integer());
+bool is_integer(const Operand& operand) {
+  return kind(dtype_of_operand(operand)) == DTypeKind::Integer;
 }
 
+bool may_overflow(const Operand& operand, DType dtype) {
+  if (!is_weak(operand) || !is_integer(operand)) return false;
+  return operand.is_tensor() ? operand.tensor().dtype() != dtype : !fits(operand.scalar(), dtype);
+}
+
+/// One is a uint64 and the other is signed, so no dtype holds both.
+Tensor compare_across_signs(std::string_view op_name, Op op, const Operand& a, const Operand& b) {
+  const bool signed_first = dtype_of_operand(b) == uint64;
+  const Tensor number = *Converted(op_name, signed_first ? a : b, int64);
+  const Tensor bits = astype(number, uint64);
+  const Tensor usual = signed_first ? binary_as(op_name, op, uint64, bits, b)
+                                    : binary_as(op_name, op, uint64, a, bits);
+  const bool if_negative = op == Op::NotEqual || (op != Op::Equal && signed_first);
+  return where(less(number, 0), if_negative, usual);
+}
+
+/// Integers are compared exactly, whatever their dtypes.
 Tensor compare(std::string_view op_name, Op op, const Operand& a, const Operand& b) {
   const DType dtype = promoted_dtype({a, b});
-  const bool widen = may_overflow(a, dtype) || may_overflow(b, dtype);
-  return binary_as(op_name, op, widen ? int64 : dtype, a, b);
+  const bool is_exact = kind(dtype) == DTypeKind::Integer
+                            ? !may_overflow(a, dtype) && !may_overflow(b, dtype)
+                            : !is_integer(a) || !is_integer(b);
+  if (is_exact) return binary_as(op_name, op, dtype, a, b);
+  if (dtype_of_operand(a) != uint64 && dtype_of_operand(b) != uint64) {
+    return binary_as(op_name, op, int64, a, b);
+  }
+  return compare_across_signs(op_name, op, a, b);
 }
 
 /// Compares bits, so that the host's floating-point mode cannot make a subnormal pass for 0.
@@ -56,7 +78,8 @@ std::optional<Tensor> simple_power(const Tensor& x, const Scalar& exponent) {
   if (is_exactly(exponent, 0)) return ones_like(x);
   if (is_exactly(exponent, 1)) return as_result(x);
   if (is_exactly(exponent, 2)) return multiply(x, x);
-  if (is_exactly(exponent, 3) && !is_complex(dtype)) return multiply(multiply(x, x), x);
+  if (is_exactly(exponent, 3) && !is_complex(dtype) && !is_half(dtype))
+    return multiply(multiply(x, x), x);
   if (is_exactly(exponent, -1) && is_inexact(dtype)) return reciprocal(x);
   if (exponent.identical(0.5) && kind(dtype) == DTypeKind::Float) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -72,12 +95,13 @@ Arithmetic choose_arithmetic(Op op, const Operand& a, const Operand& b) {
   const DType dtype = promoted_dtype({a, b});
   if (op == Op::Divide) return {op, inexact_dtype(dtype)};
   if (dtype != bool_ || is_accepted(info(op).accepts, bool_)) return {op, dtype};
-  if (op == Op::Add) return {Op::LogicalOr, bool_};
-  if (op == Op::Multiply) return {Op::LogicalAnd, bool_};
+  if (op == Op::Add || op == Op::BitwiseOr) return {Op::LogicalOr, bool_};
+  if (op == Op::Multiply || op == Op::BitwiseAnd) return {Op::LogicalAnd, bool_};
+  if (op == Op::BitwiseXor) return {Op::NotEqual, bool_};
   if (op == Op::Subtract) {
     fail<DTypeError>("subtract: does not take two bools; use logical_xor, or astype first");
   }
-  return {op, int32};
+  return {op, int8};
 }
 
 Tensor add(const Operand& a, const Operand& b) { return arithmetic(Op::Add, a, b); }
@@ -95,6 +119,8 @@ Tensor pow(const Operand& base, const Operand& exponent) {
   if (exponent.is_tensor()) return arithmetic(Op::Pow, base, exponent);
   const DType dtype = choose_arithmetic(Op::Pow, base, exponent).dtype;
   const Converted x("pow", base, dtype);
+  check_dtype("pow", Accepts::Number, dtype);
+  check_fits("pow", exponent.scalar(), dtype);
   std::optional<Tensor> simple = simple_power(*x, exponent.scalar());
   return simple ? std::move(*simple) : binary(Op::Pow, dtype, *x, exponent);
 }
@@ -145,6 +171,26 @@ Tensor logical_or(const Operand& a, const Operand& b) { return binary(Op::Logica
 
 Tensor logical_xor(const Operand& a, const Operand& b) {
   return binary_as("logical_xor", Op::NotEqual, bool_, a, b);
+}
+
+Tensor bitwise_and(const Operand& a, const Operand& b) { return arithmetic(Op::BitwiseAnd, a, b); }
+Tensor bitwise_or(const Operand& a, const Operand& b) { return arithmetic(Op::BitwiseOr, a, b); }
+Tensor bitwise_xor(const Operand& a, const Operand& b) { return arithmetic(Op::BitwiseXor, a, b); }
+
+Tensor bitwise_invert(const Tensor& x) {
+  if (x.dtype() == bool_) return logical_not(x);
+  check_dtype("bitwise_invert", Accepts::Integer, x.dtype());
+  return bind(Op::BitwiseXor, NoAttributes{}, {x, make_scalar(-1, x.dtype())});
+}
+
+Tensor bitwise_left_shift(const Operand& x, const Operand& count) {
+  return binary_as("bitwise_left_shift", Op::ShiftLeft,
+                   choose_arithmetic(Op::ShiftLeft, x, count).dtype, x, count);
+}
+
+Tensor bitwise_right_shift(const Operand& x, const Operand& count) {
+  return binary_as("bitwise_right_shift", Op::ShiftRight,
+                   choose_arithmetic(Op::ShiftRight, x, count).dtype, x, count);
 }
 
 Tensor where(const Operand& condition, const Operand& if_true, const Operand& if_false) {

@@ -12,4 +12,12 @@ Tensor chain_multiply(const Tensor& a, const Tensor& b);
 /// The derivative of tanh, with relative accuracy in the tails.
 Tensor sech_squared(const Tensor& x);
 
+// The derivatives of functions that are primitives for real numbers and composites for complex
+// ones.
+Tensor asin_slope(const Tensor& x);
+Tensor acos_slope(const Tensor& x);
+Tensor asinh_slope(const Tensor& x);
+Tensor acosh_slope(const Tensor& x);
+Tensor atanh_slope(const Tensor& x);
+
 }  // namespace tenfold

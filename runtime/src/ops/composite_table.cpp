@@ -21,8 +21,10 @@ constexpr Composite chain_divide_definition{"chain_divide", quotient_type, times
 
 const Composite* find_composite(std::string_view name) {
   if (name == chain_divide_definition.name) return &chain_divide_definition;
-  for (const auto list : {activation_composites, normalization_composites, reduction_composites,
-                          softmax_composites}) {
+  for (const auto list :
+       {activation_composites, float_bit_composites, inverse_erf_composites, log_density_composites,
+        normalization_composites, polygamma_composites, reduction_composites, search_composites,
+        softmax_composites, trigonometric_composites}) {
     for (const Composite* definition : list()) {
       if (definition->name == name) return definition;
     }

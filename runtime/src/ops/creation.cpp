@@ -26,11 +26,6 @@ Tensor filled(std::string_view op, TensorType type, const Scalar& value) {
   return bind(Op::Full, FullAttributes{std::move(type), value}, {});
 }
 
-double real_part(const Scalar& value) {
-  return value.kind() <= DTypeKind::Integer ? static_cast<double>(value.integer())
-                                            : value.inexact().real();
-}
-
 [[noreturn]] void throw_too_long(const Scalar& start, const Scalar& stop, const Scalar& step) {
   fail<ShapeError>("arange: the number of elements from {} to {} in steps of {} overflows 64 bits",
                    start, stop, step);
@@ -87,8 +82,7 @@ Tensor evenly_spaced(const Scalar& start, const Scalar& stop, Dim count,
   const DType given = inexact_dtype(result_type(start.dtype(), stop.dtype()));
   const DType dtype = options.dtype.value_or(given);
   check_convertible("linspace", given, dtype);
-  Tensor values =
-      spaced(real_part(start), real_part(stop), count, options.endpoint, options.device);
+  Tensor values = spaced(start.real(), stop.real(), count, options.endpoint, options.device);
   if (is_complex(given)) {
     values = complex(values, spaced(start.inexact().imag(), stop.inexact().imag(), count,
                                     options.endpoint, options.device));
@@ -139,11 +133,11 @@ Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   const DefaultFloatMode mode;
   const DType given = promoted_dtype({Operand(start), Operand(stop), Operand(step)});
   check_dtype("arange", Accepts::Ordered, given);
-  if (real_part(step) == 0) fail<ArgumentError>("arange: the step is 0");
+  if (step.real() == 0) fail<ArgumentError>("arange: the step is 0");
   if (is_inexact(given)) {
-    return float_range(real_part(start), real_part(stop), real_part(step), dtype.value_or(float64),
-                       device);
+    return float_range(start.real(), stop.real(), step.real(), dtype.value_or(float64), device);
   }
+  for (const Scalar& given_number : {start, stop, step}) check_fits("arange", given_number, int64);
   return integer_range(start.integer(), stop.integer(), step.integer(), dtype.value_or(int64),
                        device);
 }
@@ -160,13 +154,16 @@ Tensor detail::arange_of_sizes(Dim start, Dim stop, std::int64_t step, std::opti
   const DType wanted = dtype.value_or(int64);
   const Dim stride = maximum(step, -Dim(step));
   const Dim count = maximum(((step > 0 ? stop - start : start - stop) + (stride - 1)) / stride, 0);
-  if (wanted == int32) {
-    using Limits = std::numeric_limits<std::int32_t>;
+  if (kind(wanted) == DTypeKind::Integer && wanted != int64) {
+    // No size is beyond 2^62.
+    const std::size_t bits =
+        std::min<std::size_t>((8 * itemsize(wanted)) - (is_unsigned(wanted) ? 0 : 1), 62);
+    const std::int64_t greatest = (std::int64_t{1} << bits) - 1;
     const Dim first = start * minimum(count, 1);
     for (const Dim end : {first, first + (maximum(count - 1, 0) * step)}) {
-      if (!assume_less_equal("arange", Limits::min(), end) ||
-          !assume_less_equal("arange", end, Limits::max())) {
-        fail<DTypeError>("arange: the integer {} does not fit int32", end);
+      if (!assume_less_equal("arange", is_unsigned(wanted) ? 0 : -greatest - 1, end) ||
+          !assume_less_equal("arange", end, greatest)) {
+        fail<DTypeError>("arange: the integer {} does not fit {}", end, wanted);
       }
     }
   }

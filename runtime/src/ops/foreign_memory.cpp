@@ -7,6 +7,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/gpu/gpu.h"
+#include "runtime/src/primitives/dtype_rules.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/creation.h"
 
@@ -47,7 +48,7 @@ Strides checked_strides(std::string_view op, const void* data, DType dtype, cons
 }
 
 bool is_aligned(const void* data, DType dtype) {
-  return reinterpret_cast<std::uintptr_t>(data) % itemsize(real_dtype(dtype)) == 0;
+  return reinterpret_cast<std::uintptr_t>(data) % detail::facts(dtype).alignment == 0;
 }
 
 /// Throws DeviceError unless the lowest and the highest element lie in memory of the GPU.
@@ -108,6 +109,7 @@ Tensor borrow_as(std::string_view op, const void* data, DType dtype, const Shape
     }
     return wrap(data, dtype, shape, std::move(checked), std::move(owner));
   }
+  check_placeable(op, dtype, device);
   if (is_empty(shape)) return allocate_tensor({dtype, shape, device});
   // A misaligned or stray access would end CUDA for the whole process.
   if (reinterpret_cast<std::uintptr_t>(data) % itemsize(dtype) != 0) {

@@ -10,6 +10,7 @@
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
+#include "runtime/src/primitives/widening.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/indexing.h"
 
@@ -77,7 +78,8 @@ std::vector<Tensor> start_tensors(std::string_view op, const Tensor& x,
       fail<ShapeError>("{}: each start must have rank 0, not shape {}", op,
                        shape_of_operand(start));
     }
-    tensors.push_back(*Converted(op, start, int64));
+    tensors.push_back(dtype_of_operand(start) == uint64 ? as_indices(*Converted(op, start, uint64))
+                                                        : *Converted(op, start, int64));
   }
   return tensors;
 }

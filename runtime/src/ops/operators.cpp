@@ -33,9 +33,11 @@ OperatorMeaning meaning_of(Operator op) {
     case Operator::FloorDivide: return {"operator //", floor_divide, Op::FloorDivide};
     case Operator::Remainder: return {"operator %", remainder, Op::Remainder};
     case Operator::Pow: return {"operator **", pow};
-    case Operator::And: return {"operator &", logical_and, Op::LogicalAnd};
-    case Operator::Or: return {"operator |", logical_or, Op::LogicalOr};
-    case Operator::Xor: return {"operator ^", logical_xor, Op::NotEqual};
+    case Operator::LeftShift: return {"operator <<", bitwise_left_shift, Op::ShiftLeft};
+    case Operator::RightShift: return {"operator >>", bitwise_right_shift, Op::ShiftRight};
+    case Operator::And: return {"operator &", bitwise_and, Op::BitwiseAnd};
+    case Operator::Or: return {"operator |", bitwise_or, Op::BitwiseOr};
+    case Operator::Xor: return {"operator ^", bitwise_xor, Op::BitwiseXor};
     case Operator::Equal: return {"operator ==", equal};
     case Operator::NotEqual: return {"operator !=", not_equal};
     case Operator::Less: return {"operator <", less};
@@ -44,21 +46,6 @@ OperatorMeaning meaning_of(Operator op) {
     case Operator::GreaterEqual: return {"operator >=", greater_equal};
   }
   fail<ArgumentError>("{} is not the number of an operator", static_cast<int>(op));
-}
-
-/// In NumPy these work on the bits of integers, so taking their truth would give other numbers.
-void check_bool(std::string_view symbol, const Operand& operand) {
-  if (const DType dtype = dtype_of_operand(operand); dtype != bool_) {
-    fail<DTypeError>("{}: takes bools, not {}; compare first, or use the logical_ functions",
-                     symbol, dtype);
-  }
-}
-
-void check_operands(Operator op, const Operand& a, const Operand& b) {
-  if (op == Operator::And || op == Operator::Or || op == Operator::Xor) {
-    check_bool(meaning_of(op).symbol, a);
-    check_bool(meaning_of(op).symbol, b);
-  }
 }
 
 /// In arithmetic a plain bool is the integer 0 or 1.
@@ -70,7 +57,7 @@ Tensor as_number(const Operand& x) {
 /// Gives what the same operator gives on plain numbers, for which both operands stand.
 Tensor apply_to_numbers(Operator op, const Operand& a, const Operand& b) {
   const auto function = meaning_of(op).function;
-  if (op > Operator::Pow) return function(a, b);
+  if (op > Operator::RightShift) return function(a, b);
   const Tensor left = as_number(a);
   if (op != Operator::Pow || left.dtype() != int64 || dtype_of_operand(b) != int64) {
     return b.is_tensor() ? function(left, as_number(b)) : function(left, b);
@@ -90,7 +77,6 @@ Tensor detail::as_weak_as(const Tensor& result, const Tensor& x) {
 }
 
 Tensor detail::apply_operator(Operator op, const Operand& a, const Operand& b) {
-  check_operands(op, a, b);
   if (is_weak(a) && is_weak(b)) return with_weakness(apply_to_numbers(op, a, b), true);
   return meaning_of(op).function(a, b);
 }
@@ -102,7 +88,6 @@ Tensor& detail::update_by_operator(Operator op, Tensor& x, const Operand& value)
   }
   if (x.is_weak()) return x = apply_operator(op, x, value);
   const OperatorMeaning meaning = meaning_of(op);
-  check_operands(op, x, value);
   check_broadcasts_to(meaning.symbol, shape_of_operand(value), x.shape());
   if (meaning.in_place) {
     if (const Arithmetic chosen = choose_arithmetic(*meaning.in_place, x, value);
@@ -124,8 +109,7 @@ Tensor operator-(const Tensor& x) {
 Tensor operator!(const Tensor& x) { return logical_not(x); }
 
 Tensor operator~(const Tensor& x) {
-  check_bool("operator ~", x);
-  return logical_not(x);
+  return with_weakness(bitwise_invert(x), x.is_weak() && x.dtype() != bool_);
 }
 
 }  // namespace tenfold

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/scalar_memory.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/dtype_rules.h"
 #include "runtime/src/primitives/interpreter.h"
@@ -12,8 +13,14 @@
 namespace tenfold {
 
 void Promotion::include(const Operand& operand) {
-  DType& so_far = is_weak(operand) ? weak_ : strong_;
-  so_far = result_type(so_far, dtype_of_operand(operand));
+  const DType dtype = dtype_of_operand(operand);
+  if (is_weak(operand)) {
+    // Only the kind counts, or a number beyond int64 would make a float of a negative one.
+    if (kind(dtype) > kind(weak_) || (dtype == uint64 && weak_ == int64)) weak_ = dtype;
+  } else {
+    strong_ = has_strong_ ? result_type(strong_, dtype) : dtype;
+    has_strong_ = true;
+  }
 }
 
 DType Promotion::dtype() const {
@@ -41,20 +48,31 @@ bool is_weak(const Operand& operand) {
   return !operand.is_tensor() || TensorImpl::of(operand.tensor()).weak;
 }
 
-DType inexact_dtype(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
+DType inexact_dtype(DType dtype) { return kind(dtype) <= DTypeKind::Integer ? float64 : dtype; }
 
 DType float_dtype(std::string_view op, DType dtype) {
   check_dtype(op, Accepts::Ordered, dtype);
   return inexact_dtype(dtype);
 }
 
+DType accumulator_dtype(DType dtype) {
+  if (kind(dtype) > DTypeKind::Integer) return dtype;
+  return is_unsigned(dtype) ? uint64 : int64;
+}
+
+bool fits(const Scalar& value, DType dtype) {
+  if (value.kind() != DTypeKind::Integer || kind(dtype) != DTypeKind::Integer) return true;
+  if (value.exceeds_int64()) return dtype == uint64;
+  const std::int64_t beyond = value.integer() >> ((8 * itemsize(dtype)) - 1);
+  return beyond == 0 || beyond == (is_unsigned(dtype) ? 1 : -1);
+}
+
 void check_fits(std::string_view op, const Scalar& value, DType dtype) {
   check_convertible(op, value.dtype(), dtype);
-  if (value.kind() != DTypeKind::Integer || kind(dtype) != DTypeKind::Integer) return;
-  const std::int64_t beyond = value.integer() >> ((8 * itemsize(dtype)) - 1);
-  if (beyond != 0 && beyond != -1) {
-    fail<DTypeError>("{}: the integer {} does not fit {}; convert the tensor to int64 first", op,
-                     value, dtype);
+  if (kind(dtype) == DTypeKind::Registered) check_blank(op, value, dtype);
+  if (!fits(value, dtype)) {
+    fail<DTypeError>("{}: the integer {} does not fit {}; convert the tensor to {} first", op,
+                     value, dtype, fits(value, int64) ? int64 : float64);
   }
 }
 

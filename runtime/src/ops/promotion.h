@@ -20,6 +20,7 @@ class Promotion {
   /// Bool promotes to any other dtype, so it also stands for no operand.
   DType strong_ = bool_;
   DType weak_ = bool_;
+  bool has_strong_ = false;
 };
 
 DType promoted_dtype(const Refs<Operand>& operands);
@@ -35,6 +36,12 @@ DType inexact_dtype(DType dtype);
 
 /// The same for a function of real numbers, so that a complex dtype is a DTypeError.
 DType float_dtype(std::string_view op, DType dtype);
+
+/// The dtype that sums and products have by default.
+DType accumulator_dtype(DType dtype);
+
+/// False of an integer that lies outside the range of an integer dtype.
+bool fits(const Scalar& value, DType dtype);
 
 /// Throws DTypeError if `value` is an integer outside the range of `dtype`, or would lose its
 /// imaginary part.

@@ -51,8 +51,6 @@ Tensor accumulate_integers(Op op, const Tensor& x, const AxisList& axes, DType d
   return total;
 }
 
-DType accumulator_dtype(DType dtype) { return is_inexact(dtype) ? dtype : int64; }
-
 Tensor accumulate(Op op, const Tensor& x, const Axes& axes, const AccumulateOptions& options) {
   const AxisList resolved = resolve_axes(info(op).name, axes, x.ndim());
   const DType dtype = options.dtype.value_or(accumulator_dtype(x.dtype()));
@@ -139,6 +137,7 @@ Tensor prod(const Tensor& x, const Axes& axes, const AccumulateOptions& options)
 }
 
 Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  if (is_half(x.dtype())) return astype(mean(astype(x, float32), axes, options), x.dtype());
   const AxisList resolved = resolve_axes("mean", axes, x.ndim());
   const DType dtype = inexact_dtype(x.dtype());
   const Tensor total = reduce(Op::Sum, x, resolved, dtype);
@@ -151,6 +150,7 @@ Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
 }
 
 Tensor sum_squares(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  if (is_half(x.dtype())) return astype(sum_squares(astype(x, float32), axes, options), x.dtype());
   const AxisList resolved = resolve_axes("sum_squares", axes, x.ndim());
   const Tensor squares = is_complex(x.dtype())
                              ? square(real(x)) + square(imag(x))

@@ -13,38 +13,12 @@
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
+#include "runtime/src/primitives/widening.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 
 namespace tenfold {
 namespace {
-
-/// For each axis of a mask, the positions of its true elements in row-major order. They are on
-/// the CPU, which must learn their number in any case.
-std::vector<Tensor> true_positions(const Tensor& mask) {
-  const InterpreterScope eager(nullptr);
-  const Tensor dense = contiguous(on_device(mask, cpu()));
-  const std::span<const std::byte> flags(TensorImpl::of(dense).data, dense.size());
-  const std::int64_t count = std::ssize(flags) - std::ranges::count(flags, std::byte{0});
-  std::vector<Tensor> positions;
-  InlineVector<std::int64_t*> columns;
-  for (int axis = 0; axis < mask.ndim(); ++axis) {
-    positions.push_back(allocate_tensor({int64, {count}}));
-    columns.push_back(reinterpret_cast<std::int64_t*>(TensorImpl::of(positions.back()).data));
-  }
-  const Shape& shape = mask.shape();
-  auto here = InlineVector<std::int64_t>::filled(shape.size(), 0);
-  // Writing each position, and moving on only if it is true, leaves no branch to mispredict.
-  for (std::int64_t i = 0, found = 0; found < count; ++i) {
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) columns[axis][found] = here[axis];
-    found += flags[i] != std::byte{0} ? 1 : 0;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      if (++here[axis] < shape[axis].bits()) break;
-      here[axis] = 0;
-    }
-  }
-  return positions;
-}
 
 /// Reads the items of an index from left to right.
 class IndexReader {
@@ -214,6 +188,31 @@ class IndexReader {
 
 }  // namespace
 
+std::vector<Tensor> true_positions(const Tensor& mask) {
+  const InterpreterScope eager(nullptr);
+  const Tensor dense = contiguous(on_device(mask, cpu()));
+  const std::span<const std::byte> flags(TensorImpl::of(dense).data, dense.size());
+  const std::int64_t count = std::ssize(flags) - std::ranges::count(flags, std::byte{0});
+  std::vector<Tensor> positions;
+  InlineVector<std::int64_t*> columns;
+  for (int axis = 0; axis < mask.ndim(); ++axis) {
+    positions.push_back(allocate_tensor({int64, {count}}));
+    columns.push_back(reinterpret_cast<std::int64_t*>(TensorImpl::of(positions.back()).data));
+  }
+  const Shape& shape = mask.shape();
+  auto here = InlineVector<std::int64_t>::filled(shape.size(), 0);
+  // Writing each position, and moving on only if it is true, leaves no branch to mispredict.
+  for (std::int64_t i = 0, found = 0; found < count; ++i) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) columns[axis][found] = here[axis];
+    found += flags[i] != std::byte{0} ? 1 : 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++here[axis] < shape[axis].bits()) break;
+      here[axis] = 0;
+    }
+  }
+  return positions;
+}
+
 Device indexing_device(std::string_view op, const Tensor& x, std::span<const Index> index,
                        const Operand& value) {
   Placement placement(op);
@@ -238,8 +237,9 @@ Tensor checked_positions(std::string_view op, const Tensor& indices, Dim extent,
   }
   const bool is_short =
       is_less_equal(extent, std::numeric_limits<std::int32_t>::max()) == Truth::Yes;
+  const Tensor wide = as_indices(indices);
   return bind(Op::CheckIndex, CheckIndexAttributes{extent, axis, op},
-              {*Converted(op, indices, is_short ? indices.dtype() : int64)});
+              {*Converted(op, wide, is_short ? wide.dtype() : int64)});
 }
 
 Shape without_ones(const Shape& shape) {

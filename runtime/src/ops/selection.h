@@ -75,4 +75,8 @@ class IndexVectors {
   Device device_;
 };
 
+/// For each axis of a mask, the positions of its true elements in row-major order. They are on
+/// the CPU, which must learn their number in any case.
+std::vector<Tensor> true_positions(const Tensor& mask);
+
 }  // namespace tenfold

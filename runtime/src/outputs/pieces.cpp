@@ -12,6 +12,7 @@
 #include "runtime/src/custom/custom.h"
 #include "runtime/src/primitives/evaluate_into.h"
 #include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/widening.h"
 
 namespace tenfold::outputs {
 namespace {
@@ -114,6 +115,7 @@ void store(Tensor value, const Tensor& target, const Scales& scales) {
   const TensorType& type = type_of(target);
   const bool is_writable = target.is_contiguous() && !is_custom(type.device);
   const auto apply = [&](Op op, const Tensor& a, const Tensor& b, bool to_target) {
+    if (!is_working(type.dtype)) return bind(op, NoAttributes{}, {detached(a), detached(b)});
     if (!to_target) return evaluate(op, NoAttributes{}, {a, b}, type);
     evaluate_into(op, NoAttributes{}, {a, b}, target);
     return target;

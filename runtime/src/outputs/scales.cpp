@@ -38,7 +38,7 @@ Scales::Scales(std::string_view op, const OutputOptions& options, DType dtype) {
 }
 
 std::complex<double> as_complex(const Scalar& value) {
-  if (value.kind() <= DTypeKind::Integer) return static_cast<double>(value.integer());
+  if (value.kind() <= DTypeKind::Integer) return value.real();
   return value.inexact();
 }
 

@@ -97,6 +97,10 @@ std::string describe(const CheckIndexAttributes& check) {
   return fmt::format("extent={}, axis={}, op={}", check.extent, check.axis, check.op);
 }
 
+std::string describe(const SortAttributes& sort) {
+  return fmt::format("count={}{}", sort.count, sort.descending ? ", descending" : "");
+}
+
 std::string describe(const TransferAttributes& transfer) {
   return "device=" + to_string(transfer.device);
 }

@@ -39,6 +39,7 @@ struct SizeAttributes {
   Dim size;
 };
 
+/// For Bitcast, the dtype has the size of the operand's.
 struct ConvertAttributes {
   DType dtype;
 };
@@ -47,7 +48,7 @@ struct ConvertAttributes {
 /// - Permute: result axis i is operand axis `axes[i]`.
 /// - Diagonal: operand axis i runs along result axis `axes[i]`. Operand axes that share a result
 ///   axis have equal extents, and every result axis is named.
-/// - Concat: the one axis to join along.
+/// - Concat, and a Scan: the one axis to work along.
 struct AxesAttributes {
   AxisList axes;
 };
@@ -106,6 +107,13 @@ struct CheckIndexAttributes {
   std::string_view op;
 };
 
+/// The int64 positions of the first `count` elements along the last axis, in a stable order in
+/// which a NaN is above all numbers, and the two zeros are equal. `count` is at most the extent.
+struct SortAttributes {
+  Dim count;
+  bool descending = false;
+};
+
 struct TransferAttributes {
   Device device;
 };
@@ -132,7 +140,7 @@ using Attributes =
                  AxesAttributes, ShapeAttributes, BroadcastAttributes, SliceAttributes,
                  PadAttributes, GatherAttributes, ScatterAttributes, DotAttributes,
                  CheckIndexAttributes, TransferAttributes, CompositeAttributes, CallAttributes,
-                 ResultAttributes>;
+                 ResultAttributes, SortAttributes>;
 
 /// True if `attributes` holds the type that the op table gives for `op`.
 bool suits(Op op, const Attributes& attributes);

@@ -51,6 +51,10 @@ struct Composite {
                  const ArrayRef& result) = nullptr;
 
   CompositeRule rule = {};
+
+  /// Whether each element follows from those of the broadcast operands at the same position, so
+  /// that eager code may work in pieces that stay in the cache.
+  bool is_elementwise = false;
 };
 
 }  // namespace tenfold

@@ -22,4 +22,7 @@ void check_convertible(std::string_view op, DType from, DType to);
 /// The dtype of the result of any primitive but a Composite, as the op table gives it.
 DType infer_dtype(Op op, const Attributes& attributes, const Refs<TensorType>& operands);
 
+/// Throws UnsupportedError for a registered dtype on any device but the CPU.
+void check_placeable(std::string_view op, DType dtype, Device device);
+
 }  // namespace tenfold

@@ -12,11 +12,13 @@
 #include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
 #include "runtime/src/primitives/composite.h"
+#include "runtime/src/primitives/evaluate_in_pieces.h"
 #include "runtime/src/primitives/evaluate_into.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/shape_rules.h"
 #include "runtime/src/primitives/view_rules.h"
+#include "runtime/src/primitives/widening.h"
 #include "runtime/src/profiler/activities.h"
 #include "runtime/src/threads/interrupts.h"
 
@@ -122,7 +124,13 @@ Tensor evaluate_composite(const CompositeAttributes& attributes, const Refs<Tens
   }
   const InterpreterScope eager(nullptr);
   const RecordingScope unrecorded(false);
-  const Tensor result = definition.decompose(attributes, operands);
+  const auto decompose = [&](const Refs<Tensor>& given) {
+    return definition.decompose(attributes, given);
+  };
+  if (definition.is_elementwise && gains_from_pieces(operands, type)) {
+    return evaluate_in_pieces(operands, type, decompose);
+  }
+  const Tensor result = decompose(operands);
   ensure(type_of(result) == type, "a composite's decomposition has the type that it infers");
   return as_result(result);
 }
@@ -177,7 +185,8 @@ void evaluate_into(Op op, const Attributes& attributes, const Refs<Tensor>& oper
 
 void rebind(Tensor& target, Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
   if (active_interpreter() == nullptr &&
-      can_overwrite(target, operands, infer(op, attributes, operands))) {
+      can_overwrite(target, operands, infer(op, attributes, operands)) &&
+      !needs_widening(op, attributes, operands, target.dtype())) {
     check_concrete(op, attributes, operands);
     const Uninterrupted whole;
     run_kernel(op, attributes, operands, target);

@@ -7,6 +7,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/shape_rules.h"
+#include "runtime/src/primitives/widening.h"
 
 namespace tenfold {
 namespace {
@@ -78,6 +79,11 @@ InterpreterScope::~InterpreterScope() { innermost = outer_; }
 
 Tensor bind(Op op, const Attributes& attributes, const Refs<Tensor>& operands) {
   TensorType result = infer(op, attributes, operands);
+  if (!all_are_working(operands, result.dtype)) [[unlikely]] {
+    if (needs_widening(op, attributes, operands, result.dtype)) {
+      return bind_widened(op, attributes, operands, result);
+    }
+  }
   if (innermost != nullptr) [[unlikely]] {
     if (const auto padded = with_static_ones(op, attributes, operands, result.shape)) {
       return tenfold::bind(op, attributes, *padded);

@@ -7,6 +7,7 @@
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/class_shapes.h"
 #include "runtime/src/primitives/composite.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/dtype_rules.h"
 #include "runtime/src/primitives/size_checks.h"
@@ -49,6 +50,27 @@ Shape elementwise_shape(Op op, const Refs<TensorType>& operands) {
 Shape reduction_shape(Op op, const AxisList& axes, const TensorType& operand) {
   check_axes(info(op).name, "axes", axes, operand.rank(), AxisOrder::Ascending);
   return extents_of(operand.shape, other_axes(axes, operand.rank()));
+}
+
+Shape scan_shape(Op op, const AxisList& axes, const Refs<TensorType>& operands) {
+  const std::string_view op_name = info(op).name;
+  const Shape& shape = operands[0].shape;
+  if (axes.size() != 1) fail<ShapeError>("{}: takes one axis, not {}", op_name, axes);
+  check_axes(op_name, "axes", axes, operands[0].rank());
+  if (operands.size() > 1 && !assume_same_shape(op_name, shape, operands[1].shape)) {
+    fail<ShapeError>("{}: shapes {} and {} differ", op_name, shape, operands[1].shape);
+  }
+  return shape;
+}
+
+Shape sort_shape(const SortAttributes& sort, Shape shape) {
+  if (shape.empty() || !assume_less_equal("argsort", 0, sort.count) ||
+      !assume_less_equal("argsort", sort.count, shape.back())) {
+    fail<ShapeError>("argsort: the last axis of shape {} has no {} elements to give", shape,
+                     sort.count);
+  }
+  shape.back() = sort.count;
+  return shape;
 }
 
 void check_pairs(std::string_view what, const AxisList& lhs_axes, const AxisList& rhs_axes,
@@ -94,6 +116,7 @@ Shape infer_shape(Op op, const Attributes& attributes, const Refs<TensorType>& o
     case OpClass::Elementwise: return elementwise_shape(op, operands);
     case OpClass::Reduction:
       return reduction_shape(op, std::get<AxesAttributes>(attributes).axes, operands[0]);
+    case OpClass::Scan: return scan_shape(op, std::get<AxesAttributes>(attributes).axes, operands);
     case OpClass::View: return infer_view_shape(op, attributes, operands[0].shape);
     case OpClass::Assembly: return infer_assembly_shape(op, attributes, operands);
     case OpClass::GatherScatter:
@@ -105,6 +128,8 @@ Shape infer_shape(Op op, const Attributes& attributes, const Refs<TensorType>& o
                                operands[1]);
     case OpClass::LibraryCall:
       if (op == Op::Transfer) return operands[0].shape;
+      if (op == Op::ArgSort)
+        return sort_shape(std::get<SortAttributes>(attributes), operands[0].shape);
       if (op == Op::ReadSize) return {std::get<SizeAttributes>(attributes).size, 0};
       return check_index_shape(std::get<CheckIndexAttributes>(attributes), operands[0]);
     case OpClass::Identity: return operands[0].shape;

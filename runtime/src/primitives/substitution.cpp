@@ -30,6 +30,7 @@ struct AttributeMapper {
   }
   void operator()(GatherAttributes& gather) const { map_in_place(gather.slice_sizes, map); }
   void operator()(CheckIndexAttributes& check) const { check.extent = map(check.extent); }
+  void operator()(SortAttributes& sort) const { sort.count = map(sort.count); }
   void operator()(ResultAttributes& result) const { map_in_place(result.type.shape, map); }
 
   // These are named so that a new kind must be added here.

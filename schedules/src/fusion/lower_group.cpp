@@ -102,6 +102,7 @@ class Lowering {
       case OpClass::Source:
         if (node.is(Op::Size)) return integer(node.get<SizeAttributes>().size, dtype);
         return counter(instance.element.position[node.get<IotaAttributes>().axis], dtype);
+      case OpClass::Scan:
       case OpClass::Contraction:
       case OpClass::LibraryCall:
       case OpClass::Composite:

@@ -32,6 +32,7 @@ bool is_fusible(const Graph& graph, const Node& node, bool for_chain) {
   if (!node.is_primitive() || node.count() == 0 || std::ranges::any_of(node.operands, is_empty)) {
     return false;
   }
+  if (kind(node.type.dtype) == DTypeKind::Registered) return false;
   switch (class_of(node.op)) {
     case OpClass::Elementwise:
     case OpClass::Reduction:
@@ -39,6 +40,7 @@ bool is_fusible(const Graph& graph, const Node& node, bool for_chain) {
     case OpClass::Source: return node.is(Op::Iota) || node.is(Op::Size);
     case OpClass::Assembly: return node.is(Op::Pad) || is_worth_fusing(graph, node, for_chain);
     case OpClass::GatherScatter: return node.is(Op::Gather);
+    case OpClass::Scan:
     case OpClass::Contraction:
     case OpClass::LibraryCall:
     case OpClass::Composite:

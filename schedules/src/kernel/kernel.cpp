@@ -17,7 +17,7 @@ namespace {
 using Kind = KernelValue::Kind;
 
 Scalar extreme(DType dtype, bool greatest) {
-  return visit_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Scalar {
+  return visit_working_dtype(dtype, [&]<class T>(std::type_identity<T>) -> Scalar {
     using Limits = std::numeric_limits<T>;
     if constexpr (Limits::has_infinity) return greatest ? Limits::infinity() : -Limits::infinity();
     return greatest ? Limits::max() : Limits::lowest();

@@ -215,12 +215,13 @@ CodeRef keep_code(Code code) {
 }
 
 DType bits_dtype(DType dtype) {
-  return itemsize(dtype) == 4 ? int32 : itemsize(dtype) == 8 ? int64 : dtype;
+  const std::size_t size = itemsize(dtype);
+  return size == 1 ? bool_ : size == 2 ? int16 : size == 4 ? int32 : size == 8 ? int64 : dtype;
 }
 
 std::string_view bits_name(DType dtype) {
   const std::size_t size = itemsize(dtype);
-  return size == 1 ? "b8" : size == 4 ? "b32" : size == 8 ? "b64" : "b128";
+  return size == 1 ? "b8" : size == 2 ? "b16" : size == 4 ? "b32" : size == 8 ? "b64" : "b128";
 }
 
 }  // namespace tenfold::gpu::library

@@ -25,7 +25,9 @@ void add_primitive(WorkBuilder& work, const PrimitiveUse& use) {
   if (is_empty(use.result)) return;
   if (class_of(use.op) == OpClass::Elementwise) return add_elementwise(work, use);
   if (class_of(use.op) == OpClass::Reduction) return add_reduction(work, use);
+  if (class_of(use.op) == OpClass::Scan) return add_scan(work, use);
   switch (use.op) {
+    case Op::ArgSort: return add_argsort(work, use);
     case Op::Full: return add_full(work, use);
     case Op::Iota: return add_iota(work, use);
     case Op::Pad: return add_pad(work, use);

@@ -57,12 +57,13 @@ KernelText write(const ElementFunction& function, const MapSchedule& schedule) {
 
 CodeRef code_of(const ElementFunction& function, const MapSchedule& schedule) {
   const DType dtype = function.operands.back();
-  return code_for({function.is_copy ? "copy" : info(function.op).name,
-                   function.is_copy ? bits_name(dtype) : name(dtype),
-                   function.op == Op::Convert && !function.is_copy ? name(function.result) : "",
-                   function.conjugates[0] ? "conj0" : "", function.conjugates[1] ? "conj1" : "",
-                   schedule.transposed != 0 ? "tiles" : (schedule.packs.length > 1 ? "packs" : "")},
-                  schedule.indexing, [&] { return write(function, schedule); });
+  return code_for(
+      {function.is_copy ? "copy" : info(function.op).name,
+       function.is_copy ? bits_name(dtype) : name(dtype),
+       info(function.op).yields == Yields::Stated && !function.is_copy ? name(function.result) : "",
+       function.conjugates[0] ? "conj0" : "", function.conjugates[1] ? "conj1" : "",
+       schedule.transposed != 0 ? "tiles" : (schedule.packs.length > 1 ? "packs" : "")},
+      schedule.indexing, [&] { return write(function, schedule); });
 }
 
 void add_map(WorkBuilder& work, const ElementFunction& function, LoopNest nest,

@@ -16,6 +16,8 @@ void add_concat(WorkBuilder& work, const PrimitiveUse& use);
 void add_gather(WorkBuilder& work, const PrimitiveUse& use);
 void add_scatter(WorkBuilder& work, const PrimitiveUse& use);
 void add_contraction(WorkBuilder& work, const PrimitiveUse& use);
+void add_scan(WorkBuilder& work, const PrimitiveUse& use);
+void add_argsort(WorkBuilder& work, const PrimitiveUse& use);
 void add_check_index(WorkBuilder& work, const PrimitiveUse& use);
 
 }  // namespace tenfold::gpu::library

@@ -14,6 +14,15 @@ using u64 = unsigned long long;
 using f32 = float;
 using f64 = double;
 
+// piece: i8 i16 u16 byte f16 bf16
+// These are only moved and converted. A uint8 is a `byte`, since a u8 in memory is a bool.
+using i8 = signed char;
+using i16 = short;
+using u16 = unsigned short;
+enum class byte : u8 {};
+enum class f16 : u16 {};
+enum class bf16 : u16 {};
+
 // piece: c64 c128
 struct alignas(8) c64 {
   f32 re, im;

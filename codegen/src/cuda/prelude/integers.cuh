@@ -87,4 +87,36 @@ __device__ __forceinline__ T integer_pow(T base, T exponent) {
   return power;
 }
 
+// piece: integer_shift_left
+template <class T>
+__device__ __forceinline__ T integer_shift_left(T x, T count) {
+  return as_unsigned(count) < 8 * sizeof(T) ? static_cast<T>(as_unsigned(x) << count) : 0;
+}
+
+// piece: integer_shift_right
+template <class T>
+__device__ __forceinline__ T integer_shift_right(T x, T count) {
+  return x >> (as_unsigned(count) < 8 * sizeof(T) ? count : static_cast<T>(8 * sizeof(T) - 1));
+}
+
+// piece: integer_threefry
+// Its constants are those of threefry.h.
+__device__ __forceinline__ i64 integer_threefry(i64 key, i64 counter) {
+  const int rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
+  const u32 first = static_cast<u32>(key >> 32), second = static_cast<u32>(key);
+  const u32 keys[] = {first, second, first ^ second ^ 0x1bd11bdaU};
+  u32 x = static_cast<u32>(counter >> 32) + first, y = static_cast<u32>(counter) + second;
+#pragma unroll
+  for (int round = 1; round <= 20; ++round) {
+    const int places = rotations[(round - 1) % 8];
+    x += y;
+    y = (y << places | y >> (32 - places)) ^ x;
+    if (round % 4 == 0) {
+      x += keys[round / 4 % 3];
+      y += keys[(round / 4 + 1) % 3] + round / 4;
+    }
+  }
+  return static_cast<i64>(static_cast<u64>(x) << 32 | y);
+}
+
 }  // namespace tn

@@ -92,33 +92,4 @@ __device__ __forceinline__ C complex_where(bool condition, C a, C b) {
   return {condition ? a.re : b.re, condition ? a.im : b.im};
 }
 
-// piece: to_integer
-// Truncates and saturates, and NaN gives 0. A plain cast would be undefined out of range.
-template <class To, class From>
-__device__ __forceinline__ To saturated(From x) {
-  constexpr To greatest = static_cast<To>(~0ULL >> (65 - 8 * sizeof(To)));
-  constexpr From bound = -static_cast<From>(-greatest - 1);
-  const To truncated = static_cast<To>(x > -bound && x < bound ? x : From{0});
-  return x >= bound ? greatest : x <= -bound ? -greatest - 1 : truncated;
-}
-template <class To, class From>
-__device__ __forceinline__ To to_integer(From x) {
-  return static_cast<To>(x);
-}
-template <class To>
-__device__ __forceinline__ To to_integer(f32 x) {
-  return saturated<To>(x);
-}
-template <class To>
-__device__ __forceinline__ To to_integer(f64 x) {
-  return saturated<To>(x);
-}
-
-// piece: to_complex
-template <class To, class From>
-__device__ __forceinline__ To to_complex(From x) {
-  using Part = decltype(To::re);
-  return {static_cast<Part>(real_part(x)), static_cast<Part>(imag_part(x))};
-}
-
 }  // namespace tn

@@ -39,6 +39,8 @@ SinhCosh sinh_cosh(const Lanes& x);
 Lanes is_positive_normal(const Lanes& x);
 Lanes log(const Lanes& x);
 Lanes log(const DoubleWord& x);
+Lanes log2(const Lanes& x);
+Lanes log10(const Lanes& x);
 /// To about 2^-63, for float64 alone.
 DoubleWord wide_log(const Lanes& x);
 
@@ -52,12 +54,22 @@ struct SinCos {
 
 /// For |x| <= angle_limit.
 SinCos sin_cos(const Lanes& x);
-/// The same in fewer steps, but each is within 2 ULP only of 1.
+Lanes tan(const Lanes& x);
+/// `sin_cos` in fewer steps, but each is within 2 ULP only of 1.
 SinCos unit_vector(const Lanes& x);
 
 /// The angle of (x, y), for coordinates that are not both 0 and whose sum cannot overflow.
-Lanes atan2(const Lanes& y, const Lanes& x);
+/// A tiny `correction`, if it has a type, is added to its magnitude before the last rounding.
+Lanes atan2(const Lanes& y, const Lanes& x, const Lanes& correction = {});
 /// To about 2^-63, for float64 alone.
 DoubleWord wide_atan2(const Lanes& y, const Lanes& x);
+
+/// For |x| < 1.
+Lanes asin(const Lanes& x);
+Lanes acos(const Lanes& x);
+Lanes atanh(const Lanes& x);
+/// For an x whose square is finite; for `acosh`, above 1.
+Lanes asinh(const Lanes& x);
+Lanes acosh(const Lanes& x);
 
 }  // namespace tenfold::halide

@@ -1,6 +1,5 @@
 #include "codegen/src/halide/maths/elementwise.h"
 
-#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -18,23 +17,6 @@ Parts to_parts(const Value& value) {
 
 Value to_value(const Parts& parts) {
   return {parts.real.expr(), parts.imag.has_type() ? parts.imag.expr() : Halide::Expr()};
-}
-
-/// Truncates and saturates; a NaN gives 0.
-Lanes float_to_integer(DType dtype, const Lanes& x) {
-  const double bound = std::ldexp(1.0, 8 * static_cast<int>(itemsize(dtype)) - 1);
-  const Lanes inside = cast(dtype, select(x < bound, at_least(x, -bound), 0));
-  return select(x >= bound, inside.integer(-1) >> 1, inside);
-}
-
-Parts convert(DType from, DType to, const Parts& x) {
-  if (is_complex(to)) {
-    const Lanes real = cast(real_dtype(to), x.real);
-    return {real, is_complex(from) ? cast(real_dtype(to), x.imag) : real.like(0)};
-  }
-  if (is_complex(from) && to == bool_) return {cast(to, x.real) | cast(to, x.imag)};
-  if (is_inexact(from) && kind(to) == DTypeKind::Integer) return {float_to_integer(to, x.real)};
-  return {cast(to, x.real)};
 }
 
 Lanes equal(const Parts& a, const Parts& b) {
@@ -55,6 +37,7 @@ FastPath compute(Op op, DType dtype, const Parts& a, const Parts& b) {
     case DTypeKind::Integer: return integer_primitive(op, a.real, b.real);
     case DTypeKind::Float: return float_primitive(op, a.real, b.real);
     case DTypeKind::Complex: return complex_primitive(op, a, b);
+    case DTypeKind::Registered: break;
   }
   reject(op);
 }
@@ -64,6 +47,7 @@ FastPath fast_path(Op op, DType dtype, DType result_dtype, std::span<const Value
   const Parts b = to_parts(operands.back());
   switch (op) {
     case Op::Convert: return {convert(dtype, result_dtype, a)};
+    case Op::Bitcast: return {{bitcast(result_dtype, a.real)}};
     case Op::Conj: return {is_complex(dtype) ? Parts{a.real, -a.imag} : a};
     case Op::Real: return {{a.real}};
     case Op::Imag: return {{a.real.like(a.imag)}};
@@ -90,6 +74,17 @@ bool uses_fma(Op op, DType dtype) {
     case Op::Sin:
     case Op::Cos:
     case Op::Tanh:
+    case Op::Log2:
+    case Op::Log10:
+    case Op::Tan:
+    case Op::Asin:
+    case Op::Acos:
+    case Op::Atan2:
+    case Op::Sinh:
+    case Op::Cosh:
+    case Op::Asinh:
+    case Op::Acosh:
+    case Op::Atanh:
     case Op::Erf:
     case Op::Erfc:
     case Op::Pow:
@@ -111,14 +106,6 @@ bool has_fma(const Halide::Target& target) {
              {Target::FMA, Target::AVX2, Target::AVX512, Target::AVX512_Skylake});
 }
 
-/// Reads the bits of a number that is `Bits` wide.
-template <class Bits>
-Halide::Expr read_bits(const std::byte* bytes) {
-  Bits bits = 0;
-  std::memcpy(&bits, bytes, sizeof bits);
-  return Halide::Expr(bits);
-}
-
 }  // namespace
 
 void reject(Op op) {
@@ -130,9 +117,10 @@ Halide::Type part_type(DType dtype) {
   const int width = 8 * static_cast<int>(itemsize(dtype));
   switch (kind(dtype)) {
     case DTypeKind::Bool: return Halide::Bool();
-    case DTypeKind::Integer: return Halide::Int(width);
-    case DTypeKind::Float: return Halide::Float(width);
+    case DTypeKind::Integer: return is_unsigned(dtype) ? Halide::UInt(width) : Halide::Int(width);
+    case DTypeKind::Float: return is_half(dtype) ? Halide::UInt(width) : Halide::Float(width);
     case DTypeKind::Complex: return Halide::Float(width / 2);
+    case DTypeKind::Registered: break;
   }
   reject(Op::Convert);
 }
@@ -157,8 +145,10 @@ Value constant(DType dtype, const std::byte* bytes) {
   const Halide::Type type = part_type(dtype);
   if (type.is_bool()) return {Halide::Internal::make_bool(*bytes != std::byte{0})};
   const auto part = [&](const std::byte* at) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, at, type.bytes());
     return Halide::Internal::Reinterpret::make(
-        type, type.bits() == 32 ? read_bits<std::uint32_t>(at) : read_bits<std::uint64_t>(at));
+        type, Halide::Internal::UIntImm::make(Halide::UInt(type.bits()), bits));
   };
   return {part(bytes), is_complex(dtype) ? part(bytes + type.bytes()) : Halide::Expr()};
 }

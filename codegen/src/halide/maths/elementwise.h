@@ -17,7 +17,7 @@
 namespace tenfold::halide {
 
 /// A scalar or a vector of elements. `imag` is defined for complex dtypes alone. A bool is a
-/// Halide::Bool, and every other part has its natural Halide type.
+/// Halide::Bool, a half is its bits, and every other part has its natural Halide type.
 struct Value {
   Halide::Expr real;
   Halide::Expr imag;

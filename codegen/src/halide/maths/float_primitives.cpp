@@ -16,6 +16,15 @@ Lanes minimum(const Lanes& a, const Lanes& b) { return at_most(a, b) | at_most(b
 /// Adding 0 keeps a NaN and makes either zero positive.
 Lanes sign(const Lanes& x) { return select(abs(x) > 0, sign_bit(x) | 1, x + 0); }
 
+/// From this power of two on, floats are whole, so adding it rounds.
+Lanes round(const Lanes& x) {
+  const double whole = by_width(x, 0x1p23, 0x1p52);
+  return select(abs(x) < whole, ((abs(x) + whole) - whole) | sign_bit(x), x);
+}
+
+/// Far enough from overflow for a square.
+Lanes is_moderate(const Lanes& x) { return abs(x) < by_width(x, 1e18, 1e150); }
+
 /// Follows NumPy's divmod, step by step.
 FastPath floored_division(Op op, const Lanes& a, const Lanes& b) {
   // While the quotient is small it is right or 1 too large, and either way the rest is exact.
@@ -68,13 +77,30 @@ FastPath float_primitive(Op op, const Lanes& a, const Lanes& b) {
     case Op::Negative: return {{-a}};
     case Op::Abs: return {{abs(a)}};
     case Op::Sign: return {{sign(a)}};
+    case Op::Floor: return {{floor(a)}};
+    case Op::Ceil: return {{-floor(-a)}};
+    case Op::Trunc: return {{floor(abs(a)) | sign_bit(a)}};
+    case Op::Round: return {{round(a)}};
     case Op::Exp: return {{exp(a)}};
     case Op::Expm1: return {{expm1(a)}, !(a > exp_limit(a))};
     case Op::Log: return {{log(a)}, is_positive_normal(a)};
     case Op::Log1p: return log1p(a);
+    case Op::Log2: return {{log2(a)}, is_positive_normal(a)};
+    case Op::Log10: return {{log10(a)}, is_positive_normal(a)};
     case Op::Sin: return {{sin_cos(a).sin}, !(abs(a) > angle_limit(a))};
     case Op::Cos: return {{sin_cos(a).cos}, !(abs(a) > angle_limit(a))};
+    case Op::Tan: return {{tan(a)}, !(abs(a) > angle_limit(a))};
+    case Op::Asin: return {{asin(a)}, abs(a) < 1};
+    case Op::Acos: return {{acos(a)}, abs(a) < 1};
+    case Op::Atan2: return {{atan2(a, b)}, is_moderate(abs(a) + abs(b)) & (abs(a) + abs(b) > 0)};
+    case Op::Sinh: return {{sinh_cosh(a).sinh}, abs(a) < exp_limit(a) - 1};
+    case Op::Cosh: return {{sinh_cosh(a).cosh}, abs(a) < exp_limit(a) - 1};
     case Op::Tanh: return {{tanh(a)}};
+    case Op::Asinh: return {{asinh(a)}, is_moderate(a)};
+    case Op::Acosh: return {{acosh(a)}, is_moderate(a) & (a > 1)};
+    case Op::Atanh: return {{atanh(a)}, abs(a) < 1};
+    // The eager kernel computes every number.
+    case Op::Lgamma: return {{a}, !(a == a)};
     case Op::Sqrt: return {{sqrt(a)}};
     case Op::Rsqrt: return {{1 / sqrt(a)}};
     case Op::Erf: return {{erf(a)}};

@@ -1,4 +1,5 @@
 #include "codegen/src/halide/maths/primitives.h"
+#include "runtime/src/primitives/threefry.h"
 
 namespace tenfold::halide {
 namespace {
@@ -31,6 +32,27 @@ FastPath power(const Lanes& base, const Lanes& exponent) {
   return {{product}, (exponent >> exponent_bits) == 0};
 }
 
+Lanes is_within_width(const Lanes& count) { return (count & -count.width()) == 0; }
+
+Lanes hash(const Lanes& key, const Lanes& counter) {
+  const Lanes first = cast(uint32, key >> 32);
+  const Lanes second = cast(uint32, key);
+  const Lanes keys[] = {first, second, first ^ second ^ threefry::parity};
+  Lanes x = cast(uint32, counter >> 32) + first;
+  Lanes y = cast(uint32, counter) + second;
+  for (int round = 1; round <= threefry::rounds; ++round) {
+    const int places = threefry::rotations[(round - 1) % std::ssize(threefry::rotations)];
+    x = x + y;
+    y = ((y << places) | (y >> (32 - places))) ^ x;
+    if (round % threefry::rounds_between_keys == 0) {
+      const int injection = round / threefry::rounds_between_keys;
+      x = x + keys[injection % 3];
+      y = y + (keys[(injection + 1) % 3] + injection);
+    }
+  }
+  return (cast(int64, x) << 32) | cast(int64, y);
+}
+
 }  // namespace
 
 FastPath bool_primitive(Op op, const Lanes& a, const Lanes& b) {
@@ -58,6 +80,13 @@ FastPath integer_primitive(Op op, const Lanes& a, const Lanes& b) {
     case Op::FloorDivide: return {{floored_division(a, b).quotient}};
     case Op::Remainder: return {{floored_division(a, b).remainder}};
     case Op::Pow: return power(a, b);
+    case Op::BitwiseAnd: return {{a & b}};
+    case Op::BitwiseOr: return {{a | b}};
+    case Op::BitwiseXor: return {{a ^ b}};
+    case Op::ShiftLeft:
+      return {{select(is_within_width(b), shift_left(a, b & (b.width() - 1)), 0)}};
+    case Op::ShiftRight: return {{shift_right(a, select(is_within_width(b), b, b.width() - 1))}};
+    case Op::Threefry: return {{hash(a, b)}};
     case Op::Maximum: return {{at_least(a, b)}};
     case Op::Minimum: return {{at_most(a, b)}};
     case Op::Less: return {{a < b}};

@@ -142,6 +142,19 @@ Lanes operator>>(const Lanes& x, int count) {
   return bitwise(ir::Call::shift_right, x, x.integer(count));
 }
 
+Lanes shift_left(const Lanes& x, const Lanes& count) {
+  return bitwise(ir::Call::shift_left, x, count);
+}
+
+Lanes shift_right(const Lanes& x, const Lanes& count) {
+  return Lanes(ir::Call::make(x.expr().type(), ir::Call::shift_right,
+                              {x.expr(), unsigned_bits(count.expr())}, ir::Call::PureIntrinsic));
+}
+
+Lanes bitcast(DType dtype, const Lanes& x) {
+  return Lanes(reinterpret_as(part_type(dtype).code(), x.expr()));
+}
+
 Lanes as_integer(const Lanes& x) { return Lanes(reinterpret_as(Type::Int, x.expr())); }
 Lanes as_float(const Lanes& x) { return Lanes(reinterpret_as(Type::Float, x.expr())); }
 

@@ -67,6 +67,11 @@ Lanes operator|(const Lanes& a, const Lanes& b);
 Lanes operator^(const Lanes& a, const Lanes& b);
 Lanes operator<<(const Lanes& x, int count);
 Lanes operator>>(const Lanes& x, int count);
+/// For signed integers, by counts that are less than the width. To the right, it keeps the sign.
+Lanes shift_left(const Lanes& x, const Lanes& count);
+Lanes shift_right(const Lanes& x, const Lanes& count);
+/// The same bits as a real dtype of the same width.
+Lanes bitcast(DType dtype, const Lanes& x);
 /// The same bits as a signed integer, or as a float.
 Lanes as_integer(const Lanes& x);
 Lanes as_float(const Lanes& x);

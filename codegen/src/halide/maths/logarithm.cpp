@@ -22,17 +22,38 @@ Decomposition decompose(const Lanes& x) {
   return {biased - (rounding_shift(x) + exponent_bias(x)), as_float(fraction + least)};
 }
 
-/// log(x), plus a tiny `correction` if that has a type.
-Lanes corrected_log(const Lanes& x, const Lanes& correction) {
+/// log(x) = exponent ln(2) + f + s rest.
+struct Series {
+  Lanes exponent;
+  Lanes f;
+  Lanes s;
+  Lanes rest;
+};
+
+Series series(const Lanes& x) {
   // log(1 + f) = 2 atanh(s) with s = f / (2 + f). As 2 s = f - s f, its leading term is exact.
   const auto [exponent, significand] = decompose(x);
   const Lanes f = significand - 1;
   const Lanes s = f / (significand + 1);
   const Lanes square = s * s;
+  return {exponent, f, s, fma(polynomial(square, coefficients::log), square, -f)};
+}
+
+/// log(x), plus a tiny `correction` if that has a type.
+Lanes corrected_log(const Lanes& x, const Lanes& correction) {
+  const auto [exponent, f, s, rest] = series(x);
   const DoubleWord ln2 = double_word(coefficients::ln2, x);
   const Lanes low = correction.has_type() ? fma(exponent, ln2.low, correction) : exponent * ln2.low;
-  const Lanes tail = fma(s, fma(polynomial(square, coefficients::log), square, -f), low);
-  return fma(exponent, ln2.high, f) + tail;
+  return fma(exponent, ln2.high, f) + fma(s, rest, low);
+}
+
+/// log(x) times a constant of two float64 words. Powers of the base come out whole.
+Lanes scaled_log(const Lanes& x, double high, double low) {
+  const double head = by_width(x, static_cast<float>(high), high);
+  const auto [exponent, f, s, rest] = series(x);
+  const DoubleWord natural = double_word(coefficients::ln2, x) * exponent + f + s * rest;
+  const DoubleWord product = natural * DoubleWord{x.like(head), x.like((high - head) + low)};
+  return product.high + product.low;
 }
 
 }  // namespace
@@ -46,6 +67,8 @@ Lanes is_positive_normal(const Lanes& x) {
 
 Lanes log(const Lanes& x) { return corrected_log(x, {}); }
 Lanes log(const DoubleWord& x) { return corrected_log(x.high, x.low / x.high); }
+Lanes log2(const Lanes& x) { return scaled_log(x, 0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56); }
+Lanes log10(const Lanes& x) { return scaled_log(x, 0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57); }
 
 DoubleWord wide_inverse_tangent(const DoubleWord& s, bool circular) {
   const DoubleWord z = exact_product(circular ? -s.high : s.high, s.high);

@@ -5,7 +5,7 @@
 #include "tenfold/dtype.h"
 
 // The elementwise primitives that compute, by the kind of their operands. Those that only move or
-// convert values are in elementwise.cpp.
+// compare values are in elementwise.cpp.
 
 namespace tenfold::halide {
 
@@ -27,6 +27,8 @@ FastPath bool_primitive(Op op, const Lanes& a, const Lanes& b);
 FastPath integer_primitive(Op op, const Lanes& a, const Lanes& b);
 FastPath float_primitive(Op op, const Lanes& a, const Lanes& b);
 FastPath complex_primitive(Op op, const Parts& a, const Parts& b);
+
+Parts convert(DType from, DType to, const Parts& x);
 
 /// Throws InternalError: the shape rule lets no such primitive through.
 [[noreturn]] void reject(Op op);

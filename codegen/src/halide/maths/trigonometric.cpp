@@ -21,6 +21,21 @@ Reduction reduce(const Lanes& x) {
   return {as_integer(quadrant), count, fma(count, -coefficients::half_pi(x)[0], abs(x))};
 }
 
+/// The other steps. Where much has cancelled, the low word need not be the smaller.
+DoubleWord remainder_of(const Reduction& reduction) {
+  const auto& [quadrant, count, rest] = reduction;
+  const std::span<const double> half_pi = coefficients::half_pi(rest);
+  // With the product rounded first, rest - r is exact however much cancels.
+  const Lanes r = rest - count * half_pi[1];
+  return {r, fma(count, -half_pi[2], fma(count, -half_pi[1], rest - r))};
+}
+
+/// sin(r) - r.high.
+Lanes sine_tail(const DoubleWord& r) {
+  const Lanes square = r.high * r.high;
+  return fma(polynomial(square, coefficients::sin), r.high * square, r.low);
+}
+
 /// The sine and cosine of x, from its quadrant, its remainder r and the sine of that.
 SinCos unfold(const Lanes& x, const Lanes& quadrant, const Lanes& r, const Lanes& sine) {
   const Lanes square = r * r;
@@ -49,12 +64,24 @@ Octant fold(const Lanes& y, const Lanes& x) {
 }  // namespace
 
 SinCos sin_cos(const Lanes& x) {
-  const std::span<const double> half_pi = coefficients::half_pi(x);
-  const auto [quadrant, count, rest] = reduce(x);
-  // With the product rounded first, rest - r is exact however much cancels.
-  const Lanes r = rest - count * half_pi[1];
-  const Lanes low = fma(count, -half_pi[2], fma(count, -half_pi[1], rest - r));
-  return unfold(x, quadrant, r, r + fma(polynomial(r * r, coefficients::sin), r * (r * r), low));
+  const Reduction reduction = reduce(x);
+  const DoubleWord r = remainder_of(reduction);
+  return unfold(x, reduction.quadrant, r.high, r.high + sine_tail(r));
+}
+
+Lanes tan(const Lanes& x) {
+  const Reduction reduction = reduce(x);
+  const DoubleWord r = remainder_of(reduction);
+  const DoubleWord sine = exact_sum(r.high, sine_tail(r));
+  const DoubleWord square = exact_product(r.high, r.high);
+  const DoubleWord head = exact_ordered_sum(1, square.high * -0.5);
+  const Lanes tail = fma(polynomial(square.high, coefficients::cos), square.high * square.high,
+                         fma(-r.high, r.low, fma(square.low, -0.5, head.low)));
+  const DoubleWord cosine = exact_ordered_sum(head.high, tail);
+  const Lanes odd = as_float(reduction.quadrant << (x.width() - 1));
+  const DoubleWord quotient =
+      select(has_sign_bit(odd), cosine, sine) / select(has_sign_bit(odd), sine, cosine);
+  return (quotient.high + quotient.low) ^ sign_bit(odd ^ x);
 }
 
 SinCos unit_vector(const Lanes& x) {
@@ -63,7 +90,7 @@ SinCos unit_vector(const Lanes& x) {
   return unfold(x, quadrant, r, fma(polynomial(r * r, coefficients::sin), r * (r * r), r));
 }
 
-Lanes atan2(const Lanes& y, const Lanes& x) {
+Lanes atan2(const Lanes& y, const Lanes& x, const Lanes& correction) {
   const auto [small, large, quarter_turns, sign] = fold(y, x);
   // Past a slope of 1/2 the angle is taken from the diagonal, and the difference is exact.
   const Lanes diagonal = small + small > large;
@@ -71,7 +98,9 @@ Lanes atan2(const Lanes& y, const Lanes& x) {
       ((small - select(diagonal, large, 0)) / (large + select(diagonal, small, 0))) ^ sign;
   const Lanes turns = quarter_turns + select(diagonal, sign | 0.5, 0);
   const DoubleWord half_pi = double_word(coefficients::half_pi, x);
-  const Lanes tail = fma(polynomial(t * t, coefficients::atan), t * (t * t), turns * half_pi.low);
+  const Lanes low =
+      correction.has_type() ? fma(turns, half_pi.low, correction) : turns * half_pi.low;
+  const Lanes tail = fma(polynomial(t * t, coefficients::atan), t * (t * t), low);
   return (fma(turns, half_pi.high, t) + tail) ^ sign_bit(y);
 }
 

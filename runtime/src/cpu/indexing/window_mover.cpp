@@ -58,7 +58,7 @@ WindowMover::WindowMover(const LoopNest& window, DType dtype, ScatterMode mode)
   const bool is_dense_run =
       run.strides[copy_source] == item_bytes_ && run.strides[copy_destination] == item_bytes_;
   if (mode == ScatterMode::Add) {
-    visit_dtype(dtype, [&]<class T>(std::type_identity<T>) {
+    visit_working_dtype(dtype, [&]<class T>(std::type_identity<T>) {
       if (window_.empty()) item_loop_ = add_items<T>;
       add_run_ = add_run<T>;
     });
@@ -70,6 +70,7 @@ WindowMover::WindowMover(const LoopNest& window, DType dtype, ScatterMode mode)
   if (window_.empty() || (window_.size() == 1 && is_dense_run)) {
     switch (run.extent * item_bytes_) {
       case 1: item_loop_ = copy_items<1>; return;
+      case 2: item_loop_ = copy_items<2>; return;
       case 4: item_loop_ = copy_items<4>; return;
       case 8: item_loop_ = copy_items<8>; return;
       case 12: item_loop_ = copy_items<12>; return;

@@ -70,6 +70,13 @@ void copy_items(const Loop rows, const Loop columns, const std::byte* source,
 
 BoxCopy::BoxCopy(const LoopNest& box, std::int64_t item_bytes)
     : outer_(box), item_bytes_(item_bytes) {
+  // An element of a registered dtype may have any size, and is then moved in equal parts.
+  if (const std::int64_t part = std::min(item_bytes & -item_bytes, widest_item);
+      part != item_bytes) {
+    merge_loops(outer_);
+    outer_.push_back({item_bytes / part, {part, part}});
+    item_bytes = item_bytes_ = part;
+  }
   sort_loops(outer_, copy_destination);
   merge_loops(outer_);
   const Loop inner = innermost(outer_);

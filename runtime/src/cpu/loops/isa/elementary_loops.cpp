@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "runtime/src/cpu/loops/isa/complex_maths.h"
 #include "runtime/src/cpu/loops/isa/map.h"
 #include "runtime/src/cpu/loops/isa/vector_maths.h"
@@ -47,6 +49,38 @@ Vector<T> vector_log1p(Vector<T> x) {
   return any_lane<T>(is_huge) ? (is_huge ? sleef_log<T>(x) : value) : value;
 }
 
+/// The C library's keeps its relative accuracy near the zeros, which SLEEF's does not.
+template <class T>
+T log_gamma(T x) {
+  int sign = 0;
+  return static_cast<T>(::lgamma_r(x, &sign));
+}
+
+/// For an odd function of SLEEF's whose slope at 0 is 1.
+template <class T, auto Function>
+Vector<T> vector_odd(Vector<T> x) {
+  return itself_if_tiny<T>(x, Function(x));
+}
+
+/// For one that gives up, with infinity or NaN, on arguments that are large but have a result.
+template <class T, auto Function, auto Exact>
+Vector<T> vector_unbounded(Vector<T> x) {
+  const Vector<T> value = Function(x);
+  return confirm_overflow<T>(value, ~(magnitude<T>(value) < infinity<T>),
+                             [&](int i) { return Exact(x[i]); });
+}
+
+/// SLEEF's keeps twice the precision inside, which fails near either end of the range.
+template <class T>
+Vector<T> vector_atan2(Vector<T> y, Vector<T> x) {
+  constexpr auto limit = static_cast<T>(sizeof(T) == 4 ? 0x1p40 : 0x1p400);
+  const auto is_extreme = [](Vector<T> part) {
+    return (magnitude<T>(part) > limit) | ((magnitude<T>(part) < 1 / limit) & (part != 0));
+  };
+  return confirm_overflow<T>(sleef_atan2<T>(y, x), is_extreme(y) | is_extreme(x),
+                             [&](int i) { return atan2(y[i], x[i]); });
+}
+
 /// Squares are the commonest powers, and one multiplication rounds them correctly.
 template <class T>
 Vector<T> vector_pow(Vector<T> base, Vector<T> exponent) {
@@ -69,6 +103,20 @@ MapLoop find_typed_elementary(Op op) {
     case Op::Sin: return map_vectors<T, sleef_sin<T>, 0>;
     case Op::Cos: return map_vectors<T, sleef_cos<T>, 0>;
     case Op::Tanh: return map_vectors<T, sleef_tanh<T>, 0>;
+    case Op::Log2: return map_vectors<T, sleef_log2<T>, 0>;
+    case Op::Log10: return map_vectors<T, sleef_log10<T>, 0>;
+    case Op::Tan: return map_vectors<T, vector_odd<T, sleef_tan<T>>, 0>;
+    case Op::Asin: return map_vectors<T, vector_odd<T, sleef_asin<T>>, 0>;
+    case Op::Acos: return map_vectors<T, sleef_acos<T>, 0>;
+    case Op::Atan2: return map_vectors<T, vector_atan2<T>, 0, 1>;
+    case Op::Sinh:
+      return map_vectors<T, vector_odd<T, vector_unbounded<T, sleef_sinh<T>, sinh<T>>>, 0>;
+    case Op::Cosh: return map_vectors<T, vector_unbounded<T, sleef_cosh<T>, cosh<T>>, 0>;
+    case Op::Asinh:
+      return map_vectors<T, vector_odd<T, vector_unbounded<T, sleef_asinh<T>, asinh<T>>>, 0>;
+    case Op::Acosh: return map_vectors<T, vector_unbounded<T, sleef_acosh<T>, acosh<T>>, 0>;
+    case Op::Atanh: return map_vectors<T, vector_odd<T, sleef_atanh<T>>, 0>;
+    case Op::Lgamma: return map<log_gamma<T>>;
     case Op::Erf: return map_vectors<T, sleef_erf<T>, 0>;
     case Op::Erfc: return map_vectors<T, sleef_erfc<T>, 0>;
     case Op::Pow: return map_vectors<T, vector_pow<T>, 0, 1>;

@@ -42,10 +42,27 @@ inline constexpr std::int64_t lanes = vector_bytes / sizeof(T);
 /// A bool in memory, where any byte but 0 is true.
 using Flag = unsigned char;
 
+enum class Float16Bits : std::uint16_t {};
+enum class BFloat16Bits : std::uint16_t {};
+
 template <class T>
 struct LaneTraits {
   using Lane = std::conditional_t<std::is_same_v<T, bool>, Flag, T>;
   using Part = Lane;
+};
+template <>
+struct LaneTraits<std::uint8_t> {
+  /// A type other than Flag.
+  using Lane = char8_t;
+  using Part = Flag;
+};
+template <>
+struct LaneTraits<Float16> {
+  using Lane = Float16Bits;
+};
+template <>
+struct LaneTraits<BFloat16> {
+  using Lane = BFloat16Bits;
 };
 template <class T>
 struct LaneTraits<std::complex<T>> {
@@ -69,17 +86,27 @@ concept FloatLane = std::is_floating_point_v<T>;
 template <class T>
 concept ComplexLane = !std::is_same_v<T, PartOf<T>>;
 
-/// Calls `visitor.operator()<T>()` with the type that the loops use for `dtype`.
+#define TENFOLD_X(enumerator, constant, name, type, kind) \
+  case DType::enumerator: return visitor.template operator()<LaneTraits<type>::Lane>();
+
+/// Calls `visitor.operator()<T>()` with the type that the loops use for a working dtype. For any
+/// other it gives null.
 template <class Visitor>
 auto visit_lane(DType dtype, const Visitor& visitor) {
   switch (dtype) {
-#define TENFOLD_X(enumerator, constant, name, type, kind) \
-  case DType::enumerator: return visitor.template operator()<LaneTraits<type>::Lane>();
-    TENFOLD_DTYPES(TENFOLD_X)
-#undef TENFOLD_X
+    TENFOLD_WORKING_DTYPES(TENFOLD_X)
+    default: return decltype(visitor.template operator()<Flag>()) {};
   }
+}
+
+/// The same for every built-in dtype.
+template <class Visitor>
+auto visit_stored_lane(DType dtype, const Visitor& visitor) {
+  switch (dtype) { TENFOLD_DTYPES(TENFOLD_X) }
   return decltype(visitor.template operator()<Flag>()) {};
 }
+
+#undef TENFOLD_X
 
 /// Whether the op table lets `Primitive` take operands of type `T`.
 template <Op Primitive, class T>
@@ -158,18 +185,28 @@ constexpr T lesser(T a, T b) {
       return __builtin_##name(x, rest...);    \
     }                                         \
   }
+TENFOLD_BUILT_IN(acosh)
+TENFOLD_BUILT_IN(asinh)
+TENFOLD_BUILT_IN(atan2)
+TENFOLD_BUILT_IN(ceil)
 TENFOLD_BUILT_IN(copysign)
+TENFOLD_BUILT_IN(cosh)
 TENFOLD_BUILT_IN(exp)
 TENFOLD_BUILT_IN(fabs)
 TENFOLD_BUILT_IN(floor)
 TENFOLD_BUILT_IN(fmod)
 TENFOLD_BUILT_IN(pow)
+TENFOLD_BUILT_IN(rint)
+TENFOLD_BUILT_IN(sinh)
 TENFOLD_BUILT_IN(sqrt)
+TENFOLD_BUILT_IN(trunc)
 #undef TENFOLD_BUILT_IN
 
 MapLoop find_map(Op op, DType dtype);
 /// The part of `find_map` for the elementary functions of inexact numbers, and else null.
 MapLoop find_elementary(Op op, DType dtype);
+/// The part for the ops on the bits of integers, and for those that only move bits.
+MapLoop find_bitwise(Op op, DType dtype);
 MapLoop find_convert(DType from, DType to);
 MapLoop find_single_product(DType dtype, bool conjugate_a, bool conjugate_b);
 FoldLoops find_fold(Op op, DType dtype);

@@ -139,27 +139,6 @@ T where(Flag condition, T a, T b) {
   }
 }
 
-template <IntegerLane To, FloatLane From>
-To saturate(From x) {
-  constexpr From bound = -static_cast<From>(least<To>);
-  const To truncated = static_cast<To>(fabs(x) < bound ? x : From{0});
-  const To not_above = x <= -bound ? least<To> : truncated;
-  return x >= bound ? greatest<To> : not_above;
-}
-
-template <class From, class To>
-To convert(From x) {
-  if constexpr (FlagLane<To>) {
-    return not_equal(x, From{});
-  } else if constexpr (ComplexLane<To>) {
-    return {static_cast<PartOf<To>>(real_part(x)), static_cast<PartOf<To>>(imag_part(x))};
-  } else if constexpr (IntegerLane<To> && FloatLane<PartOf<From>>) {
-    return saturate<To>(real_part(x));
-  } else {
-    return static_cast<To>(real_part(x));
-  }
-}
-
 template <class T, bool ConjugateA, bool ConjugateB>
 T single_product(T a, T b) {
   return add(T{}, multiply(ConjugateA ? conjugate(a) : a, ConjugateB ? conjugate(b) : b));
@@ -195,6 +174,10 @@ MapLoop find_real_map(Op op) {
     TENFOLD_CASE(Sign, sign<T>);
     TENFOLD_CASE(Divide, divide<T>);
     TENFOLD_CASE(Conj, real_part<T>);
+    TENFOLD_CASE(Floor, floor<T>);
+    TENFOLD_CASE(Ceil, ceil<T>);
+    TENFOLD_CASE(Trunc, trunc<T>);
+    TENFOLD_CASE(Round, rint<T>);
     default: break;
   }
   return nullptr;
@@ -240,13 +223,9 @@ MapLoop find_typed_map(Op op) {
 
 MapLoop find_map(Op op, DType dtype) {
   const MapLoop loop = visit_lane(dtype, [op]<class T>() { return find_typed_map<T>(op); });
-  return loop != nullptr ? loop : find_elementary(op, dtype);
-}
-
-MapLoop find_convert(DType from, DType to) {
-  return visit_lane(from, [to]<class From>() {
-    return visit_lane(to, []<class To>() { return map<convert<From, To>>; });
-  });
+  if (loop != nullptr) return loop;
+  const MapLoop elementary = find_elementary(op, dtype);
+  return elementary != nullptr ? elementary : find_bitwise(op, dtype);
 }
 
 MapLoop find_single_product(DType dtype, bool conjugate_a, bool conjugate_b) {

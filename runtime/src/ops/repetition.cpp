@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "runtime/src/core/axes.h"
+#include "runtime/src/core/fail.h"
+#include "runtime/src/ops/read_size.h"
+#include "runtime/src/primitives/devices.h"
+#include "runtime/src/primitives/dtype_rules.h"
+#include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/size_checks.h"
+#include "runtime/src/primitives/widening.h"
+#include "tenfold/creation.h"
+#include "tenfold/elementwise.h"
+#include "tenfold/indexing.h"
+#include "tenfold/manipulation.h"
+#include "tenfold/operators.h"
+#include "tenfold/reductions.h"
+#include "tenfold/sorting.h"
+#include "tenfold/statistics.h"
+
+namespace tenfold {
+namespace {
+
+/// No tensor has this many elements, and a sum of counts that is below it has not wrapped.
+constexpr std::int64_t too_many = std::int64_t{1} << 60;
+
+void check_count(std::string_view op, Dim count) {
+  if (!assume_less_equal(op, 0, count))
+    fail<ArgumentError>("{}: the count {} is negative", op, count);
+}
+
+/// The copies are either of each position along the axis, or of the whole of it.
+Tensor repeated(std::string_view op, const Tensor& x, int axis, Dim count, bool of_each) {
+  check_count(op, count);
+  Shape spread = x.shape();
+  const int added = of_each ? axis + 1 : axis;
+  spread.insert(spread.begin() + added, count);
+  check_size(op, {x.dtype(), spread});
+  Shape shape = x.shape();
+  shape[axis] = shape[axis] * count;
+  return reshape(broadcast_in_dim(x, spread, other_axes({added}, x.ndim() + 1)), shape);
+}
+
+Tensor flattened_unless(std::optional<int> axis, const Tensor& x) {
+  return axis ? x : reshape(x, {element_count(x.shape())});
+}
+
+Tensor checked_counts(const Tensor& counts) {
+  if (counts.is_traced()) {
+    // What is negative is moved to where it cannot count from the end.
+    return bind(Op::CheckIndex, CheckIndexAttributes{too_many, 0, "repeat"},
+                {where(counts < 0, INT64_MIN, counts)});
+  }
+  const InterpreterScope eager(nullptr);
+  if (counts.size() > 0)
+    check_count("repeat", std::max(min(counts).item<std::int64_t>(), -too_many));
+  if (sum(counts, Axes::all(), {.dtype = float64}).item<double>() >= too_many) {
+    fail<ShapeError>("repeat: the counts come to more elements than a tensor can have");
+  }
+  return counts;
+}
+
+}  // namespace
+
+std::vector<Tensor> broadcast_arrays(const std::vector<Tensor>& tensors) {
+  Shape shape;
+  for (const Tensor& x : tensors) shape = broadcast_shape("broadcast_arrays", shape, x.shape());
+  std::vector<Tensor> views;
+  views.reserve(tensors.size());
+  for (const Tensor& x : tensors) views.push_back(broadcast_to(x, shape));
+  return views;
+}
+
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors, GridIndexing indexing) {
+  const auto axis_of = [&](std::size_t i) {
+    return static_cast<int>(
+        indexing == GridIndexing::Cartesian && i < 2 && vectors.size() > 1 ? 1 - i : i);
+  };
+  Shape shape = Shape::filled(vectors.size(), 0);
+  for (std::size_t i = 0; i < vectors.size(); ++i) {
+    if (vectors[i].ndim() != 1)
+      fail<ShapeError>("meshgrid: operand {} has shape {}, and is no vector", i,
+                       vectors[i].shape());
+    shape[axis_of(i)] = vectors[i].shape()[0];
+  }
+  std::vector<Tensor> grids;
+  grids.reserve(vectors.size());
+  for (const Tensor& vector : vectors)
+    grids.push_back(broadcast_in_dim(vector, shape, {axis_of(grids.size())}));
+  return grids;
+}
+
+Tensor tile(const Tensor& x, const Shape& counts) {
+  const int added = std::max(static_cast<int>(counts.size()) - x.ndim(), 0);
+  Tensor result = reshape(x, joined(Shape::filled(added, 1), x.shape()));
+  const int first = result.ndim() - static_cast<int>(counts.size());
+  for (int axis = result.ndim() - 1; axis >= first; --axis) {
+    if (counts[axis - first] != 1)
+      result = repeated("tile", result, axis, counts[axis - first], false);
+  }
+  return result;
+}
+
+Tensor repeat(const Tensor& x, Dim count, std::optional<int> axis) {
+  const Tensor source = flattened_unless(axis, x);
+  return repeated("repeat", source, resolve_axis("repeat", axis.value_or(0), source.ndim()), count,
+                  true);
+}
+
+Tensor repeat(const Tensor& x, const Tensor& counts, std::optional<int> axis) {
+  check_dtype("repeat", Accepts::Integer, counts.dtype());
+  const Tensor source = flattened_unless(axis, x);
+  const int along = resolve_axis("repeat", axis.value_or(0), source.ndim());
+  const Shape each = {source.shape()[along]};
+  check_broadcasts_to("repeat", counts.shape(), each);
+  const Tensor checked = checked_counts(broadcast_to(astype(as_indices(counts), int64), each));
+  const Tensor slots = iota({read_size(sum(checked))}, 0, int64, checked.device());
+  return take(source, searchsorted(cumulative_sum(checked), slots, {.side = Side::Right}), along);
+}
+
+}  // namespace tenfold
