@@ -20,6 +20,7 @@ from verify.dynamic.check import DynamicTally
 from verify.dynamic.searches import searches
 from verify.generation import transformable
 from verify.generation.sweep import sweep
+from verify.linalg.search import Survey
 from verify.modes import EAGER, MODES
 from verify.prune import prune
 from verify.search import Search
@@ -29,7 +30,7 @@ from verify.transforms.ledger import OPS, Ledger
 from verify.transforms.sweep import fill_cells, try_edges
 
 # Each item is a short piece of work, and what it found.
-Work = Iterator[Failure | None]
+Work = Iterator[AssertionError | None]
 
 
 def _pruned(failure: Failure | None) -> Failure | None:
@@ -62,6 +63,13 @@ def _dynamic_plan(dynamic: DynamicTally, seed: int) -> list[Work]:
     ]
 
 
+def _linalg_plan(survey: Survey, seed: int, eager_only: bool) -> list[Work]:
+    return [
+        survey.forever(random.Random(f"{seed} linalg {compiled}"), compiled)
+        for compiled in ((False,) if eager_only else (False, True))
+    ]
+
+
 def _plan(tally: Tally, ledger: Ledger, seed: int) -> list[Work]:
     """Each has seeds of its own, so that it repeats however the time is shared."""
     eager = [check for check in ledger.checks if check in claims.EAGER_CHECKS]
@@ -86,7 +94,7 @@ def _plan(tally: Tally, ledger: Ledger, seed: int) -> list[Work]:
     return [start(random.Random(f"{seed} {k}")) for k, start in enumerate(plan)]
 
 
-def _failures(plan: Sequence[Work], seconds: float) -> Iterator[Failure]:
+def _failures(plan: Sequence[Work], seconds: float) -> Iterator[AssertionError]:
     """Shares the time equally among the parts of the plan, for as long as each has work."""
     spent = dict.fromkeys(plan, 0.0)
     deadline = time.monotonic() + seconds
@@ -115,11 +123,14 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=random.getrandbits(32), help="repeats a run")
     parser.add_argument("--eager-only", action="store_true", help="leave out the checks of jit")
     parser.add_argument("--dynamic-only", action="store_true", help="check symbolic shapes alone")
+    parser.add_argument("--linalg-only", action="store_true", help="check linear algebra alone")
     parser.add_argument("--no-jax", action="store_true", help="leave out the comparison with JAX")
     parser.add_argument("--device", default="cpu", help="or cuda; with no GPU, the stand-in")
     arguments = parser.parse_args()
     if arguments.eager_only and arguments.dynamic_only:
         parser.error("--eager-only and --dynamic-only leave nothing to check")
+    if arguments.linalg_only and arguments.dynamic_only:
+        parser.error("--linalg-only and --dynamic-only leave nothing to check")
     try:
         _use_stand_in_if_needed(arguments.device)
         info = tenfold.device_info(arguments.device)
@@ -143,16 +154,24 @@ def main() -> int:
     tally = Tally(library, (EAGER,) if arguments.eager_only else MODES, save)
     ledger = Ledger(library, checks, save)
     dynamic = DynamicTally(library, save)
-    plan = [] if arguments.dynamic_only else _plan(tally, ledger, arguments.seed)
-    plan += [] if arguments.eager_only else _dynamic_plan(dynamic, arguments.seed)
+    survey = Survey(library)
+    plan: list[Work] = []
+    reports: list[object] = []
+    if not (arguments.dynamic_only or arguments.linalg_only):
+        plan += _plan(tally, ledger, arguments.seed)
+        reports += [tally, "", ledger]
+    if not (arguments.eager_only or arguments.linalg_only):
+        plan += _dynamic_plan(dynamic, arguments.seed)
+        reports += [dynamic]
+    if not arguments.dynamic_only:
+        plan += _linalg_plan(survey, arguments.seed, arguments.eager_only)
+        reports += ["", survey]
     failures = 0
     for failure in _failures(plan, 60 * arguments.minutes):
         failures += 1
         print(failure, flush=True)
     os.close(handle)
     current.unlink()
-    reports = [] if arguments.dynamic_only else [f"{tally}\n", f"{ledger}"]
-    reports += [] if arguments.eager_only else [f"{dynamic}"]
     print("", *reports, f"failures: {failures}", sep="\n")
     return 1 if failures else 0
 

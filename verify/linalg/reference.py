@@ -132,60 +132,6 @@ def triangular_solve(a: Array, b: Array, **options: bool) -> Array:
     return np.asarray(b @ inverse if options["from_right"] else inverse @ b)
 
 
-def det(a: Array) -> Any:
-    """By Laplace's expansion."""
-    minors = (np.delete(a[1:], j, 1) for j in range(len(a)))
-    return sum((-1) ** j * a[0, j] * det(minor) for j, minor in enumerate(minors)) if len(a) else 1
-
-
-def slogdet(a: Array) -> tuple[Any, Any]:
-    return mpmath.sign(det(a)), mpmath.log(abs(det(a)))
-
-
-def matrix_power(a: Array, n: int) -> Array:
-    return _array(_matrix(a) ** n)
-
-
-def expm(a: Array) -> Array:
-    return _array(mpmath.expm(_matrix(a)))
-
-
-def matrix_rank(a: Array, rtol: float) -> int:
-    s = svdvals(a)
-    return int(np.sum(s > s[0] * rtol))
-
-
-def pinv(a: Array, rtol: float) -> Array:
-    u, s, vh, _ = svd_truncated(a, matrix_rank(a, rtol))
-    return adjoint((u / s) @ vh)
-
-
-def lstsq(a: Array, b: Array, rtol: float) -> tuple[Array]:
-    return (pinv(a, rtol) @ b,)
-
-
-norm = _length
-
-
-def vector_norm(x: Array, ord: int) -> Any:
-    return mpmath.root(np.sum(np.abs(x) ** ord), ord)
-
-
-def matrix_norm(a: Array, ord: int | str) -> Any:
-    return {2: np.max, "nuc": np.sum}[ord](svdvals(a))
-
-
-def qr_extend(factors: Sequence[Array], columns: Array, fix_phases: bool) -> tuple[Array, Array]:
-    return qr(np.hstack([factors[0] @ factors[1], columns]))
-
-
-def vecdot(a: Array, b: Array) -> Array:
-    return np.asarray(np.conj(a) @ b)
-
-
-kron, outer, cross, diagonal, trace = np.kron, np.outer, np.cross, np.diagonal, np.trace
-
-
 def _weight(values: Array, rank: int) -> Any:
     return np.sum(values[rank:] ** 2) / np.sum(values**2)
 
@@ -212,6 +158,67 @@ def tensor_svd(a: Array, left: Sequence[int], max_rank: int) -> tuple[Array, ...
 
 def tensor_qr(a: Array, left: Sequence[int], fix_phases: bool) -> tuple[Array, Array]:
     return qr(np.moveaxis(a, left, 0))
+
+
+def qr_extend(factors: Sequence[Array], columns: Array, fix_phases: bool) -> tuple[Array, Array]:
+    return qr(np.hstack([factors[0] @ factors[1], columns]))
+
+
+def det(a: Array) -> Any:
+    """By Laplace's expansion, which needs no pivot."""
+    if len(a) == 1:
+        return a[0, 0]
+    return sum((-1) ** j * a[0, j] * det(np.delete(a[1:], j, 1)) for j in range(len(a)))
+
+
+def slogdet(a: Array) -> tuple[Any, Any]:
+    return mpmath.sign(det(a)), mpmath.log(abs(det(a)))
+
+
+def matrix_power(a: Array, exponent: int) -> Array:
+    return np.asarray(np.linalg.matrix_power(inv(a) if exponent < 0 else a, abs(exponent)))
+
+
+def expm(a: Array) -> Array:
+    return _array(mpmath.expm(_matrix(a)))
+
+
+def matrix_rank(a: Array, rtol: float) -> int:
+    values = svdvals(a)
+    return int(np.sum(values > rtol * values[0]))
+
+
+def pinv(a: Array, rtol: float = 0) -> Array:
+    u, s, vh, _ = svd_truncated(a, matrix_rank(a, rtol))
+    return adjoint((u / s) @ vh)
+
+
+def lstsq(a: Array, b: Array, rtol: float) -> tuple[Any, ...]:
+    x = pinv(a, rtol) @ b
+    return x, np.sum(np.abs(a @ x - b) ** 2, 0), matrix_rank(a, rtol), svdvals(a)
+
+
+def vector_norm(x: Array, axis: int | None = None, ord: float = 2) -> Any:
+    if np.isinf(ord):
+        return (np.max if ord > 0 else np.min)(np.abs(x), axis)
+    return np.sum(np.abs(x) ** ord, axis) ** (1 / mpmath.mpf(ord))
+
+
+norm = vector_norm
+
+
+def matrix_norm(a: Array, ord: Any) -> Any:
+    if ord in ("fro", "nuc"):
+        return vector_norm(svdvals(a), ord=2 if ord == "fro" else 1)
+    sizes = svdvals(a) if abs(ord) == 2 else vector_norm(a, 0 if abs(ord) == 1 else 1, 1)
+    return max(sizes) if ord > 0 else min(sizes)
+
+
+def vecdot(a: Array, b: Array) -> Any:
+    return np.sum(np.conj(a) * b, -1)
+
+
+kron, outer, cross, diagonal, trace = np.kron, np.outer, np.cross, np.diagonal, np.trace
 
 
 def _dense(operator: Callable[[Array], Array], order: int) -> Array:
