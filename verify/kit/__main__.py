@@ -17,6 +17,7 @@ from verify.kit.module import module_path
 
 KIT = Path(__file__).parents[2]
 GPU_TESTS = str(KIT / "bin" / "gpu_tests")
+PYTHON_TESTS = Path("verify/tests/gpu")
 STEPS = ("tests", "sanitizer", "dynamic", "benchmarks")
 # Of the whole time, if the benchmarks are to follow.
 SHARE_OF_TESTS = 0.4
@@ -43,11 +44,20 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=450, help="the limit of the whole run")
     parser.add_argument("--logs", type=Path, default=Path("gpu-kit-logs"))
     parser.add_argument("--gtest-filter", help="picks C++ tests")
+    parser.add_argument(
+        "--files",
+        nargs="+",
+        help=f"picks files of Python tests, by their names in {PYTHON_TESTS}; "
+        "C++ tests then run only if --gtest-filter picks some",
+    )
     parser.add_argument("-k", default="", metavar="WORDS", help="picks Python tests")
     parser.add_argument("--only", default="", help="picks benchmarks, by a regular expression")
     options = parser.parse_args()
     if not (KIT / "packages").is_dir():
         parser.error("this runs only in a kit, which ./dev gpu-kit makes")
+    for name in options.files or []:
+        if not (KIT / PYTHON_TESTS / name).exists():
+            parser.error(f"there is no {PYTHON_TESTS / name} in the kit")
     for package in ("numpy", "scipy", "hypothesis"):
         if importlib.util.find_spec(package) is None:
             parser.error(f"{sys.executable} has no {package}; name a Python that has in PYTHON")
@@ -79,6 +89,7 @@ class Run:
         self.start = time.monotonic()
         scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         self.environment = environment(options.stand_in, scratch)
+        self.claims = tempfile.mkdtemp(dir=scratch)
         self.verdicts: dict[str, Verdict] = {}
 
     def launch(self, name: str, *command: str | Path, **settings: str) -> Job:
@@ -116,6 +127,8 @@ class Run:
 
     def launch_cpp_tests(self, count: int, deadline: float) -> list[Job]:
         jobs, picked = [], self.options.gtest_filter
+        if picked is None and self.options.files:
+            return []
         if picked is None:
             jobs.append(self.launch_test("cpp-alone", GPU_TESTS, f"--gtest_filter={EXCLUSIVE_CPP}"))
             jobs[0].wait(deadline)
@@ -128,11 +141,9 @@ class Run:
         return jobs
 
     def launch_python_tests(self, count: int) -> list[Job]:
-        command = (*suites.PYTEST, "verify/tests/gpu", "-k", self.options.k)
-        return [
-            self.launch_test(f"python-{i}", *command, "--shard", str(i), str(count))
-            for i in range(count)
-        ]
+        files = [PYTHON_TESTS / name for name in self.options.files or ["."]]
+        command = (*suites.PYTEST, *files, "-k", self.options.k, f"--claims={self.claims}")
+        return [self.launch_test(f"python-{i}", *command) for i in range(count)]
 
     def launch_sanitizers(self) -> dict[str, Job]:
         program = sanitizer.find_sanitizer()
@@ -180,7 +191,8 @@ class Run:
         if "device" in self.verdicts and NO_GPU in self.verdicts["device"].text:
             # Every test fails for this one reason, which a list of them would bury.
             return
-        python = self.launch_python_tests(max(1, cores * 2 // 3)) if cpp and has_python else []
+        tests_python = "tests" in steps and has_python
+        python = self.launch_python_tests(max(1, cores * 3 // 4)) if tests_python else []
         sanitizers = self.launch_sanitizers() if "sanitizer" in steps and has_python else {}
         for step, jobs in (("C++ tests", cpp), ("Python tests", python)):
             if jobs:

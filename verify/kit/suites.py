@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from verify.kit.jobs import Job, Verdict
 
 PYTEST = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-p", "verify.kit.shards"]
-PYTEST += ["-vv", "--tb=short", "-rs"]
-# Pytest's status for a shard that has been dealt nothing.
+PYTEST += ["-vv", "--tb=short", "-rs", "--durations=5"]
+# Pytest's status when no test has been picked.
 NO_TESTS = 5
 MOST_NAMED = 12
 OUTCOMES = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}

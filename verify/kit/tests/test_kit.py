@@ -72,6 +72,13 @@ def test_it_fails_and_names_the_tests_when_results_are_wrong(kit):
     assert "cpp-0.log: FusedKernel." in done.stdout and "python-0.log: verify/" in done.stdout
 
 
+def test_it_runs_only_the_files_that_are_picked(kit):
+    done = run(kit, "--stand-in", "--steps=tests", "--files", "test_extension.py", "-k=refused")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Python tests: 1 passed, 0 failed" in done.stdout and "C++" not in done.stdout
+    assert "there is no" in run(kit, "--stand-in", "--files", "test_nothing.py").stderr
+
+
 def test_a_missing_gpu_is_a_failure_and_nothing_else_is_reported(kit):
     done = run(kit, "--gtest-filter=FusedKernel.*", CUDA_VISIBLE_DEVICES="")
     assert done.returncode == 1

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -46,3 +47,22 @@ def test_a_suite_passes_only_if_it_ran_to_its_end(tmp_path, script, failed, word
 def test_the_sanitizer_fails_on_a_finding_but_not_for_being_slow(tmp_path, script, failed, words):
     verdict = sanitizer.judge(start(script, tmp_path), time.monotonic() + 2)
     assert verdict.failed == failed and words in verdict.text
+
+
+def test_others_take_over_from_a_process_that_crashes_or_loses_its_gpu(tmp_path):
+    (tmp_path / "test_shared.py").write_text(
+        "import os\n"
+        "def test_crash(): os._exit(3)\n"
+        "def test_fault(request): request.addfinalizer(lambda: 1 / 0)\n"
+        "def test_last(): pass\n"
+    )
+    command = [*suites.PYTEST, "test_shared.py", f"--claims={tmp_path}"]
+    settings = {"PYTHONPATH": str(Path(__file__).parents[3]), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    jobs = []
+    for number in range(3):
+        jobs.append(Job(command, tmp_path / f"{number}.log", tmp_path, os.environ | settings))
+        jobs[-1].wait(time.monotonic() + 100)
+    assert suites.pytest_outcomes(jobs[2].output()) == [("test_shared.py::test_last", "passed")]
+    summary, crash, fault = suites.judge(jobs, 0).text.splitlines()
+    assert summary == "1 passed, 1 failed, 0 skipped"
+    assert "0.log: ended with status 3" in crash and "1.log: test_shared.py::test_fault" in fault
