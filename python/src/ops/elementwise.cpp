@@ -171,8 +171,13 @@ void bind_elementwise(nb::module_& module) {
       "gives 0. From complex to an integer or a float it is an error.");
   module.def("bitcast", unlocked_if_large(bitcast), "x"_a, "dtype"_a,
              "The same bits, as an integer or float of the same size.");
-  module.def("polygamma", unlocked_if_large(polygamma), "n"_a, "x"_a,
-             "Derivative `n` of digamma, for `n` from 0 to 20.");
+  module.def(
+      "polygamma",
+      [](int n, const Tensor& x) {
+        const Unlocked others_run(Work(x).is_large());
+        return polygamma(n, x);
+      },
+      "n"_a, "x"_a, "Derivative `n` of digamma, for `n` from 0 to 20.");
   module.def("where", choose, "condition"_a, "x1"_a, "x2"_a,
              "x1 where the condition is not zero, and else x2.");
   module.def("clip", limit, "x"_a, "min"_a = nb::none(), "max"_a = nb::none(),
