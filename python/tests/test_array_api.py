@@ -56,7 +56,9 @@ def test_every_name_is_there():
 
 def parameters_in_stub(part, name):
     """Those that can be given by position, and the defaults of all."""
-    stub = ast.parse((Path(tn.__file__).parent / f"{part or '__init__'}.pyi").read_text())
+    # One that two modules share is described where it is defined.
+    home = getattr(getattr(tn, part, tn), name).__module__.partition(".")[2] or "__init__"
+    stub = ast.parse((Path(tn.__file__).parent / f"{home}.pyi").read_text())
     [found] = [node.args for node in stub.body if getattr(node, "name", None) == name]
     positional = [each.arg for each in found.posonlyargs + found.args]
     defaults = dict(zip(reversed(positional), reversed(found.defaults), strict=False))
@@ -172,7 +174,7 @@ def defined_pairs(name, first, second):
     kept = np.ones(a.shape, bool)
     if "c" in a.dtype.kind + b.dtype.kind and name in ("multiply", "divide", "pow"):
         kept = np.isfinite(a) & np.isfinite(b) & (a != 0) & (b != 0)
-    elif b.dtype.kind in "iu" and (name == "pow" or "shift" in name):
+    elif "shift" in name or (b.dtype.kind in "iu" and name == "pow"):
         kept = b >= 0
     return a[kept], b[kept]
 
@@ -186,7 +188,9 @@ def test_a_function_of_two_operands_on_every_pair_of_dtypes_and_special_case(nam
     for first, second in itertools.product(DTYPES, DTYPES):
         signed = "complex" not in first + second and name not in ("maximum", "minimum")
         compared += compare(apply, *defined_pairs(name, first, second), exact_zeros=signed)
-    for dtype, number in itertools.product(DTYPES, [True, 2, 1.5, 2 - 1j]):
+    # array-api-strict lets a complex number through where it refuses a complex array.
+    takes_complex = compare(apply, *[np.ones(1, complex)] * 2)
+    for dtype, number in itertools.product(DTYPES, [True, 2, 1.5] + [2 - 1j] * takes_complex):
         x = samples(dtype)
         x = x[is_plain(x) & (x.real > 0)]
         compared += compare(apply, x, number) + compare(apply, number, x)

@@ -44,7 +44,9 @@ def test_a_cumulative_sum_does_not_gather_error():
     for dtype in ("float32", "float64"):
         x = np.full(100_000, 0.1, dtype)
         found = tn.cumulative_sum(tn.asarray(x))[-1].item()
-        assert found == pytest.approx(math.fsum(x.tolist()), rel=32 * np.finfo(dtype).eps, abs=0)
+        assert found == pytest.approx(
+            math.fsum(x.tolist()), rel=32 * float(np.finfo(dtype).eps), abs=0
+        )
 
 
 def test_a_cumulative_product_has_its_derivatives_at_zeros():

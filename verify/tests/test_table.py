@@ -43,6 +43,9 @@ TRANSFORMS = {"grad", "hessian", "hvp", "jacfwd", "jacrev", "jvp", "value_and_gr
 # The values of a program have fixed shapes, so test_sets.py has these.
 SETS = {"nonzero", "unique_all", "unique_counts", "unique_inverse", "unique_values"}
 
+# It is that of `linalg`, which verify/linalg has.
+SHARED = {"vecdot"}
+
 CACHE_CONTROL = re.compile(r"\w+_cache_statistics|set_\w+_cache_limit|clear_\w+_cache")
 
 PUBLIC = {name: item for name, item in vars(tenfold).items() if not name.startswith("_")}
@@ -54,7 +57,7 @@ def test_every_public_op_has_an_entry():
     }
     ops = {
         name
-        for name in functions - NOT_OPS - TRANSFORMS - SETS - set(CONTROL)
+        for name in functions - NOT_OPS - TRANSFORMS - SETS - SHARED - set(CONTROL)
         if not CACHE_CONTROL.fullmatch(name)
     }
     assert ops == {name for name in ENTRIES if name.isidentifier()}

@@ -13,6 +13,7 @@ void bind_linalg(nb::module_& package) {
   for (const char* const name : {"matmul", "matrix_transpose", "tensordot"}) {
     module.attr(name) = package.attr(name);
   }
+  package.attr("vecdot") = module.attr("vecdot");
 }
 
 }  // namespace tenfold::python

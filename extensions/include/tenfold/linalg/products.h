@@ -33,3 +33,9 @@ Tensor diagonal(const Tensor& a, std::int64_t offset = 0);
 Tensor trace(const Tensor& a, std::int64_t offset = 0, std::optional<DType> dtype = {});
 
 }  // namespace tenfold::linalg
+
+namespace tenfold {
+
+using linalg::vecdot;
+
+}  // namespace tenfold
