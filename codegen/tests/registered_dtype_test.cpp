@@ -78,7 +78,7 @@ TEST(RegisteredDType, IsSavedByNameWithItsConstants) {
   const Tensor palette = tensor<Colour>({{1, 2, 3}, {4, 5, 6}});
   const auto paint = [&](const Tensor& x) { return concat({x, palette}); };
   const std::filesystem::path path = testing::TempDir() + "registered_dtype.tfx";
-  save_executable(path, compile(paint, TensorSpec{dtype_of<Colour>, {symbol("n")}}));
+  save_executable(path, compile(paint, Spec{dtype_of<Colour>, {symbol("n")}}));
   const std::vector<Tensor> painted = load_executable(path)(std::vector{flip(palette)});
   std::filesystem::remove(path);
   EXPECT_EQ(painted[0].to_vector<Colour>(),

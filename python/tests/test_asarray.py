@@ -94,8 +94,7 @@ def test_lists_may_hold_tensors():
 @pytest.mark.parametrize(
     ("source", "dtype", "message"),
     [
-        (np.zeros(2, np.uint8), None, "uint8"),
-        (np.zeros(2, np.float16), None, "float16"),
+        (np.zeros(2, np.longdouble), None, "float128"),
         (np.datetime64("2020-01-01"), None, "datetime64"),
         ("1.5", tn.float64, "U3"),
         ([1.0, None], tn.float64, "NoneType"),
@@ -105,7 +104,7 @@ def test_lists_may_hold_tensors():
         ([2**31], tn.int32, "int32"),
         ([1j], tn.float64, "complex"),
         (1.0, "nonsense", "not a dtype"),
-        (1.0, np.int8, "int8"),
+        (1.0, np.clongdouble, "complex256"),
     ],
     ids=lambda value: type(value).__name__,
 )

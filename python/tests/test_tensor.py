@@ -113,7 +113,7 @@ def test_unary_and_matrix_operators():
 
 def test_integers_beyond_int64_mix_only_with_floats():
     assert (tn.ones(1) * 10**20).tolist() == tn.maximum(10**20, tn.ones(1)).tolist() == [1e20]
-    with pytest.raises(tn.DTypeError, match="int64"):
+    with pytest.raises(tn.DTypeError, match="does not fit 64 bits"):
         tn.arange(2) + 10**20
 
 

@@ -116,6 +116,8 @@ void Array::assign(const Numbers& values) {
       std::conditional_t<std::is_same_v<T, bool>, unsigned char, T> value;
       if constexpr (std::is_arithmetic_v<T>) {
         value = static_cast<decltype(value)>(values.at(next++).real());
+      } else if constexpr (sizeof(T) == 2) {
+        value = T(static_cast<double>(values.at(next++).real()));
       } else {
         value = static_cast<T>(values.at(next++));
       }
