@@ -40,6 +40,8 @@ bool agree(T found, T expected, int ulps) {
   } else if constexpr (std::is_floating_point_v<T>) {
     return parts_agree(found, expected,
                        std::isnan(expected) ? 0 : ulps * ulp<T>(std::abs(expected)));
+  } else if constexpr (std::is_class_v<T>) {
+    return parts_agree(static_cast<float>(found), static_cast<float>(expected), 0);
   } else {
     return found == expected;
   }

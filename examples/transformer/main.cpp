@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <set>
 #include <tuple>
 #include <utility>
 
@@ -98,10 +97,9 @@ tn::Tensor sequences(const tn::Tensor& key, std::int64_t length) {
          vocabulary;
 }
 
-std::set<const void*> buffers_of(const Training& state) {
-  std::set<const void*> buffers;
-  for (const tn::Tensor& x : tn::tree_leaves(state)) buffers.insert(x.data());
-  return buffers;
+double buffers_taken() {
+  const tn::CacheStatistics buffers = tn::buffer_cache_statistics();
+  return static_cast<double>(buffers.hits + buffers.misses);
 }
 
 bool train(Model model) {
@@ -110,13 +108,16 @@ bool train(Model model) {
   };
   Training state = {{}, zeros(), zeros(), tn::zeros({})};
   state.model = std::move(model);
-  const std::set<const void*> buffers = buffers_of(state);
   const auto step = tn::jit(adam_step, {.dynamic = {{1, 1}}, .donate_argnums = {0}});
   std::uint64_t compiled = 0;
+  double taken = 0;
   tn::Tensor value;
   for (int i = 0; i <= 600; ++i) {
     const tn::Tensor keys = tn::random::split(tn::random::fold_in(tn::random::key(2), i));
-    std::tie(state, value) = step(std::move(state), sequences(keys[0], 12 - i % 8), keys[1]);
+    const tn::Tensor tokens = sequences(keys[0], 12 - i % 8);
+    const double before = buffers_taken();
+    std::tie(state, value) = step(std::move(state), tokens, keys[1]);
+    taken = buffers_taken() - before;
     if (i == 0) compiled = tn::kernel_cache_statistics().misses;
     if (i % 120 == 0) std::printf("step %3d: loss %.4f\n", i, value.item<double>());
     std::fflush(stdout);
@@ -125,8 +126,8 @@ bool train(Model model) {
   bool is_right = report("loss after training", value.item<double>(), std::log(4) / 11, 0.1);
   is_right &= report("kernels compiled after the first step",
                      static_cast<double>(tn::kernel_cache_statistics().misses - compiled), 0, 0);
-  return report("whether the state kept its memory", buffers_of(state) == buffers ? 1 : 0, 1, 0) &&
-         is_right;
+  // The state's 43 tensors are updated where they lie, which leaves the arena and the loss.
+  return report("buffers that a step takes", taken, 2, 1) && is_right;
 }
 
 }  // namespace

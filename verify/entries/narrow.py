@@ -3,6 +3,7 @@
 A program's values have the working dtypes, so each step converts its integers there and back.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _BOTH: dict[str, Any] = {
     "maximum": larger,
     "less": np.less,
 }
-_OF_INTEGERS = _BOTH | {
+_OF_INTEGERS: dict[str, Callable[..., Any]] = _BOTH | {
     "floor_divide": np.floor_divide,
     "remainder": np.remainder,
     "pow": integer_power,

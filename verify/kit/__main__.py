@@ -58,7 +58,7 @@ def parse() -> argparse.Namespace:
     for name in options.files or []:
         if not (KIT / PYTHON_TESTS / name).exists():
             parser.error(f"there is no {PYTHON_TESTS / name} in the kit")
-    for package in ("numpy", "scipy", "hypothesis"):
+    for package in ("numpy", "scipy", "mpmath", "hypothesis"):
         if importlib.util.find_spec(package) is None:
             parser.error(f"{sys.executable} has no {package}; name a Python that has in PYTHON")
     return options

@@ -227,4 +227,4 @@ EAGER = {
     "symbolic": _symbolic,
 }
 COMPILED = {"jit": _compiled, "jit+second": _compiled_second, "jit+symbolic": _compiled_symbolic}
-ROUTES: dict[str, Callable[[Trial], Pairs]] = EAGER | COMPILED
+ROUTES: dict[str, Callable[[Trial], Pairs]] = {**EAGER, **COMPILED}

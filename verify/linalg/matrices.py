@@ -105,7 +105,9 @@ def _scales(dtype: str) -> tuple[float, ...]:
 def matrices(draw: st.DrawFn, form: Form, scaled: bool = True, longest: int = 4) -> Matrix:
     m = draw(st.integers(2, longest))
     n = draw(st.integers(2, longest)) if form is Form.ANY else m
-    levels = LEVELS if form in (Form.INVERTIBLE, Form.POSITIVE) else (*LEVELS[:3], 0.0, 0.0)
+    levels: tuple[float, ...] = (
+        LEVELS if form in (Form.INVERTIBLE, Form.POSITIVE) else (*LEVELS[:3], 0.0, 0.0)
+    )
     if form in (Form.HERMITIAN, Form.DIAGONALISABLE):
         levels = (*levels, -0.5, -2.5)
     k = min(m, n)

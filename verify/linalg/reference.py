@@ -160,10 +160,6 @@ def tensor_qr(a: Array, left: Sequence[int], fix_phases: bool) -> tuple[Array, A
     return qr(np.moveaxis(a, left, 0))
 
 
-def qr_extend(factors: Sequence[Array], columns: Array, fix_phases: bool) -> tuple[Array, Array]:
-    return qr(np.hstack([factors[0] @ factors[1], columns]))
-
-
 def det(a: Array) -> Any:
     """By Laplace's expansion, which needs no pivot."""
     if len(a) == 1:

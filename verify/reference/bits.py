@@ -45,4 +45,4 @@ def copysign(magnitude: Operand, sign: Operand) -> Bounds:
 
 def nextafter(start: Operand, end: Operand) -> Bounds:
     a, b = promote_inexact(start, end)
-    return at_corners(lambda x, y: np.where(x == y, y, np.nextafter(x, y)), a, b)
+    return at_corners(lambda x, y: np.asarray(np.where(x == y, y, np.nextafter(x, y))), a, b)

@@ -163,6 +163,9 @@ def power(base: Bounds, exponent: Bounds) -> Bounds:
     # The reference's own error grows with the size of the exponential's operand.
     shift += 4 * np.finfo(np.longdouble).eps * np.abs(w * logarithm)
     result = _approximation(true, np.abs(true) * np.expm1(shift), base.dtype)
+    # A square is a product, whose terms overflow where the modulus does.
+    overflows = (w == 2) & ((np.abs(z) + z_radius) ** 2 > np.finfo(base.dtype).max)
+    result = undecided_where(overflows, result)
     vanishes = (z == 0) & (z_radius == 0) & (w.real > w_radius) & np.isfinite(w)
     result = select(vanishes, either_zero(base.dtype), result)
     one = _approximation(np.ones((), np.clongdouble), np.zeros(()), base.dtype)

@@ -18,7 +18,7 @@ from verify.reference.casts import promote
 def _order(values: Array, axis: int, descending: bool) -> Array:
     if not descending:
         return np.argsort(values, axis, stable=True)
-    return (
+    return np.asarray(
         values.shape[axis] - 1 - np.flip(np.argsort(np.flip(values, axis), axis, stable=True), axis)
     )
 
@@ -48,7 +48,8 @@ def sort(x: Bounds, axis: int = -1, descending: bool = False) -> Bounds:
         np.where(result.low == 0, -zero, result.low), np.where(result.high == 0, zero, result.high)
     )
     return undecided_where(
-        may_be_nan(x).any(axis, keepdims=True), select(_in_doubt(x, axis), either, result)
+        np.asarray(may_be_nan(x).any(axis, keepdims=True)),
+        select(_in_doubt(x, axis), either, result),
     )
 
 

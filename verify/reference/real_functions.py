@@ -28,8 +28,14 @@ def _approximation(true: Bounds, x: Bounds, special: Array, ulps: int = ULPS) ->
     return exact_where(exact, true.low, within_ulps(true, ulps, x.dtype))
 
 
+def straddles_domain(x: Bounds, at_ends: Bounds) -> Array:
+    """Whether a function that is NaN at both ends, as asin is at ±2, may be finite between them."""
+    return np.asarray(spans_zero(x) & np.isnan(at_ends.low))
+
+
 def monotonic(function: Function, x: Bounds, ulps: int = ULPS) -> Bounds:
-    return _approximation(_true_range(function, x), x, _is_special(x), ulps)
+    true = _true_range(function, x)
+    return _approximation(undecided_where(straddles_domain(x, true), true), x, _is_special(x), ulps)
 
 
 def wave(function: Function, x: Bounds) -> Bounds:

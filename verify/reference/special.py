@@ -1,7 +1,13 @@
-"""Special functions, from SciPy. It works in float64, so the bounds allow for its errors too."""
+"""Special functions, from SciPy. It works in float64, so the bounds allow for its errors too.
+
+Finite differences need the digits of a long double, which come from mpmath.
+"""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
+import mpmath
 import numpy as np
 import scipy.special
 
@@ -11,12 +17,25 @@ from verify.reference.arithmetic import at_corners, multiply
 from verify.reference.bounds import Bounds, Operand, is_exact, undecided_where
 from verify.reference.casts import promote_inexact
 from verify.reference.elementary import log
+from verify.reference.real_functions import straddles_domain
 from verify.reference.rounding import between, finite_or_zero, ulp, widen
 
 ULPS = 8
 SCIPY_ULPS = 16
 
 Function = Callable[[Array], Array]
+
+
+def _evaluate(quick: Function, precise: Callable[[Any], Any], x: Array) -> Array:
+    values = np.array(quick(x.astype(FLOAT64)), np.longdouble)
+    if x.dtype != np.longdouble:
+        return values
+    with mpmath.workprec(80):
+        for place in map(tuple, np.argwhere(np.isfinite(values) & (np.abs(x) < 1e6))):
+            head = float(x[place])
+            value = mpmath.re(precise(mpmath.mpf(head) + float(x[place] - head)))
+            values[place] = np.longdouble(float(value)) + float(value - float(value))
+    return values
 
 
 def _bounded(
@@ -28,7 +47,8 @@ def _bounded(
 ) -> Bounds:
     """For a monotonic function, whose error is relative to its value or to `scale`. `slack` is a
     further relative error."""
-    true = at_corners(lambda end: widen(np.asarray(function(end.astype(FLOAT64)))), x)
+    true = at_corners(function, x)
+    true = undecided_where(straddles_domain(x, true), true)
     size = np.maximum(*(np.abs(finite_or_zero(end)) for end in (true.low, true.high)))
     size = np.maximum(size, finite_or_zero(np.asarray(scale)))
     error = ulps * ulp(size, x.dtype) + (SCIPY_ULPS + ulps) * ulp(size, FLOAT64) + slack * size
@@ -49,14 +69,13 @@ def _between_poles(
 
 
 def erfinv(x: Bounds) -> Bounds:
-    return _bounded(scipy.special.erfinv, *promote_inexact(x))
+    return _bounded(partial(_evaluate, scipy.special.erfinv, mpmath.erfinv), promote_inexact(x)[0])
 
 
 def log_ndtr(x: Bounds) -> Bounds:
     (x,) = promote_inexact(x)
-    result = _bounded(
-        scipy.special.log_ndtr, x, ulps=ULPS + 2 * np.nan_to_num(np.clip(x.high, 0, 40)) ** 2
-    )
+    function = partial(_evaluate, scipy.special.log_ndtr, lambda y: mpmath.log(mpmath.ncdf(y)))
+    result = _bounded(function, x, ulps=ULPS + 2 * np.nan_to_num(np.clip(x.high, 0, 40)) ** 2)
     # SciPy squares first, and flushes what is subnormal.
     return undecided_where(
         (np.abs(x.high - 38) < 1) | ((x.low < -1e154) & (x.low > -2e154)), result
@@ -65,13 +84,13 @@ def log_ndtr(x: Bounds) -> Bounds:
 
 def _gammaln(x: Array) -> Array:
     # SciPy's overflows on a subnormal.
-    return np.where(np.abs(x) < 1e-300, -np.log(np.abs(x)), scipy.special.gammaln(x))
+    return np.asarray(np.where(np.abs(x) < 1e-300, -np.log(np.abs(x)), scipy.special.gammaln(x)))
 
 
 def lgamma(x: Bounds) -> Bounds:
     (x,) = promote_inexact(x)
     # SciPy's reflection takes the difference of terms of this size.
-    return _between_poles(_gammaln, x, 1 + 40 * (x.low < 0))
+    return _between_poles(partial(_evaluate, _gammaln, mpmath.loggamma), x, 1 + 40 * (x.low < 0))
 
 
 def _polygamma(order: int, x: Array) -> Array:
@@ -94,7 +113,8 @@ def polygamma(order: int, x: Bounds) -> Bounds:
     (x,) = promote_inexact(x)
     mirrored = np.abs(scipy.special.polygamma(order, 1 + np.abs(x.low.astype(FLOAT64))))
     scale = np.where(x.low < 0, mirrored + 30, 0) + (order == 0)
-    return _between_poles(lambda end: _polygamma(order, end), x, scale, ULPS + 4 * order)
+    function = partial(_evaluate, partial(_polygamma, order), partial(mpmath.psi, order))
+    return _between_poles(function, x, scale, ULPS + 4 * order)
 
 
 def xlogy(left: Operand, right: Operand) -> Bounds:

@@ -1,3 +1,5 @@
+#include "runtime/src/core/registered_dtypes.h"
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -7,7 +9,6 @@
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/memory/storage.h"
-#include "tenfold/dtype.h"
 
 namespace tenfold {
 namespace {
@@ -45,7 +46,27 @@ void check_registration(std::string_view name, std::size_t bytes, std::size_t al
   }
 }
 
+const Registration* registration_of(DType dtype) {
+  const std::size_t place = static_cast<std::size_t>(dtype) - first_number;
+  return place < most_dtypes ? registrations[place].load() : nullptr;
+}
+
 }  // namespace
+
+bool is_dtype(DType dtype) {
+  return static_cast<std::size_t>(dtype) < std::size(detail::dtype_facts) ||
+         registration_of(dtype) != nullptr;
+}
+
+std::optional<DType> find_dtype(std::string_view name) {
+  for (const detail::DTypeFacts& facts : detail::dtype_facts) {
+    if (facts.name == name) return facts.dtype;
+  }
+  for (const Registration* const held : registrations) {
+    if (held != nullptr && held->name == name) return held->facts.dtype;
+  }
+  return std::nullopt;
+}
 
 DType register_dtype(std::string_view name, std::size_t bytes, std::size_t alignment) {
   check_registration(name, bytes, alignment);
@@ -67,8 +88,7 @@ DType register_dtype(std::string_view name, std::size_t bytes, std::size_t align
 }
 
 const detail::DTypeFacts& detail::registered_facts(DType dtype) {
-  const std::size_t place = static_cast<std::size_t>(dtype) - first_number;
-  const Registration* const held = place < most_dtypes ? registrations[place].load() : nullptr;
+  const Registration* const held = registration_of(dtype);
   if (held == nullptr) fail<DTypeError>("{} is not the number of a dtype", static_cast<int>(dtype));
   return held->facts;
 }

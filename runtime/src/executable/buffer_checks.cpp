@@ -4,6 +4,7 @@
 #include <string>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/registered_dtypes.h"
 
 namespace tenfold {
 namespace {
@@ -58,9 +59,8 @@ void BufferChecks::refuse(const Port& port, const void* data, std::size_t size, 
   const std::string which = &port < outputs_ ? fmt::format("input {}", &port - inputs_)
                                              : fmt::format("output {}", &port - outputs_);
   if (dtype != port.dtype) {
-    const bool is_known = static_cast<std::size_t>(dtype) < std::size(detail::dtype_facts);
     fail<DTypeError>("run: {} holds {}, but must hold {}", which,
-                     is_known ? name(dtype) : "no known dtype", port.dtype);
+                     is_dtype(dtype) ? name(dtype) : "no known dtype", port.dtype);
   }
   if (size != port.size) {
     fail<ShapeError>(

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/registered_dtypes.h"
 
 namespace tenfold {
 namespace {
@@ -107,9 +108,7 @@ class Reader {
   }
 
   static DType dtype(std::string_view name) {
-    for (const detail::DTypeFacts& facts : detail::dtype_facts) {
-      if (facts.name == name) return facts.dtype;
-    }
+    if (const std::optional<DType> found = find_dtype(name)) return *found;
     fail<UnsupportedError>("from_bytes: this release has no dtype {}", to_string(Attribute(name)));
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/registered_dtypes.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/extension/extension_call.h"
 #include "runtime/src/primitives/devices.h"
@@ -92,7 +93,7 @@ std::vector<TensorType> checked_results(const detail::ExtensionUse& use, ResultS
   std::vector<TensorType> types;
   types.reserve(specs.results.size());
   for (TensorSpec& spec : specs.results) {
-    if (static_cast<std::size_t>(spec.dtype) >= std::size(detail::dtype_facts)) {
+    if (!is_dtype(spec.dtype)) {
       fail<DTypeError>("{}: the shape rule gave result {} no valid dtype", op, types.size());
     }
     std::ranges::for_each(spec.shape, check_known);

@@ -75,7 +75,7 @@ TEST(Errors, BadDtypesAreNamed) {
   EXPECT_REFUSED(DTypeError, "real()", full({1}, i1, float64));
   EXPECT_REFUSED(DTypeError, "logical_xor", flags - true);
   EXPECT_REFUSED(DTypeError, "negative: does not take bool", -flags);
-  EXPECT_REFUSED(DTypeError, "takes bools, not int32", tensor({1}) & flags);
+  EXPECT_REFUSED(DTypeError, "does not take float64", tensor({1.0}) & flags);
   EXPECT_REFUSED(DTypeError, "cannot update a tensor of int32", tensor({1}).at(0).add(0.5));
 }
 

@@ -62,7 +62,7 @@ TEST(Types, BoolsAndIntegersWidenWhereNumPyWidensThem) {
   const Tensor small = tensor({1, 4});
   EXPECT_TRUE(holds(flags + true, bool_, {true, true}));
   EXPECT_TRUE(holds(flags * true, bool_, {true, false}));
-  EXPECT_TRUE(holds(pow(flags, flags), int32, {1, 1}));
+  EXPECT_TRUE(holds(pow(flags, flags), int8, {1, 1}));
   EXPECT_TRUE(holds(sum(flags), int64, {}, {1}));
   EXPECT_TRUE(holds(prod(small), int64, {}, {4}));
   EXPECT_TRUE(holds(sum(small, 0, {.dtype = float32}), float32, {}, {5}));
@@ -79,7 +79,7 @@ TEST(Types, AnIntegerThatDoesNotFitIsRefusedButCompares) {
   constexpr std::int64_t large = std::int64_t{1} << 32;
   EXPECT_REFUSED(DTypeError, "4294967296 does not fit int32", x + large);
   EXPECT_REFUSED(DTypeError, "does not fit int32", full({1}, -large, int32));
-  EXPECT_REFUSED(DTypeError, "does not fit int64", x + UINT64_MAX);
+  EXPECT_REFUSED(DTypeError, "does not fit int32", x + UINT64_MAX);
   EXPECT_TRUE(holds(x < large, bool_, {true, true}));
   EXPECT_TRUE(holds(x == weak(large), bool_, {false, false}));
   EXPECT_TRUE(holds(x[0] / large, float64, {}, {0}));

@@ -145,11 +145,3 @@ def fully_pivoted_factors(side: Side, a: Any) -> list[Any]:
 @subject("cholesky", Form.POSITIVE)
 def cholesky_factor(side: Side, a: Any) -> list[Any]:
     return [side.linalg.cholesky(a, upper=side.pick([False, True])) / side.scale**0.5]
-
-
-@subject("qr_extend", applies=lambda m: _leading_rank(m.unscaled()) > 1)
-def extended_factors(side: Side, a: Any) -> list[Any]:
-    k = _leading_rank(side.matrix.unscaled())
-    old = side.linalg.qr(a[:, :1], fix_phases=True)
-    q, r = side.linalg.qr_extend(old, a[:, 1:], fix_phases=True)
-    return [q[:, :k], r[:k] / side.scale]

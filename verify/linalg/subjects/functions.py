@@ -65,7 +65,11 @@ def norms_of_elements(side: Side, a: Any) -> list[Any]:
     x = a + side.constant(steps.astype(side.matrix.dtype) * side.scale)
     by_rows = side.linalg.vector_norm(x, axis=1, ord=side.pick([-np.inf, -1, 0.5, 1, 2, 3, np.inf]))
     whole = side.linalg.matrix_norm(x, ord=side.pick([-np.inf, -1, 1, np.inf], 1))
-    return [by_rows / side.scale, whole / side.scale]
+    return [
+        by_rows / side.scale,
+        whole / side.scale,
+        side.linalg.vector_norm(x, ord=4) / side.scale,
+    ]
 
 
 @subject("kron outer vecdot cross diagonal trace", scaled=False)

@@ -22,6 +22,8 @@ To convert(From x) {
     return convert<float, To>(half_bits::widen_bfloat16(static_cast<std::uint16_t>(x)));
   } else if constexpr (ComplexLane<From> && FlagLane<To>) {
     return static_cast<Flag>((x.real != 0) | (x.imag != 0));
+  } else if constexpr (ComplexLane<From> && !ComplexLane<To>) {
+    return convert<PartOf<From>, To>(x.real);
   } else if constexpr (ComplexLane<From>) {
     return {static_cast<PartOf<To>>(x.real), static_cast<PartOf<To>>(x.imag)};
   } else if constexpr (ComplexLane<To>) {
@@ -36,6 +38,10 @@ To convert(From x) {
     return static_cast<To>(x != 0);
   } else if constexpr (IntegerLane<To> && FloatLane<From>) {
     return saturate<To>(x);
+  } else if constexpr (std::is_same_v<From, std::uint32_t> && std::is_same_v<To, float>) {
+    // GCC's own sequence is this with a fused multiply-add, which no loop here may have.
+    const auto half = [](From bits) { return static_cast<float>(static_cast<int>(bits)); };
+    return half(x >> 16) * 0x1p16F + half(x & 0xffff);
   } else {
     return static_cast<To>(x);  // NOLINT(bugprone-signed-char-misuse): it is a number.
   }
@@ -45,13 +51,7 @@ To convert(From x) {
 
 MapLoop find_convert(DType from, DType to) {
   return visit_stored_lane(from, [to]<class From>() {
-    return visit_stored_lane(to, []<class To>() -> MapLoop {
-      if constexpr (ComplexLane<From> && !ComplexLane<To> && !FlagLane<To>) {
-        return nullptr;
-      } else {
-        return map<convert<From, To>>;
-      }
-    });
+    return visit_stored_lane(to, []<class To>() -> MapLoop { return map<convert<From, To>>; });
   });
 }
 
