@@ -6,7 +6,7 @@ from dataclasses import replace
 from verify import source
 from verify.check import Failure
 from verify.program import Input, Program, every_step
-from verify.reference.bounds import is_exact
+from verify.reference.bounds import is_undecided
 
 
 def _smaller_programs(program: Program) -> Iterator[Program]:
@@ -16,7 +16,10 @@ def _smaller_programs(program: Program) -> Iterator[Program]:
     for dropped in range(len(outputs)):
         yield program.with_outputs(outputs[:dropped] + outputs[dropped + 1 :])
     for step in reversed(program.steps[:-1]):
-        if all(x.size <= source.LITERAL_SIZE and is_exact(x.bounds).all() for x in step.results):
+        if all(
+            x.size <= source.LITERAL_SIZE and not is_undecided(x.bounds).any() for x in step.results
+        ):
+            # The bounds of later steps hold for any value within these.
             inputs = tuple(Input(x, source.literal(x.bounds.low)) for x in step.results)
             steps = tuple(other for other in program.steps if other is not step)
             yield replace(program, inputs=program.inputs + inputs, steps=steps).with_outputs(

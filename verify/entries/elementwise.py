@@ -181,7 +181,7 @@ FUNCTIONS = [
     Entry("asinh", elementary.asinh, weight=1),
     Entry("asin", elementary.asin, partial(_after, "tanh"), weight=1),
     Entry("acos", elementary.acos, partial(_after, "tanh"), weight=1),
-    Entry("atanh", elementary.atanh, partial(_after, "tanh"), weight=1),
+    Entry("atanh", elementary.atanh, partial(_after, "sin"), weight=1),
     Entry("acosh", elementary.acosh, partial(_after, "cosh"), weight=1),
     Entry("sqrt", elementary.sqrt),
     Entry("rsqrt", elementary.rsqrt),

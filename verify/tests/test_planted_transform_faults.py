@@ -179,7 +179,8 @@ def test_a_route_that_is_mere_noise_is_skipped_and_leaves_its_cell_empty():
 
 def test_a_cell_is_empty_until_it_is_checked_unless_it_has_a_reason():
     ledger = Ledger(tn, [claims.TAPE])
-    assert {op for op, _, _ in ledger.empty_cells()} == set(OPS) - {"while_loop"}
+    inexact = {op for op, dtypes in OPS.items() if any(dtype.kind in "fc" for dtype in dtypes)}
+    assert {op for op, _, _ in ledger.empty_cells()} == inexact - {"while_loop"}
     assert fill_cells(ledger, "exp", FLOAT32, ledger.checks, seed=0) is None
     assert [cell for cell in ledger.empty_cells() if cell[0] == "exp"] == [
         ("exp", "complex", "tape")

@@ -185,8 +185,14 @@ def has_fixed_sizes(program):
 def test_every_op_of_the_harness(is_precompiled):
     def on_buffers(function):
         def call(*arguments):
-            arrays = [np.array(argument, order="C") for argument in arguments]
-            (generated, first), (precompiled, second) = both_ways(function, arrays)
+            arrays = [np.array(x, order="C") for x in arguments if isinstance(x, tn.Tensor)]
+
+            def with_numbers(*tensors):
+                """In a buffer, a number would lose its weak type."""
+                rest = iter(tensors)
+                return function(*(next(rest) if isinstance(x, tn.Tensor) else x for x in arguments))
+
+            (generated, first), (precompiled, second) = both_ways(with_numbers, arrays)
             assert first.allocations == second.allocations == 0
             return [tn.asarray(y) for y in (precompiled if is_precompiled else generated)]
 
