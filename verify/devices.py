@@ -9,7 +9,7 @@ import numpy as np
 from verify.dtypes import Array
 
 # The functions that have no tensor to take a device from.
-CREATORS = ("zeros", "ones", "full", "iota", "arange", "linspace", "eye")
+CREATORS = ("empty", "zeros", "ones", "full", "iota", "arange", "linspace", "eye")
 
 # The bytes that a GPU loads at once, if their address is a multiple of it.
 VECTOR_BYTES = 16
@@ -44,7 +44,7 @@ class OnDevice:
         """Where the CPU would borrow an array, this gives a view with its strides and alignment."""
         if copy is False and isinstance(source, np.ndarray) and source.size > 1:
             return self._view_like(source)
-        return self._library.asarray(source, device=self.device, **options)
+        return self._library.asarray(source, **{"device": self.device} | options)
 
     def _view_like(self, array: Array) -> Any:
         # The array is taken apart into a view with falling strides, and put together on the device.

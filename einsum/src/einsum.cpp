@@ -1,5 +1,6 @@
 #include "tenfold/einsum.h"
 
+#include <algorithm>
 #include <memory>
 #include <type_traits>
 
@@ -10,6 +11,8 @@
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/lru_cache.h"
 #include "runtime/src/core/sizes.h"
+#include "runtime/src/primitives/widening.h"
+#include "tenfold/elementwise.h"
 
 namespace tenfold {
 namespace contraction {
@@ -89,6 +92,19 @@ Program plan(const EinsumEquation& equation, std::span<const Tensor> operands,
   return make_program(notation, network, choose_order(notation, network, options));
 }
 
+/// Halves are contracted in float32 all the way, and rounded once.
+Tensor run_widened(const Program& program, std::span<const Tensor> operands) {
+  const auto has_halves = [](const Tensor& x) { return is_half(x.dtype()); };
+  if (operands.size() == 1 || std::ranges::none_of(operands, has_halves))
+    return run(program, operands);
+  DType dtype = operands[0].dtype();
+  for (const Tensor& x : operands) dtype = result_type(dtype, x.dtype());
+  std::vector<Tensor> wide;
+  wide.reserve(operands.size());
+  for (const Tensor& x : operands) wide.push_back(astype(x, widened_float(dtype)));
+  return astype(run(program, wide), dtype);
+}
+
 }  // namespace
 }  // namespace contraction
 
@@ -101,7 +117,7 @@ Tensor einsum(const EinsumEquation& equation, std::span<const Tensor> operands,
     program = std::make_shared<const Program>(plan(equation, operands, options));
     program_cache().insert(key.bytes(), program, byte_count(*program));
   }
-  return run(*program, operands);
+  return run_widened(*program, operands);
 }
 
 CacheStatistics einsum_cache_statistics() { return cache_statistics(Cache::EinsumPlans); }

@@ -153,3 +153,17 @@ def test_long_sums_are_accurate_and_do_not_depend_on_the_thread_count():
 def test_bad_arguments(w_shape, options, error, message):
     with pytest.raises(error, match=message):
         tn.conv(tn.ones((1, 4, 5)), tn.ones(w_shape), **options)
+
+
+@pytest.mark.parametrize(
+    ("rank", "options"),
+    [(2, {"input_dilation": 2, "padding": "full"}), (3, {"stride": 2, "padding": "same"}), (4, {})],
+)
+def test_gradients_compile_with_every_extent_symbolic(rank, options):
+    gradient = tn.grad(lambda x, w: tn.sum(tn.conv(x, w, **options) ** 2), argnums=(0, 1))
+    compiled = tn.jit(gradient, dynamic=True)
+    rng = np.random.default_rng(0)
+    for extent, window in [(6, 3), (5, 2)]:
+        x, w = (tn.asarray(rng.integers(-3, 4, (2, 3, *[n] * rank)) / 2) for n in (extent, window))
+        for found, expected in zip(compiled(x, w), gradient(x, w), strict=True):
+            np.testing.assert_array_equal(found, expected)

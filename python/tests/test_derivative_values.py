@@ -169,3 +169,13 @@ def test_a_smooth_function_built_from_awkward_parts_has_its_derivatives(name, co
 
     found = [y.item() for y in run(derivatives, compiled, tn.asarray(float(point)))]
     np.testing.assert_allclose(found, [first, first, second, second], rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale"),
+    [("float32", 1e-25), ("float32", 1e20), ("float64", 1e-200), ("float64", 1e200)],
+)
+@pytest.mark.parametrize("run", [lambda f: f, tn.jit], ids=["eager", "compiled"])
+def test_a_deviation_and_its_gradient_hold_where_the_variance_leaves_the_range(dtype, scale, run):
+    value, gradient = run(tn.value_and_grad(tn.std))(tn.asarray([scale, 3 * scale], dtype=dtype))
+    np.testing.assert_allclose([value.item() / scale, *gradient.tolist()], [1, -0.5, 0.5], 1e-6)

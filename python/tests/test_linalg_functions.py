@@ -382,3 +382,25 @@ def test_one_trace_serves_every_size():
             assert_close(got, expected)
     with pytest.raises(tn.ShapeError):
         tn.trace_graph(lambda a: la.vecdot(a, a.mT), spec)(tn.ones((3, 1)))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fast", "slow"),
+    [(np.float32, 1e7, 0.1), (np.float64, 1e17, 1), (np.complex128, 1e12, 1j)],
+)
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0], [1, 2, 0]])
+def test_expm_keeps_the_slow_rate_of_a_decay_chain(dtype, fast, slow, order):
+    place = np.ix_(order, order)
+    a = np.array([[-fast, 0, 0], [fast, -slow, 0], [0, slow, 0]], dtype)[place]
+    left = np.exp(-slow)
+    from_first = left * fast / (fast - slow)
+    expected = np.array([[0, 0, 0], [from_first, left, 0], [1 - from_first, 1 - left, 1]])[place]
+    tolerance = 100 * np.finfo(dtype).eps
+    np.testing.assert_allclose(la.expm(a), expected, rtol=0, atol=tolerance)
+    # The gradient of the trace is the transposed exponential.
+    gradient = tn.grad(lambda x: tn.real(la.trace(la.expm(x))))(tn.asarray(a))
+    np.testing.assert_allclose(gradient, expected.conj().T, rtol=0, atol=tolerance)
+
+
+def test_expm_keeps_the_relative_accuracy_of_what_has_decayed():
+    np.testing.assert_allclose(la.expm(np.diag([-100.0, 1e-20])), np.diag([np.exp(-100), 1]), 1e-12)

@@ -177,3 +177,22 @@ def test_bfloat16_needs_no_other_package():
         assert (copy.dtype, copy.tolist()) == (tn.bfloat16, expected)
     assert {tn.bfloat16: 1}[x.dtype] == 1
     assert tn.nextafter(x[0], 2).item() == 1.5 + 2**-7
+
+
+@pytest.mark.parametrize("run", [lambda f: f, tn.jit], ids=["eager", "compiled"])
+def test_what_is_made_of_several_products_of_halves_is_rounded_once(run):
+    large, small = tn.full(2, 512, dtype=tn.float16), tn.full(2, 2**-10, dtype=tn.float16)
+    path = [(0, 1), (0, 1)]
+    found = run(lambda *xs: tn.einsum("i,i,i->", *xs, optimize=path))(large, large, small)
+    assert (found.dtype, found.item()) == (tn.float16, 512)
+    a, b = (tn.asarray([300, y, 0], dtype=tn.float16) for y in (300, 301))
+    assert run(tn.linalg.cross)(a, b).tolist() == [0, 0, 300]
+
+
+@pytest.mark.parametrize("clip", [tn.clip, tn.jit(tn.clip)], ids=["eager", "compiled"])
+@pytest.mark.parametrize("name", [*NARROW_INTEGERS, "int32"])
+def test_a_bound_beyond_the_dtype_holds_nothing_back(clip, name):
+    x = np.array([np.iinfo(name).min, 1, 127], name)
+    found = clip(tn.asarray(x), -(2**40) - 3, 2**40 + 3)
+    assert (found.dtype.name, found.tolist()) == (name, x.tolist())
+    assert clip(tn.asarray(x), 1, 100).tolist() == [1, 1, 100]

@@ -171,3 +171,17 @@ def test_bounds_are_differentiable():
 def test_bad_input_is_refused(error, words, call):
     with pytest.raises(error, match=words):
         call(random.key(0))
+
+
+@pytest.mark.parametrize(("dtype", "bound"), [(tn.float16, 2.0**15), (tn.float64, 2.0**1023)])
+def test_uniform_takes_bounds_whose_distance_overflows(dtype, bound):
+    wide = random.uniform(random.key(0), (100,), dtype, -bound, bound)
+    assert (wide / bound).tolist() == (
+        2 * random.uniform(random.key(0), (100,), dtype) - 1
+    ).tolist()
+
+
+@pytest.mark.parametrize(("high", "dtype"), [(257, tn.uint8), (0, tn.uint64), (-128, tn.int8)])
+def test_integers_that_the_dtype_cannot_hold_are_refused(high, dtype):
+    with pytest.raises(tn.DTypeError, match=f"just below {high} do not fit {dtype.name}"):
+        random.integers(random.key(0), (4,), tn.asarray(0), high, dtype)

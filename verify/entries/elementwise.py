@@ -84,9 +84,15 @@ def _in_place(builder: Builder, x: Value) -> Call:
     return Call((x, other), template="{0}[...]; {result} += {1}")
 
 
-def _after(op: str, builder: Builder, x: Value) -> Call:
-    """For a function with a narrow domain, into which `op` maps."""
-    return call(builder.apply(op, x) if builder.choices.chance(60) else x)
+def _above_one(builder: Builder, x: Value) -> Call:
+    return call(builder.apply("cosh", x) if builder.choices.chance(60) else x)
+
+
+def _inside(builder: Builder, x: Value) -> Call:
+    """For one on [-1, 1]. At the ends, the operand's rounding would swamp its derivative."""
+    if builder.choices.chance(60):
+        x = builder.apply("multiply", builder.apply("tanh", x), 0.875)
+    return call(x)
 
 
 def _bitcast(_: Builder, x: Value) -> Call:
@@ -179,15 +185,15 @@ FUNCTIONS = [
     Entry("sinh", elementary.sinh, weight=1),
     Entry("cosh", elementary.cosh, weight=1),
     Entry("asinh", elementary.asinh, weight=1),
-    Entry("asin", elementary.asin, partial(_after, "tanh"), weight=1),
-    Entry("acos", elementary.acos, partial(_after, "tanh"), weight=1),
-    Entry("atanh", elementary.atanh, partial(_after, "sin"), weight=1),
-    Entry("acosh", elementary.acosh, partial(_after, "cosh"), weight=1),
+    Entry("asin", elementary.asin, _inside, weight=1),
+    Entry("acos", elementary.acos, _inside, weight=1),
+    Entry("atanh", elementary.atanh, _inside, weight=1),
+    Entry("acosh", elementary.acosh, _above_one, weight=1),
     Entry("sqrt", elementary.sqrt),
     Entry("rsqrt", elementary.rsqrt),
     Entry("erf", elementary.erf, dtypes=ORDERED),
     Entry("erfc", elementary.erfc, dtypes=ORDERED),
-    Entry("erfinv", special.erfinv, partial(_after, "tanh"), ORDERED, weight=1),
+    Entry("erfinv", special.erfinv, _inside, ORDERED, weight=1),
     Entry("lgamma", special.lgamma, dtypes=ORDERED, weight=1),
     Entry("digamma", partial(special.polygamma, 0), dtypes=ORDERED, weight=1),
     Entry("polygamma", special.polygamma, _order, ORDERED, weight=1),

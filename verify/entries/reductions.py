@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from verify.dtypes import BOOL, NUMBERS, ORDERED, inexact_dtype, up_to_kind_of
 from verify.entries.entry import Entry, has_axes, has_elements
 from verify.generation.builder import Builder
 from verify.program import Call, Value, call
 from verify.reference import composites, elementary, reductions
-from verify.reference.bounds import Bounds
+from verify.reference.bounds import Bounds, select, undecided_where
 
 
 def draw_axes(builder: Builder, rank: int) -> int | tuple[int, ...] | None:
@@ -42,7 +44,13 @@ def _spread(builder: Builder, x: Value) -> Call:
 
 
 def _deviation(x: Bounds, **options: Any) -> Bounds:
-    return elementary.sqrt(reductions.variance(x, **options))
+    """Where the variance underflows or overflows, its root may still be an ordinary number."""
+    variance = reductions.variance(x, **options)
+    least = np.sqrt(np.finfo(variance.dtype).smallest_normal) ** 1.75
+    is_tiny = variance.low < least
+    wider = Bounds(np.zeros_like(variance.low), np.maximum(variance.high, 2 * least))
+    root = elementary.sqrt(select(is_tiny, wider, variance))
+    return undecided_where(np.isinf(variance.high), root)
 
 
 def _extreme(builder: Builder, x: Value) -> Call:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from verify.dtypes import EVERY
 from verify.entries.entry import Entry
 from verify.entries.reductions import draw_axes
 from verify.entries.table import ENTRIES, FAMILIES
@@ -32,7 +33,9 @@ FAMILY_WEIGHTS = {
 
 def _one_of(builder: Builder, x: Value, entries: Sequence[Entry]) -> Value:
     weights = {entry.name: entry.weight for entry in entries if entry.accepts(x)}
-    return ENTRIES[builder.choices.weighted(weights)].add_to(builder, x)[0] if weights else x
+    y = ENTRIES[builder.choices.weighted(weights)].add_to(builder, x)[0] if weights else x
+    # A power or a shift of bools is an int8, which no entry takes.
+    return y if y.dtype in EVERY else x
 
 
 def _from(builder: Builder, x: Value, *families: str) -> Value:

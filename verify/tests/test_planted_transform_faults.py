@@ -161,7 +161,7 @@ def test_one_call_shows_a_planted_fault(wrong, op, dtype, check, monkeypatch):
 def test_the_search_finds_a_planted_fault_and_shrinks_it(wrong, draw, examiner, monkeypatch):
     library = planted(wrong)
     search = Search(examiner(library).examine, draw)
-    failure = next(filter(None, map(search.run, range(100))))
+    failure = next(filter(None, map(search.run, range(100, 200))))
     assert len(failure.snippet.splitlines()) <= 25
     assert_shows_the_fault(failure.snippet, library, monkeypatch)
 

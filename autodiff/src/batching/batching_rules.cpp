@@ -201,7 +201,9 @@ Tensor apply_to_batch(Op op, const Attributes& attributes, const Refs<Tensor>& o
     case OpClass::LibraryCall:
       if (op == Op::ReadSize) {
         fail<UnsupportedError>(
-            "vmap: the size of a dynamic_truncate is mapped, but all items must have one shape; "
+            "vmap: a size that depends on data, as those of dynamic_truncate, nonzero and unique "
+            "do, "
+            "is mapped, but all items must have one shape; "
             "truncate to one size outside the vmap, such as the largest, or mask each item with "
             "where(arange(n) < size, x, 0)");
       }

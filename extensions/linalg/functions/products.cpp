@@ -55,15 +55,19 @@ Tensor cross(const Tensor& a, const Tensor& b, int axis) {
   for (const Tensor& x : {a, b}) {
     require_equal("cross", extent(x, axis), 3, "a vector's length and the dimension of space");
   }
+  const DType dtype = result_type(a.dtype(), b.dtype());
+  const DType working = is_inexact(dtype) ? result_type(dtype, float32) : dtype;
   const auto parts = [&](const Tensor& x) {
     Shape shape = x.shape();
     *(shape.end() + axis) = 3;
-    return unstack(reshape(x, shape), axis);
+    return unstack(reshape(astype(x, working), shape), axis);
   };
   const std::vector<Tensor> x = parts(a);
   const std::vector<Tensor> y = parts(b);
-  return stack({x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0]},
-               axis);
+  return astype(
+      stack({x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0]},
+            axis),
+      dtype);
 }
 
 Tensor vecdot(const Tensor& a, const Tensor& b, int axis) {

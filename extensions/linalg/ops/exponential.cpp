@@ -70,6 +70,7 @@ Tensor log_of_reach(const Tensor& a) {
   return reach / std::log(2.0);
 }
 
+/// Of exp(a) - 1.
 Dual approximant(const Dual& a) {
   const Dual a2 = a * a;
   const Dual a4 = a2 * a2;
@@ -84,7 +85,7 @@ Dual approximant(const Dual& a) {
   };
   const Dual even = part(0);
   const Dual odd = a * part(1);
-  const Dual numerator = even + odd;
+  const Dual numerator = scaled(odd, 2);
   const Dual denominator = even + scaled(odd, -1);
   const ExtensionAttributes lenient = {{"nan_on_failure", true}};
   const std::vector<Tensor> factors = lu()({denominator.value}, lenient);
@@ -94,6 +95,27 @@ Dual approximant(const Dual& a) {
   const Tensor value = divided(numerator.value);
   if (!a.slope.defined()) return {value, {}};
   return {value, divided(numerator.slope - matmul(denominator.slope, value))};
+}
+
+/// An exponential whose diagonal is held both as it is and less 1. A stiff matrix is halved until
+/// its slow rates would be rounded away beside 1, and those survive in the second form.
+struct Exponential {
+  Dual whole;
+  Tensor excess;
+};
+
+Tensor diagonal_of(const Tensor& a) { return diagonal(a, {.axis1 = -2, .axis2 = -1}); }
+
+Exponential squared(const Exponential& x) {
+  const Tensor is_diagonal = astype(identity_like(x.whole.value), bool_);
+  const Tensor rest = where(is_diagonal, 0, x.whole.value);
+  const Dual square = x.whole * x.whole;
+  const Tensor direct = diagonal_of(square.value);
+  const Tensor excess = x.excess * (x.excess + 2) + sum(rest * matrix_transpose(rest), -1);
+  const Tensor is_near_one = abs(excess) < 0.5;
+  const Tensor better = expand_dims(where(is_near_one, excess + 1, direct), -1);
+  return {{where(is_diagonal, better, square.value), square.slope},
+          where(is_near_one, excess, direct - 1)};
 }
 
 /// Each matrix is halved as often as it alone needs, so the rest of the batch does not affect it.
@@ -115,20 +137,21 @@ void kernel(const BufferContext& context) {
     return astype(tensor(values, reaches.shape()), real_dtype(a.dtype())).to(a.device());
   };
   const bool has_direction = context.operand_count() == 2;
-  Dual result = approximant(
+  const Dual start = approximant(
       scaled({a, has_direction ? context.operand_tensor(1) : Tensor()}, for_each_matrix(scales)));
+  Exponential result = {{start.value + identity_like(a), start.slope}, diagonal_of(start.value)};
   const auto [fewest, most] = std::ranges::minmax(halvings);
   for (int done = 0; done < most; ++done) {
-    const Dual square = result * result;
-    if (done < fewest) {
-      result = square;
-      continue;
+    Exponential square = squared(result);
+    if (done >= fewest) {
+      const Tensor goes_on = for_each_matrix(halvings) > done;
+      square.whole = {
+          where(goes_on, square.whole.value, result.whole.value),
+          has_direction ? where(goes_on, square.whole.slope, result.whole.slope) : Tensor()};
     }
-    const Tensor goes_on = for_each_matrix(halvings) > done;
-    result = {where(goes_on, square.value, result.value),
-              has_direction ? where(goes_on, square.slope, result.slope) : Tensor()};
+    result = square;
   }
-  context.set_result(0, has_direction ? result.slope : result.value);
+  context.set_result(0, has_direction ? result.whole.slope : result.whole.value);
 }
 
 std::vector<Tensor> expm_jvp(const JvpContext& context) {

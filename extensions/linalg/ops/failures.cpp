@@ -9,7 +9,7 @@ namespace {
 
 std::string_view describe(Outcome outcome) {
   switch (outcome) {
-    case Outcome::NotFinite: return "holds NaN or an infinity";
+    case Outcome::NotFinite: return "holds NaN or an infinity, or overflows as it is factored";
     case Outcome::Singular: return "is singular";
     case Outcome::NotPositiveDefinite: return "is not positive definite";
     default: return "made the method fail to converge";

@@ -56,7 +56,7 @@ class DimTable {
 namespace symbolic {
 namespace {
 
-constexpr std::size_t longest_text = 1 << 14;
+constexpr std::size_t longest_text = 1 << 20;
 constexpr int deepest_atom = 200;
 
 bool precedes(const Atom* a, const Atom* b) { return a != b && a->text < b->text; }

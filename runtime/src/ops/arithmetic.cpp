@@ -1,5 +1,7 @@
 #include "runtime/src/ops/arithmetic.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <optional>
 
@@ -11,6 +13,7 @@
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/creation.h"
+#include "tenfold/dtype_limits.h"
 #include "tenfold/elementwise.h"
 
 namespace tenfold {
@@ -89,6 +92,27 @@ std::optional<Tensor> simple_power(const Tensor& x, const Scalar& exponent) {
   return std::nullopt;
 }
 
+/// A weak integer beyond the dtype's range holds nothing back, and must not wrap into it.
+Tensor limited(Op op, DType dtype, const Tensor& x, const Operand& bound) {
+  if (kind(dtype) != DTypeKind::Integer || dtype == int64)
+    return binary_as("clip", op, dtype, x, bound);
+  const IntegerLimits range = iinfo(dtype);
+  const bool is_lower = op == Op::Maximum;
+  const std::int64_t edge =
+      is_lower ? range.min
+               : static_cast<std::int64_t>(std::min<std::uint64_t>(range.max, INT64_MAX));
+  if (!bound.is_tensor()) {
+    const Scalar& number = bound.scalar();
+    const bool is_beyond = number.exceeds_int64() ? !is_lower && dtype != uint64
+                           : is_lower             ? number.integer() < edge
+                                                  : number.integer() > edge;
+    return is_beyond ? astype(x, dtype) : binary_as("clip", op, dtype, x, bound);
+  }
+  const Tensor& given = bound.tensor();
+  if (!given.is_weak() || given.dtype() != int64) return binary_as("clip", op, dtype, x, bound);
+  return binary_as("clip", op, dtype, x, astype(binary(op, int64, given, edge), dtype));
+}
+
 }  // namespace
 
 Arithmetic choose_arithmetic(Op op, const Operand& a, const Operand& b) {
@@ -143,8 +167,8 @@ Tensor clip(const Tensor& x, const std::optional<Operand>& low,
   const DType dtype = promoted_dtype({value, low.value_or(value), high.value_or(value)});
   check_dtype("clip", Accepts::Ordered, dtype);
   if (!low && !high) return as_result(x);
-  const Tensor above = low ? binary_as("clip", Op::Maximum, dtype, x, *low) : x;
-  return high ? binary_as("clip", Op::Minimum, dtype, above, *high) : above;
+  const Tensor above = low ? limited(Op::Maximum, dtype, x, *low) : x;
+  return high ? limited(Op::Minimum, dtype, above, *high) : above;
 }
 
 Tensor equal(const Operand& a, const Operand& b) { return compare("equal", Op::Equal, a, b); }

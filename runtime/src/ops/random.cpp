@@ -18,6 +18,7 @@
 #include "runtime/src/primitives/size_checks.h"
 #include "runtime/src/primitives/widening.h"
 #include "tenfold/creation.h"
+#include "tenfold/dtype_limits.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/indexing.h"
 #include "tenfold/manipulation.h"
@@ -127,9 +128,11 @@ void check_bounds(const Operand& low, const Operand& high, DType dtype) {
       fail<ArgumentError>("{}: there is no integer from {} up to {}", op, start, end);
     }
   }
-  const std::uint64_t last = static_cast<std::uint64_t>(end.integer()) - 1;
-  check_fits(op, end.exceeds_int64() ? Scalar(last) : Scalar(static_cast<std::int64_t>(last)),
-             dtype);
+  const auto last = static_cast<std::uint64_t>(end.integer()) - 1;
+  const bool is_positive = end.exceeds_int64() || end.integer() > 0;
+  if (is_positive ? last > iinfo(dtype).max : end.integer() <= iinfo(dtype).min) {
+    fail<DTypeError>("{}: the integers just below {} do not fit {}", op, end, dtype);
+  }
 }
 
 bool is_number(const Operand& operand, double value) {
@@ -172,7 +175,14 @@ Tensor uniform(const Tensor& key, const Shape& shape, const UniformOptions& opti
   if (is_number(options.low, 0) && is_number(options.high, 1)) return sample;
   check_broadcasts(op, *low, sample);
   check_broadcasts(op, *high, sample);
-  return add(multiply(sample, subtract(*high, *low)), *low);
+  const auto is_moderate = [&](const Operand& bound) {
+    return !bound.is_tensor() && std::abs(bound.scalar().real()) < finfo(dtype).max / 4;
+  };
+  if (is_moderate(options.low) && is_moderate(options.high))
+    return (sample * (*high - *low)) + *low;
+  // The distance between finite bounds may overflow, but not that between their halves.
+  const Tensor share = astype(where(isinf(*high - *low), 0.5, 1.0), dtype);
+  return ((sample * ((*high * share) - (*low * share))) + (*low * share)) / share;
 }
 
 Tensor normal(const Tensor& key, const Shape& shape, DType dtype) {

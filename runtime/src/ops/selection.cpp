@@ -120,7 +120,8 @@ class IndexReader {
     } else if (mask.is_traced()) {
       fail<IndexError>(
           "{}: the mask is traced, so the number of elements that it selects is not known; use "
-          "where(), or at(mask).set(value) with no other tensor in the index",
+          "nonzero(mask) as the index, where(), or at(mask).set(value) with no other tensor in the "
+          "index",
           op_);
     } else if (mask.ndim() == 0) {
       widen_batch({mask.item<bool>() ? 1 : 0});

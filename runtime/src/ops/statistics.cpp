@@ -20,18 +20,27 @@
 namespace tenfold {
 namespace {
 
-/// Of a half, it is a float32.
-Tensor variance(std::string_view op, const Tensor& x, const Axes& axes,
-                const VarianceOptions& options) {
-  check_dtype(op, Accepts::Any, x.dtype());
-  const AxisList resolved = resolve_axes(op, axes, x.ndim());
+/// Those of a half are float32.
+Tensor deviations(const Tensor& x, const AxisList& axes) {
   const Tensor wide = astype(x, widened_float(inexact_dtype(x.dtype())));
-  const Tensor total = sum_squares(wide - mean(wide, resolved, {.keepdims = true}), resolved,
-                                   {.keepdims = options.keepdims});
+  return wide - mean(wide, axes, {.keepdims = true});
+}
+
+Tensor mean_square(const Tensor& x, const AxisList& axes, const VarianceOptions& options) {
+  const Tensor total = sum_squares(x, axes, {.keepdims = options.keepdims});
   const Tensor freedom = subtract(
-      size_as_tensor(element_count(extents_of(x.shape(), resolved)), float64), options.correction);
+      size_as_tensor(element_count(extents_of(x.shape(), axes)), float64), options.correction);
   return divide(total, astype(where(freedom > 0, freedom, std::numeric_limits<double>::quiet_NaN()),
                               total.dtype()));
+}
+
+/// A power of two that brings the squares of `x` back among the normal numbers, or else 1.
+Tensor scale_for_squares(const Tensor& x, const AxisList& axes) {
+  const Tensor total = sum_squares(stop_gradient(x), axes, {.keepdims = true});
+  const bool is_single = total.dtype() == float32;
+  const double step = is_single ? 0x1p75 : 0x1p600;
+  return where(total < (is_single ? 0x1p-100 : 0x1p-900), step,
+               astype(where(isinf(total), 1 / step, 1.0), total.dtype()));
 }
 
 Tensor narrowed_as(const Tensor& x, const Tensor& result) {
@@ -62,11 +71,18 @@ Tensor as_edge(const Tensor& edge, const Tensor& x, int axis) {
 }  // namespace
 
 Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
-  return narrowed_as(x, variance("var", x, axes, options));
+  check_dtype("var", Accepts::Any, x.dtype());
+  const AxisList resolved = resolve_axes("var", axes, x.ndim());
+  return narrowed_as(x, mean_square(deviations(x, resolved), resolved, options));
 }
 
 Tensor std(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
-  return narrowed_as(x, sqrt(variance("std", x, axes, options)));
+  check_dtype("std", Accepts::Any, x.dtype());
+  const AxisList resolved = resolve_axes("std", axes, x.ndim());
+  const Tensor apart = deviations(x, resolved);
+  const Tensor scale = scale_for_squares(apart, resolved);
+  const Tensor scaled = sqrt(mean_square(apart * scale, resolved, options));
+  return narrowed_as(x, scaled / reshape(scale, scaled.shape()));
 }
 
 Tensor cumulative_sum(const Tensor& x, std::optional<int> axis, const CumulativeOptions& options) {

@@ -71,7 +71,8 @@ Tensor complex_acos(const Tensor& z) {
 
 Tensor complex_acosh(const Tensor& z) {
   const Tensor angle = complex_acos(z);
-  return complex(abs(imag(angle)), copysign(real(angle), imag(z)));
+  return complex(abs(imag(angle)),
+                 where(isnan(imag(z)), real(angle), copysign(real(angle), imag(z))));
 }
 
 Tensor complex_atanh(const Tensor& z) {

@@ -131,7 +131,7 @@ def test_what_cannot_be_imported_is_refused(stream):
     with pytest.raises(tn.ArgumentError, match="multiple of 8 bytes"):
         tn.from_dlpack(Producer(stream, VALUES, offset=4))
     with pytest.raises(tn.DTypeError, match="no dtype"):
-        tn.from_dlpack(Producer(stream, VALUES.astype(np.float16)))
+        tn.from_dlpack(Producer(stream, VALUES.astype(np.longdouble)))
     mistaken = Producer(stream, VALUES)
     mistaken.managed.tensor.data = VALUES.ctypes.data
     with pytest.raises(tn.DeviceError, match="not in the memory"):

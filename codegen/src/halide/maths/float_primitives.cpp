@@ -100,7 +100,7 @@ FastPath float_primitive(Op op, const Lanes& a, const Lanes& b) {
     case Op::Acosh: return {{acosh(a)}, is_moderate(a) & (a > 1)};
     case Op::Atanh: return {{atanh(a)}, abs(a) < 1};
     // The eager kernel computes every number.
-    case Op::Lgamma: return {{a}, !(a == a)};
+    case Op::Lgamma: return {{a}, is_nan(a)};
     case Op::Sqrt: return {{sqrt(a)}};
     case Op::Rsqrt: return {{1 / sqrt(a)}};
     case Op::Erf: return {{erf(a)}};
