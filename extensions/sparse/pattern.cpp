@@ -48,6 +48,14 @@ void check_indexes(std::span<const I> rows, std::span<const I> columns, const Sh
   }
 }
 
+/// An operand that is not contiguous is copied to `held`.
+template <class I>
+std::span<const I> elements_of(const BufferContext& context, int position, Tensor& held) {
+  if (const auto view = context.operand<I>(position); view.is_contiguous()) return view.span();
+  held = contiguous(context.operand_tensor(position));
+  return held.span<I>();
+}
+
 /// For each entry, the last row that starts at or before it.
 Tensor search_rows(const Tensor& starts, std::int64_t entries) {
   const std::int64_t count = starts.size() - 1;
@@ -84,11 +92,9 @@ template <class I>
 Pattern<I>::Pattern(const BufferContext& context, int first, bool is_compressed)
     : row_count(context.operand(first + 2).size(0)),
       column_count(context.operand(first + 2).size(1)),
-      held_rows_(contiguous(context.operand_tensor(first))),
-      held_columns_(contiguous(context.operand_tensor(first + 1))),
       is_compressed_(is_compressed) {
-  rows = held_rows_.span<I>();
-  columns = held_columns_.span<I>();
+  rows = elements_of<I>(context, first, held_rows_);
+  columns = elements_of<I>(context, first + 1, held_columns_);
   check_indexes(rows, columns, context.operand(first + 2).shape(), is_compressed);
 }
 

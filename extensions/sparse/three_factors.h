@@ -36,10 +36,15 @@ class Factors {
     std::fill_n(result.data(), result.size(), T{});
     for (int factor = 0; factor < 3 && batch_ > 0; ++factor) {
       if (factor == result_) continue;
-      const Tensor x = context.operand_tensor(operand_of(factor, result_));
+      const int position = operand_of(factor, result_);
+      const ArrayView<const T> x = context.operand<T>(position);
       const bool repeats = x.strides()[0] == 0;
-      held_[factor] = contiguous(repeats ? x[0] : x);
-      data_[factor] = const_cast<T*>(held_[factor].template span<T>().data());
+      data_[factor] = const_cast<T*>(x.data());
+      if (!x.is_contiguous()) {
+        const Tensor whole = context.operand_tensor(position);
+        held_[factor] = contiguous(repeats ? whole[0] : whole);
+        data_[factor] = const_cast<T*>(held_[factor].template span<T>().data());
+      }
       steps_[factor] = repeats ? 0 : x.size() / batch_;
     }
   }

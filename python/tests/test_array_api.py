@@ -37,6 +37,7 @@ def test_every_name_is_there():
     methods = {name for name in vars(type(strict.ones(1))) if name.endswith("__") or name[0] != "_"}
     python = {
         "__dict__",
+        "__slots__",
         "__weakref__",
         "__annotations__",
         "__firstlineno__",

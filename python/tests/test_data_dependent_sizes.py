@@ -252,7 +252,7 @@ def test_vmap_takes_one_size_for_all_items(wrap):
         for size in (0, 3):
             assert_close(mapped(batch, tn.asarray(size)), np.exp(batch[:, :size]))
     for mapped in (tn.vmap(item), tn.jit(tn.vmap(item))):
-        with pytest.raises(tn.UnsupportedError, match="size of a dynamic_truncate is mapped"):
+        with pytest.raises(tn.UnsupportedError, match=r"dynamic_truncate.* is mapped"):
             mapped(batch, tn.arange(4))
 
 

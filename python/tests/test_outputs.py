@@ -107,7 +107,7 @@ def test_an_array_may_be_an_operand_too():
         (np.zeros(17, np.uint8)[1:].view(float), tn.ArgumentError, "not aligned"),
         (np.zeros(2, "f8,i4")["f0"], tn.DTypeError, "strides"),
         (np.zeros(2, ">f8"), tn.DTypeError, "native"),
-        (np.zeros(2, np.longdouble), tn.DTypeError, "lacks"),
+        (np.zeros(2, np.longdouble), tn.DTypeError, "native dtype"),
         (np.zeros(2, np.float32), tn.DTypeError, "output is float32"),
         (np.zeros(3), tn.ShapeError, r"output has shape \[3\]"),
         (tn.zeros(3), tn.ShapeError, r"output has shape \[3\]"),

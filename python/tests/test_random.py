@@ -158,7 +158,7 @@ def test_bounds_are_differentiable():
         ),
         (
             tn.DTypeError,
-            "256 does not fit uint8",
+            "257 do not fit uint8",
             lambda k: random.integers(k, 2, 0, 257, tn.uint8),
         ),
         (tn.ArgumentError, "no integer from 3 up to 3", lambda k: random.integers(k, 2, 3, 3)),

@@ -79,20 +79,21 @@ Dual approximant(const Dual& a) {
     return scaled(a2, coefficients[first]) + scaled(a4, coefficients[first + 2]) +
            scaled(a6, coefficients[first + 4]);
   };
-  const auto part = [&](std::size_t parity) {
-    const Dual most = a6 * terms(8 + parity) + terms(2 + parity);
-    return Dual{most.value + identity_like(a.value) * coefficients[parity], most.slope};
-  };
-  const Dual even = part(0);
-  const Dual odd = a * part(1);
+  // These lack their terms of degree 0.
+  const auto part = [&](std::size_t parity) { return a6 * terms(8 + parity) + terms(2 + parity); };
+  const Dual odd = a * part(1) + scaled(a, coefficients[1]);
   const Dual numerator = scaled(odd, 2);
-  const Dual denominator = even + scaled(odd, -1);
+  const Dual rest = part(0) + scaled(odd, -1);
+  const Dual denominator = {rest.value + identity_like(a.value), rest.slope};
   const ExtensionAttributes lenient = {{"nan_on_failure", true}};
   const std::vector<Tensor> factors = lu()({denominator.value}, lenient);
   const auto divided = [&](const Tensor& b) {
     return lu_solve()({denominator.value, factors[0], factors[1], b}, lenient)[0];
   };
-  const Tensor value = divided(numerator.value);
+  // Pivoting mixes a row of slow rates with others, so a step of Jacobi's iteration restores it.
+  const Tensor solved = divided(numerator.value);
+  const Tensor value = where(sum(abs(rest.value), -1, {.keepdims = true}) < 0.5,
+                             numerator.value - matmul(rest.value, solved), solved);
   if (!a.slope.defined()) return {value, {}};
   return {value, divided(numerator.slope - matmul(denominator.slope, value))};
 }
