@@ -105,7 +105,7 @@ def _polygamma(order: int, x: Array) -> Array:
         (-1) ** order * positive - np.where((rest == 0) & (order != 1), np.nan, reflection),
         positive,
     )
-    return np.where(np.abs(x) < 1e-30, at_pole, value)
+    return np.asarray(np.where(np.abs(x) < 1e-30, at_pole, value))
 
 
 def polygamma(order: int, x: Bounds) -> Bounds:

@@ -59,7 +59,7 @@ bool are_finite(const T* x, Size count) {
   // Unlike an early return, a choice between two floats is vectorised.
   Real<T> found = 0;
   for (Size i = 0; i < (is_real<T> ? count : 2 * count); ++i) {
-    found = parts[i] - parts[i] == 0 ? found : 1;
+    found = parts[i] * 0 == 0 ? found : 1;
   }
   return found == 0;
 }

@@ -4,12 +4,15 @@
 #include "extensions/fft/cpu/isa/ducc.h"
 #include <ducc0/infra/simd.h>
 
-// ducc would also compile each pass for every shorter vector.
+// ducc would also compile each pass for every shorter vector. With other compilers it has a vector
+// class of its own, and fixes these itself.
+#if __GNUC__ >= 12
 #ifdef __AVX2__
 template <> inline constexpr bool ducc0::detail_simd::simd_exists<float, 4> = false;
 template <> inline constexpr bool ducc0::detail_simd::simd_exists<double, 2> = false;
 #endif
 template <> inline constexpr bool ducc0::detail_simd::simd_exists<float, 2> = false;
+#endif
 
 #include <ducc0/fft/fft1d_impl.h>
 #include <ducc0/infra/threading.cc>  // NOLINT(bugprone-suspicious-include)
@@ -34,7 +37,7 @@ template <class T>
       is_forward_(is_forward) {}
 
 template <class T>
-[[gnu::used]] LaneFft<T>::~LaneFft() {
+[[gnu::used]] LaneFft<T>::~LaneFft() noexcept {
   delete passes_;
 }
 

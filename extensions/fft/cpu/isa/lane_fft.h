@@ -15,7 +15,7 @@ class LaneFft {
   LaneFft(std::int64_t length, bool is_forward);
   LaneFft(const LaneFft&) = delete;
   LaneFft& operator=(const LaneFft&) = delete;
-  ~LaneFft();
+  ~LaneFft() noexcept;
 
   std::int64_t length() const { return length_; }
   std::int64_t scratch_packs() const { return scratch_packs_; }
