@@ -67,7 +67,7 @@ nb::dict dtypes(const NamespaceInfo& /*self*/, std::optional<Device> /*device*/,
   nb::dict table;
   for (const DType dtype : all_dtypes) {
     if (!is_half(dtype) && (wanted.is_none() || is_of_any_kind(dtype, wanted))) {
-      table[std::string(name(dtype)).c_str()] = to_python(dtype);
+      table[nb::str(name(dtype).data(), name(dtype).size())] = to_python(dtype);
     }
   }
   return table;
