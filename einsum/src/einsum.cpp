@@ -1,6 +1,7 @@
 #include "tenfold/einsum.h"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 #include <type_traits>
 
@@ -32,16 +33,16 @@ class Key {
       const EinsumOptions& options) {
     const EquationForms forms(equation);
     const EinsumPath* path = given_path(options);
-    const bool left_to_right =
-        path == nullptr && std::get<EinsumOrder>(options.optimize) == EinsumOrder::LeftToRight;
+    const EinsumSearch* search = given_search(options);
     const std::array flags = {forms.text.has_value(), forms.output.has_value(), path != nullptr,
-                              left_to_right, options.strict};
+                              search != nullptr, options.strict};
     bytes_.reserve(typical_bytes);
     append(flags.data(), flags.size());
     if (forms.text) append_list(*forms.text);
     append_lists(forms.inputs);
     if (forms.output) append_list(*forms.output);
     if (path != nullptr) append_lists(*path);
+    if (search != nullptr) append_search(*search);
     for (const Tensor& x : operands) {
       append_list(x.shape());
       for (const Dim extent : x.shape()) {
@@ -61,6 +62,13 @@ class Key {
   void append(const T* items, std::size_t count) {
     static_assert(std::has_unique_object_representations_v<T>);
     bytes_.append(reinterpret_cast<const char*>(items), count * sizeof(T));
+  }
+
+  void append_search(const EinsumSearch& search) {
+    const std::array fields = {static_cast<std::uint64_t>(search.minimize),
+                               std::bit_cast<std::uint64_t>(search.time_limit.value_or(-1)),
+                               static_cast<std::uint64_t>(search.trials.value_or(-1)), search.seed};
+    append(fields.data(), fields.size());
   }
 
   void append_length(std::size_t length) { append(&length, 1); }
@@ -115,7 +123,10 @@ Tensor einsum(const EinsumEquation& equation, std::span<const Tensor> operands,
   std::shared_ptr<const Program> program = program_cache().find(key.bytes());
   if (program == nullptr) {
     program = std::make_shared<const Program>(plan(equation, operands, options));
-    program_cache().insert(key.bytes(), program, byte_count(*program));
+    // A callback may have cut the search short, which the key cannot show.
+    const EinsumSearch* const search = given_search(options);
+    if (search == nullptr || !search->progress)
+      program_cache().insert(key.bytes(), program, byte_count(*program));
   }
   return run_widened(*program, operands);
 }

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <numeric>
-#include <ostream>
 #include <string>
 #include <vector>
 
@@ -92,22 +91,6 @@ EinsumPlan einsum_path(const EinsumEquation& equation, const std::vector<Shape>&
     plan.peak_size = std::max(plan.peak_size, step.size);
   }
   return plan;
-}
-
-std::string to_string(const EinsumPlan& plan) {
-  std::string text =
-      fmt::format("{:.6g} flops, largest result {:.6g} elements\n{:<14}{:>13}{:>13}  equation",
-                  plan.flops, plan.peak_size, "operands", "flops", "size");
-  for (std::size_t i = 0; i < std::min(plan.path.size(), plan.steps.size()); ++i) {
-    const EinsumPlan::Step& step = plan.steps[i];
-    text += fmt::format("\n{:<14}{:>13.6g}{:>13.6g}  {}", list_to_string(plan.path[i]), step.flops,
-                        step.size, step.equation);
-  }
-  return text;
-}
-
-std::ostream& operator<<(std::ostream& stream, const EinsumPlan& plan) {
-  return stream << to_string(plan);
 }
 
 }  // namespace tenfold

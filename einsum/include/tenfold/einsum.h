@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <iosfwd>
 #include <limits>
@@ -83,15 +84,54 @@ struct EinsumPlan {
 std::string to_string(const EinsumPlan& plan);
 std::ostream& operator<<(std::ostream& stream, const EinsumPlan& plan);
 
+/// The tree of the steps in Graphviz's language, with wider lines for larger tensors.
+std::string to_dot(const EinsumPlan& plan);
+
+/// The path with each operand and result under a number of its own, as opt_einsum and cotengra
+/// also write it: the operands count from 0, and the steps go on from there.
+EinsumPath ssa_path(const EinsumPlan& plan);
+
+/// A plan as a JSON file, which is written whole or not at all. Failures are FileErrors.
+void save_einsum_plan(const std::string& path, const EinsumPlan& plan);
+EinsumPlan load_einsum_plan(const std::string& path);
+
 enum class EinsumOrder : std::uint8_t {
-  /// The fewest flops for up to ten operands, and a greedy search for more.
+  /// An EinsumSearch with its defaults.
   Automatic,
   LeftToRight,
 };
 
+enum class EinsumObjective : std::uint8_t {
+  Flops,
+  /// The size of the largest result of any step, and then flops.
+  Memory,
+  /// Flops, and 32 more for each element that a step reads or writes.
+  Time,
+};
+
+/// How far a search has come, and the best order that it has.
+struct EinsumProgress {
+  std::int64_t trials = 0;
+  double seconds = 0;
+  double flops = 0;
+  double peak_size = 0;
+};
+
+/// With neither limit, the effort is in proportion to the contraction's cost. With no time limit,
+/// the result is the same at any number of threads.
+struct EinsumSearch {
+  EinsumObjective minimize = EinsumObjective::Flops;
+  /// In seconds. The search ends at the first limit that it meets.
+  std::optional<double> time_limit;
+  std::optional<std::int64_t> trials;
+  std::uint64_t seed = 0;
+  /// Called on the caller's thread after each batch of trials. False ends the search.
+  std::function<bool(const EinsumProgress&)> progress;
+};
+
 struct EinsumOptions {
   /// A path or plan overrides the equation's parentheses.
-  std::variant<EinsumOrder, EinsumPath, EinsumPlan> optimize = EinsumOrder::Automatic;
+  std::variant<EinsumOrder, EinsumPath, EinsumPlan, EinsumSearch> optimize = EinsumOrder::Automatic;
   /// Refuses to broadcast an extent of 1, which catches a mismatched bond.
   bool strict = false;
 };

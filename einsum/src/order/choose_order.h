@@ -10,6 +10,10 @@ namespace tenfold::contraction {
 /// The path that the options give, directly or in a plan; or null.
 const EinsumPath* given_path(const EinsumOptions& options);
 
+/// The search that they ask for, or null for a path or left to right. Throws ArgumentError for a
+/// limit that makes no sense.
+const EinsumSearch* given_search(const EinsumOptions& options);
+
 /// A tree with a single root, as the options and parentheses ask. Throws ArgumentError for a path
 /// that does not contract the operands into one.
 ContractionTree choose_order(const Notation& notation, const Network& network,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -17,10 +18,11 @@ namespace tenfold::contraction {
 namespace {
 
 /// Rates a merge from the sizes of its result and its two parts. Lower is better.
-using Score = double (*)(double result, double left, double right);
+using Score = std::function<double(double result, double left, double right)>;
+using PlainScore = double (*)(double result, double left, double right);
 
 /// No one score suits chains, lattices and trees alike.
-constexpr std::array<Score, 6> scores = {
+constexpr std::array<PlainScore, 6> scores = {
     [](double result, double left, double right) { return result - left - right; },
     [](double result, double left, double right) { return result / (1 + left + right); },
     [](double result, double /*left*/, double /*right*/) { return result; },
@@ -44,7 +46,7 @@ class GreedySearch {
  public:
   GreedySearch(const Hypergraph& graph, Score score)
       : tree_(graph),
-        score_(score),
+        score_(std::move(score)),
         holders_(graph.extents.size()),
         last_holder_(graph.extents.size(), -1),
         last_rated_with_(2 * graph.terms.size(), -1),
@@ -175,7 +177,7 @@ std::vector<Merge> greedy_order(const Hypergraph& graph) {
     best = std::move(order);
     best_flops = flops;
   };
-  const auto search = [&](const Hypergraph& rated, Score score) {
+  const auto search = [&](const Hypergraph& rated, PlainScore score) {
     const double flops_to_plan = flops_to_plan_an_operand * static_cast<double>(graph.terms.size());
     if (best_flops > flops_to_plan && best_flops < hopeless) {
       consider(GreedySearch(rated, score).run());
@@ -183,12 +185,25 @@ std::vector<Merge> greedy_order(const Hypergraph& graph) {
   };
   // People often write operands in a good order.
   consider(left_to_right(static_cast<Node>(graph.terms.size())));
-  for (const Score score : std::span(scores).subspan(1)) search(graph, score);
+  for (const PlainScore score : std::span(scores).subspan(1)) search(graph, score);
   if (!graph.output.empty()) {
     const Hypergraph unbatched = without_output_extents(graph);
-    for (const Score score : scores) search(unbatched, score);
+    for (const PlainScore score : scores) search(unbatched, score);
   }
   return best;
+}
+
+std::vector<Merge> random_greedy_order(const Hypergraph& graph, Dice& dice) {
+  const double weight = dice.between(0.1, 4);
+  const double temperature = dice.between(0.001, 1);
+  const auto score = [&](double result, double left, double right) {
+    const double growth = result - saturate(weight * (left + right));
+    // Gumbel's noise makes the least score a draw from Boltzmann's distribution.
+    return std::copysign(std::log1p(std::abs(growth)), growth) +
+           temperature * std::log(-std::log(dice.fraction()));
+  };
+  const bool ignores_output = !graph.output.empty() && dice.bits() % 2 == 0;
+  return GreedySearch(ignores_output ? without_output_extents(graph) : graph, score).run();
 }
 
 }  // namespace tenfold::contraction

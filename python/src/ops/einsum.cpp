@@ -3,6 +3,8 @@
 #include <nanobind/stl/string.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -10,6 +12,8 @@
 
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
+#include "python/src/ops/einsum_plan.h"
+#include "python/src/transforms/callbacks.h"
 
 namespace tenfold::python {
 namespace {
@@ -92,7 +96,36 @@ EinsumOptions to_options(nb::handle optimize, bool strict) {
   if (nb::isinstance<EinsumPlan>(optimize)) {
     return {nb::cast<const EinsumPlan&>(optimize), strict};
   }
-  return {to_path(optimize), strict};
+  // These are a ContractionTree of cotengra's and a PathInfo of opt_einsum's.
+  if (nb::hasattr(optimize, "get_path")) return {to_path(optimize.attr("get_path")()), strict};
+  return {to_path(nb::getattr(optimize, "path", optimize)), strict};
+}
+
+EinsumObjective to_objective(const std::string& name) {
+  if (name == "flops") return EinsumObjective::Flops;
+  if (name == "memory") return EinsumObjective::Memory;
+  if (name == "time") return EinsumObjective::Time;
+  throw ArgumentError("einsum_path: minimize='" + name +
+                      "' is unknown; use 'flops', 'memory' or 'time'");
+}
+
+std::optional<double> to_seconds(nb::handle limit) {
+  if (limit.is_none()) return std::nullopt;
+  double seconds = 0;
+  if (nb::try_cast(limit, seconds)) return seconds;
+  throw DTypeError("einsum_path: time_limit must be a number of seconds, not " + class_name(limit));
+}
+
+/// `progress` must outlive the result.
+std::function<bool(const EinsumProgress&)> to_callback(nb::handle progress) {
+  if (progress.is_none()) return {};
+  check_callable("einsum_path", progress);
+  return [progress](EinsumProgress state) {
+    const Locked gil;
+    const nb::object answer =
+        call_with(progress, nb::make_tuple(nb::cast(state, nb::rv_policy::copy)));
+    return answer.is_none() || static_cast<bool>(nb::bool_(answer));
+  };
 }
 
 Tensor contract(const nb::args& arguments, nb::handle optimize, bool strict) {
@@ -107,9 +140,20 @@ Tensor contract(const nb::args& arguments, nb::handle optimize, bool strict) {
   return einsum(request.equation, operands, options);
 }
 
-EinsumPlan plan(const nb::args& arguments, nb::handle optimize, bool strict) {
+EinsumPlan plan(const nb::args& arguments, nb::handle optimize, bool strict,
+                const std::string& minimize, nb::handle time_limit,
+                std::optional<std::int64_t> trials, std::uint64_t seed, nb::handle progress) {
   const Request request = parse_request(arguments);
-  const EinsumOptions options = to_options(optimize, strict);
+  EinsumOptions options = to_options(optimize, strict);
+  const auto* const order = std::get_if<EinsumOrder>(&options.optimize);
+  if (order != nullptr && *order == EinsumOrder::Automatic) {
+    options.optimize = EinsumSearch{to_objective(minimize), to_seconds(time_limit), trials, seed,
+                                    to_callback(progress)};
+  } else if (minimize != "flops" || !time_limit.is_none() || trials || seed != 0 ||
+             !progress.is_none()) {
+    throw ArgumentError(
+        "einsum_path: optimize fixes the order, so the options of a search cannot be given too");
+  }
   std::vector<Shape> shapes;
   shapes.reserve(request.operands.size());
   for (const nb::handle operand : request.operands) {
@@ -119,37 +163,10 @@ EinsumPlan plan(const nb::args& arguments, nb::handle optimize, bool strict) {
   return einsum_path(request.equation, shapes, options);
 }
 
-nb::list path_of(const EinsumPlan& self) {
-  nb::list path;
-  for (const std::vector<int>& step : self.path) path.append(to_tuple(step));
-  return path;
-}
-
-void bind_plan(nb::module_& module) {
-  nb::class_<EinsumPlan> type(module, "EinsumPlan", "An order of contraction and what it costs.");
-  nb::class_<EinsumPlan::Step>(type, "Step", "One contraction of a plan.")
-      .def_ro("equation", &EinsumPlan::Step::equation)
-      .def_ro("flops", &EinsumPlan::Step::flops)
-      .def_ro("size", &EinsumPlan::Step::size, "The number of elements in the step's result.");
-  type.def_prop_ro("path", path_of,
-                   nb::for_getter(nb::sig("def path(self) -> list[tuple[int, ...]]")),
-                   "Each step removes the operands at these positions, and appends their product.")
-      .def_prop_ro(
-          "steps", [](const EinsumPlan& self) { return to_tuple(self.steps); },
-          nb::for_getter(nb::sig("def steps(self) -> tuple[tenfold.EinsumPlan.Step, ...]")))
-      .def_prop_ro(
-          "sliced", [](const EinsumPlan& self) { return to_tuple(self.sliced); },
-          nb::for_getter(nb::sig("def sliced(self) -> tuple[str, ...]")),
-          "The labels that are summed one value at a time to save memory.")
-      .def_ro("flops", &EinsumPlan::flops)
-      .def_ro("peak_size", &EinsumPlan::peak_size, "The elements in the largest step's result.")
-      .def("__repr__", [](const EinsumPlan& self) { return to_string(self); });
-}
-
 }  // namespace
 
 void bind_einsum(nb::module_& module) {
-  bind_plan(module);
+  bind_einsum_plan(module);
   const auto optimize = "optimize"_a = true;
   const auto strict = "strict"_a = false;
   module.def(
@@ -161,8 +178,14 @@ void bind_einsum(nb::module_& module) {
       "or 'left_to_right', a list of pairs, or a plan from `einsum_path`. With `strict`, an "
       "extent\n"
       "of 1 does not broadcast.");
-  module.def("einsum_path", plan, "arguments"_a, optimize, strict,
-             "The plan that `einsum` follows. A shape may stand in for each operand.");
+  module.def("einsum_path", plan, "arguments"_a, optimize, strict, "minimize"_a = "flops",
+             "time_limit"_a = nb::none(), "trials"_a = nb::none(), "seed"_a = 0,
+             "progress"_a = nb::none(),
+             "The plan that `einsum` follows. A shape may stand in for each operand.\n\n"
+             "`minimize` is 'flops', 'memory' or 'time'. `time_limit`, in seconds, or `trials` "
+             "asks for a\n"
+             "longer search. `progress` is called with an EinsumProgress, and ends it by returning "
+             "False.");
 }
 
 }  // namespace tenfold::python
