@@ -1,6 +1,5 @@
 #include "tenfold/einsum.h"
 
-#include <algorithm>
 #include <bit>
 #include <memory>
 #include <type_traits>
@@ -12,8 +11,6 @@
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/lru_cache.h"
 #include "runtime/src/core/sizes.h"
-#include "runtime/src/primitives/widening.h"
-#include "tenfold/elementwise.h"
 
 namespace tenfold {
 namespace contraction {
@@ -34,8 +31,13 @@ class Key {
     const EquationForms forms(equation);
     const EinsumPath* path = given_path(options);
     const EinsumSearch* search = given_search(options);
-    const std::array flags = {forms.text.has_value(), forms.output.has_value(), path != nullptr,
-                              search != nullptr, options.strict};
+    const std::array flags = {forms.text.has_value(),
+                              forms.output.has_value(),
+                              path != nullptr,
+                              search != nullptr,
+                              options.strict,
+                              options.differentiable,
+                              options.memory_limit.has_value()};
     bytes_.reserve(typical_bytes);
     append(flags.data(), flags.size());
     if (forms.text) append_list(*forms.text);
@@ -43,6 +45,9 @@ class Key {
     if (forms.output) append_list(*forms.output);
     if (path != nullptr) append_lists(*path);
     if (search != nullptr) append_search(*search);
+    const auto limit = std::bit_cast<std::uint64_t>(options.memory_limit.value_or(0));
+    append(&limit, 1);
+    append_lists(given_slices(options));
     for (const Tensor& x : operands) {
       append_list(x.shape());
       for (const Dim extent : x.shape()) {
@@ -100,17 +105,18 @@ Program plan(const EinsumEquation& equation, std::span<const Tensor> operands,
   return make_program(notation, network, choose_order(notation, network, options));
 }
 
-/// Halves are contracted in float32 all the way, and rounded once.
-Tensor run_widened(const Program& program, std::span<const Tensor> operands) {
-  const auto has_halves = [](const Tensor& x) { return is_half(x.dtype()); };
-  if (operands.size() == 1 || std::ranges::none_of(operands, has_halves))
-    return run(program, operands);
-  DType dtype = operands[0].dtype();
-  for (const Tensor& x : operands) dtype = result_type(dtype, x.dtype());
-  std::vector<Tensor> wide;
-  wide.reserve(operands.size());
-  for (const Tensor& x : operands) wide.push_back(astype(x, widened_float(dtype)));
-  return astype(run(program, wide), dtype);
+std::shared_ptr<const Program> program_for(const EinsumEquation& equation,
+                                           std::span<const Tensor> operands,
+                                           const EinsumOptions& options) {
+  const Key key(equation, operands, options);
+  std::shared_ptr<const Program> program = program_cache().find(key.bytes());
+  if (program != nullptr) return program;
+  program = std::make_shared<const Program>(plan(equation, operands, options));
+  // A callback may have cut the search short, which the key cannot show.
+  const EinsumSearch* const search = given_search(options);
+  if (search == nullptr || !search->progress)
+    program_cache().insert(key.bytes(), program, byte_count(*program));
+  return program;
 }
 
 }  // namespace
@@ -118,17 +124,12 @@ Tensor run_widened(const Program& program, std::span<const Tensor> operands) {
 
 Tensor einsum(const EinsumEquation& equation, std::span<const Tensor> operands,
               const EinsumOptions& options) {
-  using namespace contraction;
-  const Key key(equation, operands, options);
-  std::shared_ptr<const Program> program = program_cache().find(key.bytes());
-  if (program == nullptr) {
-    program = std::make_shared<const Program>(plan(equation, operands, options));
-    // A callback may have cut the search short, which the key cannot show.
-    const EinsumSearch* const search = given_search(options);
-    if (search == nullptr || !search->progress)
-      program_cache().insert(key.bytes(), program, byte_count(*program));
-  }
-  return run_widened(*program, operands);
+  return run(*contraction::program_for(equation, operands, options), operands);
+}
+
+ScaledTensor einsum_scaled(const EinsumEquation& equation, std::span<const Tensor> operands,
+                           const EinsumOptions& options) {
+  return run_scaled(*contraction::program_for(equation, operands, options), operands);
 }
 
 CacheStatistics einsum_cache_statistics() { return cache_statistics(Cache::EinsumPlans); }

@@ -34,7 +34,8 @@ EinsumPath path_of(const ContractionTree& tree) {
 }
 
 std::vector<EinsumPlan::Step> steps_of(const Notation& notation, const Network& network,
-                                       const ContractionTree& tree) {
+                                       const SlicedTree& sliced) {
+  const ContractionTree& tree = sliced.tree();
   const auto spell = [&](const Labels& labels) {
     std::string text;
     for (const Label label : labels) {
@@ -45,20 +46,22 @@ std::vector<EinsumPlan::Step> steps_of(const Notation& notation, const Network& 
     return text;
   };
   if (tree.merges().empty()) {
-    return {{spell(network.inputs[0]) + "->" + spell(network.output), tree.flops(0), tree.size(0)}};
+    return {
+        {spell(network.inputs[0]) + "->" + spell(network.output), sliced.flops(0), tree.size(0)}};
   }
   const auto term = [&](Node node) {
     if (node < tree.operand_count()) return spell(network.inputs[node]);
     return spell(node == tree.node_count() - 1 ? network.output : tree.labels(node));
   };
   const auto own_sum = [&](Node node) {
-    return node < tree.operand_count() ? tree.flops(node) : 0;
+    return node < tree.operand_count() ? sliced.flops(node) : 0;
   };
   std::vector<EinsumPlan::Step> steps;
   Node node = tree.operand_count();
   for (const auto [left, right] : tree.merges()) {
     steps.push_back({fmt::format("{},{}->{}", term(left), term(right), term(node)),
-                     saturate(tree.flops(node) + own_sum(left) + own_sum(right)), tree.size(node)});
+                     saturate(sliced.flops(node) + own_sum(left) + own_sum(right)),
+                     tree.size(node)});
     ++node;
   }
   return steps;
@@ -82,11 +85,15 @@ EinsumPlan einsum_path(const EinsumEquation& equation, const std::vector<Shape>&
   const DefaultFloatMode mode;
   const Notation notation = read_notation(equation);
   const Network network = make_network(notation, shapes, options.strict);
-  const ContractionTree tree = choose_order(notation, network, options);
-  EinsumPlan plan = {.path = path_of(tree),
-                     .steps = steps_of(notation, network, tree),
-                     .flops = tree.total_flops()};
-  plan.steps.back().size = result_size(network, tree);
+  const SlicedTree sliced = choose_order(notation, network, options);
+  const Network slice = one_slice(network, sliced.sliced());
+  EinsumPlan plan = {.path = path_of(sliced.tree()),
+                     .steps = steps_of(notation, slice, sliced),
+                     .flops = sliced.total_flops(),
+                     .slices = sliced.slice_count(),
+                     .memory = sliced.memory(options.differentiable)};
+  for (const Label label : sliced.sliced()) plan.sliced.push_back(network.names[label]);
+  plan.steps.back().size = result_size(slice, sliced.tree());
   for (const EinsumPlan::Step& step : plan.steps) {
     plan.peak_size = std::max(plan.peak_size, step.size);
   }

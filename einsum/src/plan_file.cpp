@@ -35,7 +35,9 @@ Json json_of(const EinsumPlan& plan) {
           {"version", format_version},
           {"flops", checked_cost(plan.flops)},
           {"peak_size", checked_cost(plan.peak_size)},
+          {"memory", checked_cost(plan.memory)},
           {"sliced", plan.sliced},
+          {"slices", checked_cost(plan.slices)},
           {"path", plan.path},
           {"steps", std::move(steps)}};
 }
@@ -70,7 +72,9 @@ EinsumPlan plan_of(const Json& json) {
   EinsumPlan plan = {.path = path_of(json.at("path")),
                      .flops = cost(json, "flops"),
                      .peak_size = cost(json, "peak_size"),
-                     .sliced = json.at("sliced").get<std::vector<std::string>>()};
+                     .sliced = json.at("sliced").get<std::vector<std::string>>(),
+                     .slices = cost(json, "slices"),
+                     .memory = cost(json, "memory")};
   for (const Json& step : json.at("steps").get_ref<const Json::array_t&>()) {
     plan.steps.push_back(
         {step.at("equation").get<std::string>(), cost(step, "flops"), cost(step, "size")});

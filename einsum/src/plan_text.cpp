@@ -32,8 +32,11 @@ std::string escaped(const std::string& text) {
 
 std::string to_string(const EinsumPlan& plan) {
   std::string text =
-      fmt::format("{:.6g} flops, largest result {:.6g} elements\n{:<14}{:>13}{:>13}  equation",
-                  plan.flops, plan.peak_size, "operands", "flops", "size");
+      fmt::format("{:.6g} flops, largest result {:.6g} elements", plan.flops, plan.peak_size);
+  if (!plan.sliced.empty()) {
+    text += fmt::format(", in {:.6g} slices of {}", plan.slices, list_to_string(plan.sliced));
+  }
+  text += fmt::format("\n{:<14}{:>13}{:>13}  equation", "operands", "flops", "size");
   for (std::size_t i = 0; i < std::min(plan.path.size(), plan.steps.size()); ++i) {
     const EinsumPlan::Step& step = plan.steps[i];
     text += fmt::format("\n{:<14}{:>13.6g}{:>13.6g}  {}", list_to_string(plan.path[i]), step.flops,

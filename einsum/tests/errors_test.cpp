@@ -83,8 +83,8 @@ TEST(EinsumErrors, APathMustContractEverythingIntoOne) {
   expect_refused({{-1, 0}, {0, 1}}, "step 0 of the path is [-1, 0]");
   expect_refused({{}, {0, 1, 2}}, "step 0 of the path is []");
   expect_refused({{0, 1}}, "leaves 2 of the 3 operands");
-  expect_error<UnsupportedError>("i", {{2}}, "cannot slice",
-                                 {.optimize = EinsumPlan{.sliced = {"i"}}});
+  expect_error<ArgumentError>("i", {{2}}, "no label 'j' to slice",
+                              {.optimize = EinsumPlan{.path = {{0}}, .sliced = {"j"}}});
 }
 
 TEST(EinsumErrors, AnIntermediateOfTooManyAxesIsRefusedBeforeAnyWork) {

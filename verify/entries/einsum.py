@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from verify.dtypes import EVERY
-from verify.entries.entry import Entry
+import numpy as np
+
+from verify.dtypes import EVERY, INEXACT
+from verify.entries.entry import Entry, has_axes
 from verify.generation.builder import Builder
 from verify.generation.choices import Choices
 from verify.program import Call, Value, call
 from verify.reference import einsum
+from verify.reference.bounds import Bounds, undecided_where
 
 _LETTERS = "ijkabcmnpqrstuvwxyzABCαβγλ中文"
 
@@ -65,6 +68,16 @@ def _order(choices: Choices, operands: int) -> dict[str, Any]:
     return {"optimize": choices.one_of([path, False])}
 
 
+def _sliced(choices: Choices, text: str, operands: list[Value]) -> str:
+    """Up to three labels of short axes."""
+    longest: dict[Any, int] = {}
+    for x, labels in zip(operands, einsum.parse(text, *operands)[1], strict=True):
+        for label, extent in zip(labels, x.shape, strict=True):
+            longest[label] = max(longest.get(label, 0), extent)
+    short = [label for label, extent in longest.items() if isinstance(label, str) and extent <= 5]
+    return "".join(choices.shuffled(short)[: choices.integer(1, 3)])
+
+
 def _einsum(builder: Builder, x: Value) -> Call:
     choices = builder.choices
     terms, extents = _network(builder, x)
@@ -80,9 +93,30 @@ def _einsum(builder: Builder, x: Value) -> Call:
     implicit, options = choices.chance(20), _order(choices, len(operands))
     if not choices.chance(15):
         text = _text(choices, inputs, None if implicit else output, choices.chance(30))
+        if choices.chance(25):
+            options["sliced"] = _sliced(choices, text, operands)
         return call(text, *operands, **options)
     interleaved = [item for pair in zip(operands, inputs, strict=True) for item in pair]
     return call(*interleaved, *[output] * (not implicit), **options)
 
 
+def _scaled(builder: Builder, x: Value) -> Call:
+    """A product with a vector, put together again from its mantissa and exponent."""
+    vector = builder.tensor(x.shape[-1:], [x.dtype])
+    sliced = builder.choices.one_of(["", "i"] if x.shape[-1] <= 9 else [""])
+    parts = f"tn.einsum_scaled('...i,i', {{0}}, {{1}}, sliced='{sliced}')"
+    return Call((x, vector), template=f"(lambda m, e: m * tn.astype(2.0**e, m.dtype))(*{parts})")
+
+
+def _product_with_vector(x: Bounds, vector: Bounds) -> Bounds:
+    """Putting it together could overflow, and an element far below the largest is lost."""
+    sizes = np.abs(np.concatenate([np.ravel(end) for y in (x, vector) for end in (y.low, y.high)]))
+    is_moderate = ((sizes == 0) | ((sizes > 1e-8) & (sizes < 1e8))).all()
+    result = einsum.einsum("...i,i", x, vector)
+    return undecided_where(np.full(result.shape, not is_moderate), result)
+
+
+EINSUM_SCALED = Entry(
+    "einsum_scaled", _product_with_vector, _scaled, INEXACT, has_axes(1), weight=1
+)
 EINSUM = Entry("einsum", einsum.einsum, _einsum, fits=lambda x: x.ndim <= 8, weight=8)

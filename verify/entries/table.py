@@ -4,7 +4,7 @@ from verify.entries.contractions import CONTRACTIONS
 from verify.entries.convolution import CONV
 from verify.entries.creation import CREATION
 from verify.entries.dynamic_sizes import DYNAMIC_SIZES
-from verify.entries.einsum import EINSUM
+from verify.entries.einsum import EINSUM, EINSUM_SCALED
 from verify.entries.elementwise import ARITHMETIC, BITS, FUNCTIONS, LOGIC
 from verify.entries.entry import Entry
 from verify.entries.fourier import FOURIER
@@ -30,7 +30,7 @@ FAMILIES: dict[str, list[Entry]] = {
     "reductions": REDUCTIONS,
     "normalisations": NORMALISATIONS,
     "indexing": [*CHECKED, *DYNAMIC_SLICES, *GATHER_SCATTER],
-    "contractions": [*CONTRACTIONS, EINSUM],
+    "contractions": [*CONTRACTIONS, EINSUM, EINSUM_SCALED],
     "creation": CREATION,
     "signals": [*FOURIER, CONV, SPARSE],
 }

@@ -42,7 +42,7 @@ def parse(*arguments: Any) -> tuple[Sequence[Any], list[list[Hashable]], list[Ha
     return operands, spelt, _spell_out(output, max(unlabelled))
 
 
-def einsum(*arguments: Any, optimize: object = None) -> Bounds:
-    """The bounds hold for every order of contraction, so parentheses and `optimize` are moot."""
-    del optimize
+def einsum(*arguments: Any, optimize: object = None, sliced: object = None) -> Bounds:
+    """The bounds hold for every order of contraction, so parentheses and the options are moot."""
+    del optimize, sliced
     return contract(*parse(*arguments))

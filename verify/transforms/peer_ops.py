@@ -53,8 +53,8 @@ def _clamped(starts: Any) -> list[int]:
     return [max(int(start), 0) for start in starts]
 
 
-def _einsum(*arguments: Any, optimize: object = None) -> Any:
-    del optimize
+def _einsum(*arguments: Any, optimize: object = None, sliced: object = None) -> Any:
+    del optimize, sliced
     operands, inputs, output = einsum.parse(*arguments)
     number = {label: k for k, label in enumerate(dict.fromkeys(x for own in inputs for x in own))}
     distinct = list(dict.fromkeys(output))
@@ -190,6 +190,7 @@ _OWN: dict[str, Callable[..., Any]] = {
         x, y, _clamped(starts)
     ),
     "einsum": _einsum,
+    "einsum_scaled": lambda x, vector: _einsum("...i,i", x, vector),
     "embed_diagonal": lambda x, k: jnp.vectorize(partial(jnp.diag, k=k), signature="(n)->(m,m)")(x),
     "erf": jax.lax.erf,
     "erfc": jax.lax.erfc,

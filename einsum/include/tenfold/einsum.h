@@ -19,6 +19,7 @@
 #include "tenfold/settings.h"
 #include "tenfold/shape.h"
 #include "tenfold/tensor.h"
+#include "tenfold/tree.h"
 
 namespace tenfold {
 
@@ -75,9 +76,13 @@ struct EinsumPlan {
   double flops = 0;
   /// The number of elements in the largest result of any step.
   double peak_size = 0;
-  /// The labels that are summed one value at a time to save memory. Plans slice none, so it is
-  /// empty.
+  /// The labels that take one value at a time, to save memory. The steps' equations and sizes are
+  /// those of one slice, and their flops those of all.
   std::vector<std::string> sliced;
+  /// The product of those labels' extents.
+  double slices = 1;
+  /// What `memory_limit` bounds.
+  double memory = 0;
 };
 
 /// The totals and a table of the steps.
@@ -134,6 +139,13 @@ struct EinsumOptions {
   std::variant<EinsumOrder, EinsumPath, EinsumPlan, EinsumSearch> optimize = EinsumOrder::Automatic;
   /// Refuses to broadcast an extent of 1, which catches a mismatched bond.
   bool strict = false;
+  /// Labels are sliced until the intermediates that are held at once have at most this many
+  /// elements. The operands, the result and their derivatives do not count.
+  std::optional<double> memory_limit;
+  /// Whether the limit must hold in reverse mode too, which keeps every intermediate of a slice.
+  bool differentiable = true;
+  /// Labels to slice in any case, as the equation spells them.
+  std::vector<std::string> sliced;
 };
 
 /// Multiplies the operands' elements and sums over the labels that the result lacks. A label
@@ -154,6 +166,22 @@ template <std::same_as<Tensor>... Rest>
 Tensor einsum(const EinsumEquation& equation, const Tensor& first, const Rest&... rest) {
   return einsum(equation, std::array<Tensor, 1 + sizeof...(Rest)>{first, rest...});
 }
+
+/// The value `mantissa` × 2^`exponent`, where the exponent is an int64 of rank 0.
+struct ScaledTensor {
+  Tensor mantissa;
+  Tensor exponent;
+};
+
+template <>
+inline constexpr auto tree_members<ScaledTensor> =
+    std::tuple(&ScaledTensor::mantissa, &ScaledTensor::exponent);
+
+/// `einsum` for a result beyond the range of its dtype. It takes a power of two out of each operand
+/// and intermediate, which adds no rounding, so that the mantissa's largest element is near 1.
+/// Bools and integers count as float64. The exponent has no derivative.
+ScaledTensor einsum_scaled(const EinsumEquation& equation, std::span<const Tensor> operands,
+                           const EinsumOptions& options = {});
 
 /// The plan that `einsum` follows for operands of these shapes. A symbol is costed as its hint
 /// in the current trace, or else as 256.

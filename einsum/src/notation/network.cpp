@@ -202,6 +202,14 @@ Network make_network(const Notation& notation, std::span<const Shape> shapes, bo
   return NetworkBuilder(notation, shapes, strict).build();
 }
 
+Network one_slice(Network network, const Labels& sliced) {
+  for (const Label label : sliced) {
+    for (Labels& axes : network.inputs) std::ranges::replace(axes, label, unit_axis);
+    std::ranges::replace(network.output, label, unit_axis);
+  }
+  return network;
+}
+
 Labels distinct_labels(const Labels& axes) {
   Labels labels;
   for (const Label label : axes) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <ranges>
+#include <set>
 #include <span>
 
 #include "einsum/src/order/search.h"
@@ -25,7 +26,7 @@ Node merge_into_one(ContractionTree& tree, std::span<const Node> roots,
   if (share.time_limit) {
     *share.time_limit *= static_cast<double>(roots.size() - 1) / (tree.operand_count() - 1);
   }
-  return tree.merge_all(roots, search_order(tree.subproblem(roots), share));
+  return tree.merge_all(roots, search_order(tree.subproblem(roots), share, {}).tree().merges());
 }
 
 const EinsumSearch& default_search() {
@@ -73,15 +74,58 @@ void follow_path(ContractionTree& tree, const Notation& notation, const EinsumPa
   }
 }
 
+Labels labels_named(const Notation& notation, const Network& network,
+                    const std::vector<std::string>& names) {
+  Labels labels;
+  for (const std::string& name : names) {
+    const auto label =
+        static_cast<Label>(std::ranges::find(network.names, name) - network.names.begin());
+    if (label == std::ssize(network.names)) {
+      fail<ArgumentError>("{}: there is no label '{}' to slice", notation.title, name);
+    }
+    if (network.extents[label] != 1 && std::ranges::count(labels, label) == 0)
+      labels.push_back(label);
+  }
+  return labels;
+}
+
+std::optional<MemoryLimit> limit_of(const Notation& notation, const EinsumOptions& options) {
+  if (!options.memory_limit) return std::nullopt;
+  if (!(*options.memory_limit >= 1)) {
+    fail<ArgumentError>("{}: memory_limit is {}, but must be at least 1 element", notation.title,
+                        *options.memory_limit);
+  }
+  return MemoryLimit{*options.memory_limit, options.differentiable};
+}
+
+/// Chooses the order and further labels together.
+void search_within_limit(ContractionTree& tree, Labels& sliced, const EinsumSearch& search,
+                         const MemoryLimit& limit) {
+  std::vector<Node> operands(tree.operand_count());
+  std::iota(operands.begin(), operands.end(), 0);
+  std::set<Label> shared;
+  for (const Node node : operands)
+    shared.insert(tree.labels(node).begin(), tree.labels(node).end());
+  // A subproblem numbers its labels in the same order.
+  const Labels original(shared.begin(), shared.end());
+  const SlicedTree found = search_order(tree.subproblem(operands), search, limit);
+  for (const Label label : found.sliced()) sliced.push_back(original[label]);
+  tree.merge_all(operands, found.tree().merges());
+}
+
 }  // namespace
+
+std::vector<std::string> given_slices(const EinsumOptions& options) {
+  std::vector<std::string> names = options.sliced;
+  if (const auto* plan = std::get_if<EinsumPlan>(&options.optimize)) {
+    names.insert(names.begin(), plan->sliced.begin(), plan->sliced.end());
+  }
+  return names;
+}
 
 const EinsumPath* given_path(const EinsumOptions& options) {
   const auto* plan = std::get_if<EinsumPlan>(&options.optimize);
   if (plan == nullptr) return std::get_if<EinsumPath>(&options.optimize);
-  if (!plan->sliced.empty()) {
-    fail<UnsupportedError>("einsum: cannot slice the labels {}; pass the plan's path alone",
-                           list_to_string(plan->sliced));
-  }
   return &plan->path;
 }
 
@@ -101,15 +145,33 @@ const EinsumSearch* given_search(const EinsumOptions& options) {
   return search;
 }
 
-ContractionTree choose_order(const Notation& notation, const Network& network,
-                             const EinsumOptions& options) {
-  ContractionTree tree(hypergraph_of(network));
+SlicedTree choose_order(const Notation& notation, const Network& network,
+                        const EinsumOptions& options) {
+  const Hypergraph graph = hypergraph_of(network);
+  const std::optional<MemoryLimit> limit = limit_of(notation, options);
+  const EinsumSearch* const search = given_search(options);
+  Labels sliced = labels_named(notation, network, given_slices(options));
+  ContractionTree tree(without_labels(graph, sliced));
   if (const EinsumPath* path = given_path(options)) {
     follow_path(tree, notation, *path);
+  } else if (limit && search != nullptr && notation.groups.empty() && graph.terms.size() > 2) {
+    search_within_limit(tree, sliced, *search, *limit);
   } else {
-    follow_parentheses(tree, notation, given_search(options));
+    follow_parentheses(tree, notation, search);
   }
-  return tree;
+  SlicedTree result(graph, tree.merges(), std::move(sliced));
+  if (!limit) return result;
+
+  result = slice_to_fit(graph, std::move(result), *limit,
+                        search != nullptr ? search->minimize : EinsumObjective::Flops);
+  if (!limit->is_kept_by(result)) {
+    fail<ArgumentError>(
+        "{}: memory_limit is {:g} elements, but with {:g} slices this order still needs {:g}; "
+        "raise it",
+        notation.title, limit->elements, result.slice_count(),
+        result.memory(limit->in_reverse_mode));
+  }
+  return result;
 }
 
 }  // namespace tenfold::contraction

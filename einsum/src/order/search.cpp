@@ -69,35 +69,53 @@ class Simplified {
   Hypergraph core_;
 };
 
+struct Trial {
+  MutableTree whole;
+  std::optional<SlicedTree> sliced;
+};
+
 class Search {
  public:
-  Search(const Hypergraph& graph, const EinsumSearch& options)
-      : graph_(graph), options_(options), best_(graph, greedy_order(graph), options.minimize) {
+  Search(const Hypergraph& graph, const EinsumSearch& options,
+         const std::optional<MemoryLimit>& limit)
+      : graph_(graph),
+        options_(options),
+        limit_(limit),
+        best_(graph, greedy_order(graph), options.minimize) {
     if (!options.time_limit) return;
     // A century stands for any longer time, which the clock could not hold.
-    const std::chrono::duration<double> limit(std::min(*options.time_limit, 3e9));
-    deadline_ = start_ + std::chrono::duration_cast<Clock::duration>(limit);
+    const std::chrono::duration<double> seconds(std::min(*options.time_limit, 3e9));
+    deadline_ = start_ + std::chrono::duration_cast<Clock::duration>(seconds);
   }
 
-  std::vector<Merge> run() && {
+  SlicedTree run() && {
     const std::size_t count = graph_.terms.size();
-    if (count <= most_operands_for_optimal_order &&
-        SubsetSearch::work(count, graph_.extents.size()) <= work_left()) {
-      return optimal_order(graph_, options_.minimize);
+    const bool is_exact =
+        count <= always_exact || (count <= most_operands_for_optimal_order &&
+                                  SubsetSearch::work(count, graph_.extents.size()) <= work_left());
+    if (is_exact) {
+      best_ = tree_of(optimal_order(graph_, options_.minimize));
+    } else {
+      polish(6);
     }
-    polish(6);
-    if (can_go_on()) make_trials();
-    polish(10);
-    return best_.order();
+    if (limit_) slice_best();
+    // The best order need not be the best once it is sliced.
+    if ((!is_exact || (limit_ && !best_sliced_->sliced().empty())) && can_go_on()) make_trials();
+    if (!is_exact) polish(10);
+    if (!limit_) return {graph_, best_.order(), {}};
+    slice_best();
+    return std::move(*best_sliced_);
   }
 
  private:
   bool is_default() const { return !options_.time_limit && !options_.trials; }
 
+  double best_flops() const { return best_sliced_ ? best_sliced_->total_flops() : best_.flops(); }
+
   /// It shrinks as the contraction gets cheaper.
   std::int64_t work_left() const {
     if (!is_default()) return std::numeric_limits<std::int64_t>::max();
-    const double work = std::min(best_.flops() / flops_for_a_unit_of_work, most_default_work);
+    const double work = std::min(best_flops() / flops_for_a_unit_of_work, most_default_work);
     return static_cast<std::int64_t>(work) - spent_;
   }
 
@@ -116,6 +134,38 @@ class Search {
     if (tree.merit() < best_.merit()) best_ = std::move(tree);
   }
 
+  void consider(SlicedTree tree) {
+    const auto merit = [&](const SlicedTree& each) {
+      const double memory = std::max(each.memory(limit_->in_reverse_mode), limit_->elements);
+      return Merit{memory, each.cost(sliced_objective(options_.minimize))};
+    };
+    if (!best_sliced_ || merit(tree) < merit(*best_sliced_)) best_sliced_ = std::move(tree);
+  }
+
+  /// After each label the tree is warmed a little, to settle into a shape that suits the slice.
+  SlicedTree sliced(const MutableTree& whole, std::int64_t sweeps, Dice& dice,
+                    Effort& effort) const {
+    const auto rearrange = [&](const Hypergraph& slice, const std::vector<Merge>& order) {
+      if (effort.is_over()) return order;
+      MutableTree tree(slice, order, options_.minimize);
+      anneal(tree, {.sweeps = sweeps, .first_beta = 6, .last_beta = 15}, dice, effort);
+      reconfigure(tree, 6, dice, effort);
+      return tree.order();
+    };
+    SlicedTree tree =
+        slice_to_fit(graph_, {graph_, whole.order(), {}}, *limit_, options_.minimize, rearrange);
+    effort.spend(work_of_a_greedy_order * axis_count(graph_) * std::ssize(tree.sliced()));
+    return tree;
+  }
+
+  void slice_best() {
+    Dice dice(options_.seed, -1);
+    Effort effort(is_stopped_ ? 0 : std::min<std::int64_t>(work_left() / 4, most_trial_work),
+                  deadline_);
+    consider(sliced(best_, 16, dice, effort));
+    spent_ += effort.spent();
+  }
+
   void polish(int width) {
     if (is_stopped_ || best_.cost() >= greatest_merge_cost) return;
     Dice dice(options_.seed, -width);
@@ -127,7 +177,7 @@ class Search {
   }
 
   /// It depends on its number and its effort alone. Later ones cool more slowly.
-  MutableTree trial(const Simplified& problem, std::int64_t number, Effort& effort) const {
+  Trial trial(const Simplified& problem, std::int64_t number, Effort& effort) const {
     const DefaultFloatMode mode;
     const Hypergraph& core = problem.core();
     Dice dice(options_.seed, number);
@@ -148,7 +198,8 @@ class Search {
            dice, effort);
     MutableTree whole = tree_of(problem.completed(tree.order()));
     reconfigure(whole, 8, dice, effort);
-    return whole;
+    if (!limit_) return {std::move(whole), {}};
+    return {whole, sliced(whole, static_cast<std::int64_t>(sweeps / 8), dice, effort)};
   }
 
   void make_trials() {
@@ -160,7 +211,7 @@ class Search {
       const std::int64_t limit =
           is_default() ? work_left() / count : 2 * static_cast<std::int64_t>(most_trial_work);
       std::vector<Effort> efforts(count, Effort(limit, deadline_));
-      std::vector<std::optional<MutableTree>> trees(count);
+      std::vector<std::optional<Trial>> trees(count);
       parallel_for(count, 1, [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t i = begin; i < end; ++i) {
           // A copy, since neighbours in the list would share a line of the cache.
@@ -171,7 +222,8 @@ class Search {
       });
       for (std::int64_t i = 0; i < count; ++i) {
         spent_ += efforts[i].spent();
-        consider(std::move(*trees[i]));
+        consider(std::move(trees[i]->whole));
+        if (limit_) consider(std::move(*trees[i]->sliced));
       }
       trials_ += count;
       report();
@@ -181,14 +233,17 @@ class Search {
   void report() {
     if (!options_.progress) return;
     const std::chrono::duration<double> elapsed = Clock::now() - start_;
-    is_stopped_ = !options_.progress({trials_, elapsed.count(), best_.flops(), best_.peak_size()});
+    is_stopped_ = !options_.progress({trials_, elapsed.count(), best_flops(),
+                                      limit_ ? best_sliced_->peak_size() : best_.peak_size()});
   }
 
   const Hypergraph& graph_;
   const EinsumSearch& options_;
+  std::optional<MemoryLimit> limit_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point deadline_ = Clock::time_point::max();
   MutableTree best_;
+  std::optional<SlicedTree> best_sliced_;
   std::int64_t trials_ = 0;
   std::int64_t spent_ = 0;
   bool is_stopped_ = false;
@@ -196,11 +251,11 @@ class Search {
 
 }  // namespace
 
-std::vector<Merge> search_order(const Hypergraph& graph, const EinsumSearch& options) {
-  if (graph.terms.size() <= always_exact) {
-    return optimal_order(graph, options.minimize);
-  }
-  return Search(graph, options).run();
+SlicedTree search_order(const Hypergraph& graph, const EinsumSearch& options,
+                        const std::optional<MemoryLimit>& limit) {
+  if (graph.terms.size() <= always_exact && !limit)
+    return {graph, optimal_order(graph, options.minimize), {}};
+  return Search(graph, options, limit).run();
 }
 
 }  // namespace tenfold::contraction

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "einsum/src/order/slicing.h"
 #include "einsum/src/program/layouts.h"
 #include "einsum/src/program/program.h"
 #include "runtime/src/core/fail.h"
@@ -48,6 +49,47 @@ void check_ranks(const Notation& notation, const ContractionTree& tree) {
   }
 }
 
+/// Leaves each label at its first axis alone.
+std::vector<Repeat> take_repeats(Labels& output) {
+  std::vector<Repeat> repeats;
+  for (int axis = 0; std::cmp_less(axis, output.size()); ++axis) {
+    const int first = position(output, output[axis]);
+    if (output[axis] == unit_axis || first == axis) continue;
+    repeats.push_back({first, axis});
+    output[axis] = unit_axis;
+  }
+  return repeats;
+}
+
+Slices slices_of(const Notation& notation, const Network& network, const SlicedTree& sliced) {
+  if (sliced.slice_count() > most_slices) {
+    fail<ArgumentError>("{}: there would be {:g} slices, which are too many to count",
+                        notation.title, sliced.slice_count());
+  }
+  Labels labels = sliced.sliced();
+  std::ranges::stable_partition(labels,
+                                [&](Label label) { return contains(network.output, label); });
+  Slices slices;
+  for (const Label label : labels) {
+    slices.extents.push_back(network.extents[label]);
+    if (contains(network.output, label))
+      slices.result_axes.push_back(position(network.output, label));
+  }
+  for (const Label label : network.output) {
+    slices.result_shape.push_back(
+        label == unit_axis || contains(labels, label) ? 1 : network.extents[label]);
+  }
+  for (const Labels& axes : network.inputs) {
+    std::vector<Cut>& cuts = slices.cuts.emplace_back();
+    for (const int axis : axes_where(axes, [&](Label label) { return contains(labels, label); })) {
+      cuts.push_back({axis, position(labels, axes[axis])});
+    }
+  }
+  for (Node node = 0; node < sliced.tree().node_count(); ++node)
+    slices.varies.push_back(sliced.varies(node));
+  return slices;
+}
+
 class ProgramBuilder {
  public:
   ProgramBuilder(const Network& network, const ContractionTree& tree)
@@ -62,14 +104,7 @@ class ProgramBuilder {
       program.steps.push_back(merge.contracted.empty() ? product(merge, result)
                                                        : dot(merge, result));
     }
-    Labels output = network_.output;
-    for (int axis = 0; std::cmp_less(axis, output.size()); ++axis) {
-      const int first = position(output, output[axis]);
-      if (output[axis] == unit_axis || first == axis) continue;
-      program.repeats.push_back({first, axis});
-      output[axis] = unit_axis;
-    }
-    program.result = read(node - 1, output);
+    program.result = read(node - 1, network_.output);
     return program;
   }
 
@@ -133,17 +168,22 @@ class ProgramBuilder {
 
 }  // namespace
 
-Program make_program(const Notation& notation, const Network& network,
-                     const ContractionTree& tree) {
+Program make_program(const Notation& notation, const Network& network, const SlicedTree& sliced) {
   if (std::optional<Shape> shape = shape_if_zeros(network)) {
     return {.zeros = std::move(shape), .equalities = network.equalities};
   }
-  check_ranks(notation, tree);
-  return ProgramBuilder(network, tree).build();
+  check_ranks(notation, sliced.tree());
+  Network distinct = network;
+  std::vector<Repeat> repeats = take_repeats(distinct.output);
+  Program program = ProgramBuilder(one_slice(distinct, sliced.sliced()), sliced.tree()).build();
+  program.repeats = std::move(repeats);
+  if (!sliced.sliced().empty()) program.slices = slices_of(notation, distinct, sliced);
+  return program;
 }
 
 std::size_t byte_count(const Program& program) {
-  return sizeof(Program) + program.steps.size() * sizeof(Step);
+  const std::size_t cuts = program.slices ? program.slices->cuts.size() : 0;
+  return sizeof(Program) + program.steps.size() * sizeof(Step) + cuts * sizeof(std::vector<Cut>);
 }
 
 }  // namespace tenfold::contraction

@@ -8,7 +8,7 @@
 
 #include "einsum/src/notation/network.h"
 #include "einsum/src/notation/notation.h"
-#include "einsum/src/order/contraction_tree.h"
+#include "einsum/src/order/sliced_tree.h"
 #include "tenfold/dimension_numbers.h"
 #include "tenfold/tensor.h"
 
@@ -42,6 +42,26 @@ struct Repeat {
   int again = 0;
 };
 
+/// An axis that has one of the labels which are sliced.
+struct Cut {
+  int axis = 0;
+  /// Its place among them.
+  int label = 0;
+};
+
+struct Slices {
+  /// Of the sliced labels: first those of the result, and then those that are summed.
+  Shape extents;
+  /// The axis of the result that has each of the first kind.
+  AxisList result_axes;
+  /// That of one slice's result.
+  Shape result_shape;
+  /// For each operand.
+  std::vector<std::vector<Cut>> cuts;
+  /// For each node, whether it differs between slices.
+  std::vector<bool> varies;
+};
+
 /// An einsum as a list of ops, for any dtype. Step i makes the node i places after the operands.
 struct Program {
   /// If a label's extent is 0, the result is zeros of this shape, whatever the operands hold.
@@ -50,17 +70,20 @@ struct Program {
   /// The second axis of a repeat has extent 1 when the result is read.
   Read result;
   std::vector<Repeat> repeats;
+  /// If there are any, the reads and steps are those of one slice, whose cut axes have extent 1.
+  std::optional<Slices> slices;
   /// Those of the network.
   std::vector<std::pair<Dim, Dim>> equalities;
 };
 
 /// Throws ShapeError if an intermediate has too many axes.
-Program make_program(const Notation& notation, const Network& network, const ContractionTree& tree);
+Program make_program(const Notation& notation, const Network& network, const SlicedTree& sliced);
 
 /// About how much memory it takes.
 std::size_t byte_count(const Program& program);
 
 /// The operands have the shapes that the program was made for.
 Tensor run(const Program& program, std::span<const Tensor> operands);
+ScaledTensor run_scaled(const Program& program, std::span<const Tensor> operands);
 
 }  // namespace tenfold::contraction

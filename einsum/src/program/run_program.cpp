@@ -1,23 +1,20 @@
 #include <utility>
 
 #include "einsum/src/program/program.h"
+#include "einsum/src/program/run_in_slices.h"
+#include "einsum/src/program/scaling.h"
+#include "einsum/src/program/steps.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/devices.h"
-#include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/dtype_rules.h"
 #include "runtime/src/primitives/size_checks.h"
-#include "tenfold/contraction.h"
+#include "runtime/src/primitives/widening.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/manipulation.h"
-#include "tenfold/reductions.h"
 
 namespace tenfold::contraction {
 namespace {
-
-Tensor sum_keeping_dtype(const Tensor& x, const AxisList& axes) {
-  return x.dtype() == bool_ ? any(x, axes) : sum(x, axes, {.dtype = x.dtype()});
-}
 
 /// Holds each intermediate from the step that makes it to the one that reads it.
 class Nodes {
@@ -26,11 +23,9 @@ class Nodes {
       : operands_(operands), dtype_(dtype), device_(device) {}
 
   Tensor take(const Read& read) {
-    Tensor x = std::cmp_less(read.node, operands_.size()) ? prepare_operand(read)
-                                                          : std::move(intermediate(read.node));
-    if (!read.permutation.empty()) x = permute_dims(x, read.permutation);
-    if (!read.expanded.empty()) x = expand_dims(x, read.expanded);
-    return x;
+    if (std::cmp_greater_equal(read.node, operands_.size()))
+      return arrange(std::move(intermediate(read.node)), read);
+    return arrange(prepare_operand(on_device(operands_[read.node], device_), read, dtype_), read);
   }
 
   void add(Tensor x) {
@@ -42,15 +37,6 @@ class Nodes {
   Tensor& intermediate(Node node) {
     const std::size_t step = node - operands_.size();
     return step < earlier_.size() ? earlier_[step] : latest_;
-  }
-
-  Tensor prepare_operand(const Read& read) const {
-    Tensor x = on_device(operands_[read.node], device_);
-    if (!read.squeezed.empty()) x = squeeze(x, read.squeezed);
-    if (!read.diagonal.empty()) x = bind(Op::Diagonal, AxesAttributes{read.diagonal}, {x});
-    if (x.dtype() != dtype_ || x.is_weak()) x = astype(x, dtype_);
-    if (!read.summed.empty()) x = sum_keeping_dtype(x, read.summed);
-    return x;
   }
 
   std::span<const Tensor> operands_;
@@ -78,25 +64,54 @@ Tensor embed_repeats(const Tensor& x, const std::vector<Repeat>& repeats) {
   return where(on_diagonal, x, zeros({}, x.dtype()));
 }
 
-}  // namespace
-
-Tensor run(const Program& program, std::span<const Tensor> operands) {
+DType dtype_of(std::span<const Tensor> operands) {
   Promotion promotion;
   for (const Tensor& x : operands) promotion.include(x);
-  const DType dtype = promotion.dtype();
+  return promotion.dtype();
+}
+
+Device check_operands(const Program& program, std::span<const Tensor> operands) {
   const Device device = common_device("einsum", operands);
   for (const auto& [left, right] : program.equalities) {
     ensure(assume_equal("einsum", left, right), "planning refuses extents that cannot be equal");
   }
-  if (program.zeros) return zeros(*program.zeros, dtype, device);
+  return device;
+}
+
+Tensor run_whole(const Program& program, std::span<const Tensor> operands, DType dtype,
+                 Device device) {
   Nodes nodes(operands, dtype, device);
   for (const Step& step : program.steps) {
     const Tensor lhs = nodes.take(step.lhs);
     const Tensor rhs = nodes.take(step.rhs);
-    nodes.add(step.dot ? dot_general(lhs, rhs, *step.dot) : multiply(lhs, rhs));
+    nodes.add(apply(step, lhs, rhs));
   }
-  Tensor result = nodes.take(program.result);
+  return nodes.take(program.result);
+}
+
+}  // namespace
+
+Tensor run(const Program& program, std::span<const Tensor> operands) {
+  const DType dtype = dtype_of(operands);
+  const Device device = check_operands(program, operands);
+  if (program.zeros) return zeros(*program.zeros, dtype, device);
+  // Halves are contracted in float32 all the way, and rounded once.
+  const DType working = operands.size() > 1 || program.slices ? widened_float(dtype) : dtype;
+  Tensor result = program.slices ? run_in_slices(program, operands, {working, device}).mantissa
+                                 : run_whole(program, operands, working, device);
+  if (working != dtype) result = astype(result, dtype);
   if (!program.repeats.empty()) result = embed_repeats(result, program.repeats);
+  return result;
+}
+
+ScaledTensor run_scaled(const Program& program, std::span<const Tensor> operands) {
+  const DType dtype = inexact_dtype(dtype_of(operands));
+  const Device device = check_operands(program, operands);
+  if (program.zeros) return {zeros(*program.zeros, dtype, device), zeros({}, int64, device)};
+  ScaledTensor result =
+      normalised(run_in_slices(program, operands, {widened_float(dtype), device, true}));
+  result = {astype(result.mantissa, dtype), astype(result.exponent, int64)};
+  if (!program.repeats.empty()) result.mantissa = embed_repeats(result.mantissa, program.repeats);
   return result;
 }
 

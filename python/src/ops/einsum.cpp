@@ -1,5 +1,6 @@
 #include "tenfold/einsum.h"
 
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
 #include <cstddef>
@@ -109,11 +110,11 @@ EinsumObjective to_objective(const std::string& name) {
                       "' is unknown; use 'flops', 'memory' or 'time'");
 }
 
-std::optional<double> to_seconds(nb::handle limit) {
+std::optional<double> to_number(nb::handle limit, const char* rule) {
   if (limit.is_none()) return std::nullopt;
-  double seconds = 0;
-  if (nb::try_cast(limit, seconds)) return seconds;
-  throw DTypeError("einsum_path: time_limit must be a number of seconds, not " + class_name(limit));
+  double number = 0;
+  if (nb::try_cast(limit, number)) return number;
+  throw DTypeError(std::string("einsum: ") + rule + ", not " + class_name(limit));
 }
 
 /// `progress` must outlive the result.
@@ -128,27 +129,70 @@ std::function<bool(const EinsumProgress&)> to_callback(nb::handle progress) {
   };
 }
 
-Tensor contract(const nb::args& arguments, nb::handle optimize, bool strict) {
+/// The options that all three functions have.
+struct Keywords {
+  nb::handle optimize;
+  bool strict;
+  nb::handle memory_limit;
+  bool differentiable;
+  nb::handle sliced;
+
+  EinsumOptions options() const {
+    EinsumOptions result = to_options(optimize, strict);
+    result.memory_limit = to_number(memory_limit, "memory_limit must be a number of elements");
+    result.differentiable = differentiable;
+    if (sliced.is_none()) return result;
+    // A string is a sequence of labels too.
+    const nb::object labels =
+        nb::isinstance<nb::str>(sliced) ? nb::list(sliced) : nb::borrow(sliced);
+    for (const nb::handle label : items_of(labels, "a sequence of labels for sliced")) {
+      result.sliced.push_back(nb::isinstance<nb::str>(label)
+                                  ? text_of(label)
+                                  : std::to_string(from_python<std::int64_t>(label)));
+    }
+    return result;
+  }
+};
+
+template <class Result>
+Result contract(Result (*op)(const EinsumEquation&, std::span<const Tensor>, const EinsumOptions&),
+                const nb::args& arguments, const Keywords& keywords) {
   const Request request = parse_request(arguments);
-  const EinsumOptions options = to_options(optimize, strict);
+  const EinsumOptions options = keywords.options();
   std::vector<Tensor> operands;
   operands.reserve(request.operands.size());
   for (const nb::handle operand : request.operands)
     operands.push_back(from_python<Tensor>(operand));
   const bool is_pair = operands.size() == 2;
   const Unlocked others_run(!is_pair || Work::of_all_pairs(operands[0], operands[1]).is_large());
-  return einsum(request.equation, operands, options);
+  return op(request.equation, operands, options);
+}
+
+Tensor plain(const nb::args& arguments, nb::handle optimize, bool strict, nb::handle memory_limit,
+             bool differentiable, nb::handle sliced) {
+  return contract<Tensor>(einsum, arguments,
+                          {optimize, strict, memory_limit, differentiable, sliced});
+}
+
+std::pair<Tensor, Tensor> scaled(const nb::args& arguments, nb::handle optimize, bool strict,
+                                 nb::handle memory_limit, bool differentiable, nb::handle sliced) {
+  const auto [mantissa, exponent] =
+      contract(einsum_scaled, arguments, {optimize, strict, memory_limit, differentiable, sliced});
+  return {mantissa, exponent};
 }
 
 EinsumPlan plan(const nb::args& arguments, nb::handle optimize, bool strict,
+                nb::handle memory_limit, bool differentiable, nb::handle sliced,
                 const std::string& minimize, nb::handle time_limit,
                 std::optional<std::int64_t> trials, std::uint64_t seed, nb::handle progress) {
   const Request request = parse_request(arguments);
-  EinsumOptions options = to_options(optimize, strict);
+  EinsumOptions options =
+      Keywords{optimize, strict, memory_limit, differentiable, sliced}.options();
   const auto* const order = std::get_if<EinsumOrder>(&options.optimize);
   if (order != nullptr && *order == EinsumOrder::Automatic) {
-    options.optimize = EinsumSearch{to_objective(minimize), to_seconds(time_limit), trials, seed,
-                                    to_callback(progress)};
+    options.optimize = EinsumSearch{to_objective(minimize),
+                                    to_number(time_limit, "time_limit must be a number of seconds"),
+                                    trials, seed, to_callback(progress)};
   } else if (minimize != "flops" || !time_limit.is_none() || trials || seed != 0 ||
              !progress.is_none()) {
     throw ArgumentError(
@@ -169,18 +213,27 @@ void bind_einsum(nb::module_& module) {
   bind_einsum_plan(module);
   const auto optimize = "optimize"_a = true;
   const auto strict = "strict"_a = false;
+  const auto memory_limit = "memory_limit"_a = nb::none();
+  const auto differentiable = "differentiable"_a = true;
+  const auto sliced = "sliced"_a = nb::none();
   module.def(
-      "einsum", contract, "arguments"_a, optimize, strict,
+      "einsum", plain, "arguments"_a, optimize, strict, memory_limit, differentiable, sliced,
       "`einsum(equation, *operands)`, or `einsum(a, a_labels, b, b_labels, ..., "
       "result_labels)`.\n\n"
       "Multiplies the operands' elements and sums over the labels that the result lacks.\n"
       "`optimize` is True or 'auto' (for which NumPy's 'greedy' and 'optimal' also stand), False\n"
       "or 'left_to_right', a list of pairs, or a plan from `einsum_path`. With `strict`, an "
       "extent\n"
-      "of 1 does not broadcast.");
-  module.def("einsum_path", plan, "arguments"_a, optimize, strict, "minimize"_a = "flops",
-             "time_limit"_a = nb::none(), "trials"_a = nb::none(), "seed"_a = 0,
-             "progress"_a = nb::none(),
+      "of 1 does not broadcast.\n\n"
+      "The labels in `sliced` take one value at a time, and so do as many more as keep the\n"
+      "intermediates within `memory_limit` elements: in reverse mode too, if `differentiable`.");
+  module.def("einsum_scaled", scaled, "arguments"_a, optimize, strict, memory_limit, differentiable,
+             sliced,
+             "`einsum` as a mantissa and an int64 exponent of two, for a result beyond the range "
+             "of floats.");
+  module.def("einsum_path", plan, "arguments"_a, optimize, strict, memory_limit, differentiable,
+             sliced, "minimize"_a = "flops", "time_limit"_a = nb::none(), "trials"_a = nb::none(),
+             "seed"_a = 0, "progress"_a = nb::none(),
              "The plan that `einsum` follows. A shape may stand in for each operand.\n\n"
              "`minimize` is 'flops', 'memory' or 'time'. `time_limit`, in seconds, or `trials` "
              "asks for a\n"

@@ -42,7 +42,9 @@ void bind_einsum_plan(nb::module_& module) {
       .def_prop_ro(
           "sliced", [](const EinsumPlan& self) { return to_tuple(self.sliced); },
           nb::for_getter(nb::sig("def sliced(self) -> tuple[str, ...]")),
-          "The labels that are summed one value at a time to save memory.")
+          "The labels that take one value at a time to save memory.")
+      .def_ro("slices", &EinsumPlan::slices, "The product of their extents.")
+      .def_ro("memory", &EinsumPlan::memory, "The elements that `memory_limit` bounds.")
       .def_ro("flops", &EinsumPlan::flops)
       .def_ro("peak_size", &EinsumPlan::peak_size, "The elements in the largest step's result.")
       .def("__repr__", [](const EinsumPlan& self) { return to_string(self); });

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "einsum/src/program/program.h"
+
+namespace tenfold::contraction {
+
+struct Numbers {
+  DType dtype = float64;
+  Device device;
+  bool have_exponents = false;
+};
+
+/// Runs a program's steps: once if they are the same in every slice, and else in a loop, of which
+/// reverse mode keeps nothing but the slices' numbers. It leaves the repeats to the caller.
+ScaledTensor run_in_slices(const Program& program, std::span<const Tensor> operands,
+                           const Numbers& numbers);
+
+}  // namespace tenfold::contraction
