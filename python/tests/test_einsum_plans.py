@@ -75,6 +75,7 @@ def test_progress_goes_on_until_the_callback_says_false():
 def test_ctrl_c_ends_a_long_search(run_program):
     printed = run_program("""
         import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         operands = [x for i in range(90) for x in ((2, 2, 2), [i, (i + 1) % 90, 90 + i % 45])]
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:

@@ -6,6 +6,9 @@ PROLOGUE = """
 import signal, numpy as np
 from concurrent.futures import ThreadPoolExecutor
 
+# A job in the background starts with this signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 def interrupt(work):
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_REAL, 0.05)

@@ -19,8 +19,9 @@ class Counts(NamedTuple):
 
 
 def environment() -> dict[str, str]:
-    """For a new process that counts."""
-    return {**os.environ, "LD_PRELOAD": str(build_folder() / "lib" / "libtenfold_counter.so")}
+    """For a new process that counts. The threads of NumPy's BLAS would lock as they fell asleep."""
+    counter = build_folder() / "lib" / "libtenfold_counter.so"
+    return {**os.environ, "LD_PRELOAD": str(counter), "OPENBLAS_NUM_THREADS": "1"}
 
 
 def stop_checking_interrupts() -> None:

@@ -81,17 +81,11 @@ class Pool {
         refused_count_ = wanted;
         return;
       }
-      started_count_.wait(seat_count_);
     }
   }
 
   [[noreturn]] void serve(int worker) {
-    // The C library may take a lock at a thread's first use of thread-local storage, such as this.
-    // It must not fall in a call that is promised to take none.
-    num_threads();
     Mailbox& mailbox = seats_[worker]->mailbox;
-    ++started_count_;
-    started_count_.notify_one();
     for (;;) {
       mailbox.accept();
       work(worker);
@@ -115,7 +109,6 @@ class Pool {
   }
 
   int seat_count_ = 1;
-  std::atomic<int> started_count_ = 1;
   int refused_count_ = 0;
   FirstFailure failure_;
   std::array<std::unique_ptr<Seat>, max_threads> seats_;
