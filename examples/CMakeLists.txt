@@ -32,6 +32,8 @@ tenfold_example(double_double double_double.cpp)
 target_compile_options(tenfold_double_double PRIVATE -O0)
 tenfold_example(transformer transformer/main.cpp transformer/model.cpp)
 target_compile_options(tenfold_transformer PRIVATE -O0)
+tenfold_example(qaoa qaoa.cpp)
+target_compile_options(tenfold_qaoa PRIVATE -O0)
 tenfold_example(save deployment/save.cpp)
 target_compile_options(tenfold_save PRIVATE -O0)
 add_executable(tenfold_run_saved deployment/run_saved.cpp)
@@ -76,6 +78,8 @@ tenfold_example_test(hmc recovers_the_posterior_means 0 "mean mu .*mean tau .*Al
 # These are (-2^-18)^5 and (2^-16)^5.
 tenfold_example_test(double_double keeps_what_float64_loses 0 "^-0x1p-90\n0x1p-80\n")
 tenfold_example_test(transformer agrees_with_jax_and_learns 0 "step 600.*All is as expected")
+tenfold_example_test(qaoa matches_exact_results_whole_and_in_slices 0
+  "8\\.951095406.*3\\.793244137.*5\\.637300182.*400 operands.*All is as expected")
 tenfold_example_test(demo matches_exact_results 0 "Every result is within")
 
 # The sum of the cubes of 1, 2 and 3, and its gradient.

@@ -6,6 +6,7 @@
 #include "extensions/linalg/ops/ops.h"
 #include "extensions/linalg/rules/rules.h"
 #include "extensions/sparse/ops.h"
+#include "extensions/tropical/winners.h"
 
 namespace tenfold {
 
@@ -19,6 +20,7 @@ std::vector<Extension> library_extensions() {
   all.push_back(linalg::krylov::convergence_check());
   for (const Extension& op : convolution::all_ops()) all.push_back(op);
   for (const Extension& op : sparse::ops::all()) all.push_back(op);
+  all.push_back(tropical::winners());
   return all;
 }
 

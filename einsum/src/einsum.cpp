@@ -8,6 +8,7 @@
 #include "einsum/src/notation/notation.h"
 #include "einsum/src/order/choose_order.h"
 #include "einsum/src/program/program.h"
+#include "runtime/src/core/fail.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/core/lru_cache.h"
 #include "runtime/src/core/sizes.h"
@@ -130,6 +131,14 @@ Tensor einsum(const EinsumEquation& equation, std::span<const Tensor> operands,
 ScaledTensor einsum_scaled(const EinsumEquation& equation, std::span<const Tensor> operands,
                            const EinsumOptions& options) {
   return run_scaled(*contraction::program_for(equation, operands, options), operands);
+}
+
+Tensor einsum_over(const Semiring& semiring, const EinsumEquation& equation,
+                   std::span<const Tensor> operands, const EinsumOptions& options) {
+  if (!semiring.add || !semiring.multiply || !semiring.sum || !semiring.matmul) {
+    fail<ArgumentError>("einsum_over: a semiring needs all of add, multiply, sum and matmul");
+  }
+  return run_over(semiring, *contraction::program_for(equation, operands, options), operands);
 }
 
 CacheStatistics einsum_cache_statistics() { return cache_statistics(Cache::EinsumPlans); }

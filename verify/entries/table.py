@@ -17,6 +17,7 @@ from verify.entries.random import RANDOM
 from verify.entries.reductions import NORMALISATIONS, REDUCTIONS
 from verify.entries.repetition import REPETITION
 from verify.entries.sparse import SPARSE
+from verify.entries.tropical import TROPICAL
 
 FAMILIES: dict[str, list[Entry]] = {
     "arithmetic": ARITHMETIC,
@@ -32,7 +33,7 @@ FAMILIES: dict[str, list[Entry]] = {
     "indexing": [*CHECKED, *DYNAMIC_SLICES, *GATHER_SCATTER],
     "contractions": [*CONTRACTIONS, EINSUM, EINSUM_SCALED],
     "creation": CREATION,
-    "signals": [*FOURIER, CONV, SPARSE],
+    "signals": [*FOURIER, CONV, SPARSE, *TROPICAL],
 }
 
 ENTRIES = {entry.name: entry for family in FAMILIES.values() for entry in family}

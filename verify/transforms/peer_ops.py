@@ -224,6 +224,8 @@ _OWN: dict[str, Callable[..., Any]] = {
     "softmax": jax.nn.softmax,
     "softplus": jax.nn.softplus,
     "sparse.matmul": _sparse_product,
+    "tropical.max_plus": lambda x, vector: jnp.max(x + vector, -1),
+    "tropical.min_plus": lambda x, vector: jnp.min(x + vector, -1),
     "stop_gradient": jax.lax.stop_gradient,
     "sum": lambda x, dtype=None, **options: jnp.sum(x, **options),
     "sum_squares": lambda x, **options: jnp.sum(jnp.real(x * jnp.conj(x)), **options),

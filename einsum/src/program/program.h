@@ -10,6 +10,7 @@
 #include "einsum/src/notation/notation.h"
 #include "einsum/src/order/sliced_tree.h"
 #include "tenfold/dimension_numbers.h"
+#include "tenfold/semiring.h"
 #include "tenfold/tensor.h"
 
 // Each AxisList here is the argument of one op, and is empty if that op is not needed.
@@ -84,6 +85,7 @@ std::size_t byte_count(const Program& program);
 
 /// The operands have the shapes that the program was made for.
 Tensor run(const Program& program, std::span<const Tensor> operands);
+Tensor run_over(const Semiring& semiring, const Program& program, std::span<const Tensor> operands);
 ScaledTensor run_scaled(const Program& program, std::span<const Tensor> operands);
 
 }  // namespace tenfold::contraction

@@ -74,8 +74,9 @@ class Progress {
       x = normalised({prepare_operand(x.mantissa, without_sum, numbers_.dtype),
                       zeros({}, float64, numbers_.device)});
     }
-    x.mantissa = prepare_operand(
-        x.mantissa, numbers_.have_exponents ? Read{.summed = read.summed} : read, numbers_.dtype);
+    x.mantissa =
+        prepare_operand(x.mantissa, numbers_.have_exponents ? Read{.summed = read.summed} : read,
+                        numbers_.dtype, numbers_.semiring);
   }
 
   ScaledTensor take(const Read& read) {
@@ -87,7 +88,7 @@ class Progress {
   void run(const Step& step, std::size_t node) {
     const ScaledTensor lhs = take(step.lhs);
     const ScaledTensor rhs = take(step.rhs);
-    nodes_[node] = normalised({apply(step, lhs.mantissa, rhs.mantissa),
+    nodes_[node] = normalised({apply(step, lhs.mantissa, rhs.mantissa, numbers_.semiring),
                                numbers_.have_exponents ? lhs.exponent + rhs.exponent : Tensor()});
   }
 
@@ -155,10 +156,14 @@ ScaledTensor run_in_slices(const Program& program, std::span<const Tensor> opera
   const auto sum_for = [&](const Tensor& part) {
     if (summed.empty()) return slice(part, zero);
     const auto add_next = [&](const Tensor& term, const std::vector<Tensor>& total) {
+      if (numbers.semiring != nullptr)
+        return std::vector{numbers.semiring->add(total[0], slice(part, term)[0])};
       return as_leaves(sum_of(from_leaves(total), from_leaves(slice(part, term))));
     };
-    const ScaledTensor nothing = {zeros(slices.result_shape, numbers.dtype, numbers.device),
-                                  numbers.have_exponents ? astype(zero, float64) : Tensor()};
+    const ScaledTensor nothing = {
+        full(slices.result_shape, numbers.semiring != nullptr ? numbers.semiring->zero : Scalar(0),
+             numbers.dtype, numbers.device),
+        numbers.have_exponents ? astype(zero, float64) : Tensor()};
     return fori_loop(0, element_count(summed), add_next, as_leaves(nothing));
   };
   if (kept.empty()) return from_leaves(sum_for(zero));

@@ -10,6 +10,8 @@ struct Numbers {
   DType dtype = float64;
   Device device;
   bool have_exponents = false;
+  /// Null for ordinary arithmetic. Only that has exponents.
+  const Semiring* semiring = nullptr;
 };
 
 /// Runs a program's steps: once if they are the same in every slice, and else in a loop, of which

@@ -49,7 +49,7 @@ class Nodes {
 };
 
 /// Selects, since a product with an identity would spread NaN off the diagonal.
-Tensor embed_repeats(const Tensor& x, const std::vector<Repeat>& repeats) {
+Tensor embed_repeats(const Tensor& x, const std::vector<Repeat>& repeats, const Scalar& zero = 0) {
   const auto index_along = [&](int axis, Dim extent) {
     Shape shape = Shape::filled(x.shape().size(), 1);
     shape[axis] = extent;
@@ -61,7 +61,7 @@ Tensor embed_repeats(const Tensor& x, const std::vector<Repeat>& repeats) {
     const Tensor agree = equal(index_along(first, extent), index_along(again, extent));
     on_diagonal = on_diagonal.defined() ? logical_and(on_diagonal, agree) : agree;
   }
-  return where(on_diagonal, x, zeros({}, x.dtype()));
+  return where(on_diagonal, x, scalar(zero, x.dtype()));
 }
 
 DType dtype_of(std::span<const Tensor> operands) {
@@ -102,6 +102,17 @@ Tensor run(const Program& program, std::span<const Tensor> operands) {
   if (working != dtype) result = astype(result, dtype);
   if (!program.repeats.empty()) result = embed_repeats(result, program.repeats);
   return result;
+}
+
+Tensor run_over(const Semiring& semiring, const Program& program,
+                std::span<const Tensor> operands) {
+  const DType dtype = dtype_of(operands);
+  const Device device = check_operands(program, operands);
+  if (program.zeros) return full(*program.zeros, semiring.zero, dtype, device);
+  const Tensor result =
+      run_in_slices(program, operands, {.dtype = dtype, .device = device, .semiring = &semiring})
+          .mantissa;
+  return program.repeats.empty() ? result : embed_repeats(result, program.repeats, semiring.zero);
 }
 
 ScaledTensor run_scaled(const Program& program, std::span<const Tensor> operands) {

@@ -1,5 +1,8 @@
 #include "einsum/src/program/steps.h"
 
+#include <algorithm>
+
+#include "runtime/src/core/axes.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/contraction.h"
 #include "tenfold/elementwise.h"
@@ -7,12 +10,53 @@
 #include "tenfold/reductions.h"
 
 namespace tenfold::contraction {
+namespace {
 
-Tensor prepare_operand(Tensor x, const Read& read, DType dtype) {
+AxisList other_axes(const Tensor& x, const AxisList& first, const AxisList& second = {}) {
+  AxisList axes;
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    if (std::ranges::count(first, axis) + std::ranges::count(second, axis) == 0)
+      axes.push_back(axis);
+  }
+  return axes;
+}
+
+/// With one axis for each group of axes.
+Tensor grouped(const Tensor& x, std::initializer_list<AxisList> groups) {
+  AxisList order;
+  Shape shape;
+  for (const AxisList& group : groups) {
+    order.append(group.begin(), group.end());
+    shape.push_back(element_count(extents_of(x.shape(), group)));
+  }
+  return reshape(permute_dims(x, order), shape);
+}
+
+Tensor sum_over(const Semiring& semiring, const Tensor& x, const AxisList& axes) {
+  const AxisList kept = other_axes(x, axes);
+  return reshape(semiring.sum(grouped(x, {kept, axes})), extents_of(x.shape(), kept));
+}
+
+Tensor dot_over(const Semiring& semiring, const Tensor& lhs, const Tensor& rhs,
+                const DotDimensions& dot) {
+  const AxisList rows = other_axes(lhs, dot.lhs_batch, dot.lhs_contracting);
+  const AxisList columns = other_axes(rhs, dot.rhs_batch, dot.rhs_contracting);
+  const Tensor product =
+      semiring.matmul(grouped(lhs, {dot.lhs_batch, rows, dot.lhs_contracting}),
+                      grouped(rhs, {dot.rhs_batch, dot.rhs_contracting, columns}));
+  return reshape(
+      product, joined(joined(extents_of(lhs.shape(), dot.lhs_batch), extents_of(lhs.shape(), rows)),
+                      extents_of(rhs.shape(), columns)));
+}
+
+}  // namespace
+
+Tensor prepare_operand(Tensor x, const Read& read, DType dtype, const Semiring* semiring) {
   if (!read.squeezed.empty()) x = squeeze(x, read.squeezed);
   if (!read.diagonal.empty()) x = bind(Op::Diagonal, AxesAttributes{read.diagonal}, {x});
   if (x.dtype() != dtype || x.is_weak()) x = astype(x, dtype);
   if (read.summed.empty()) return x;
+  if (semiring != nullptr) return sum_over(*semiring, x, read.summed);
   return dtype == bool_ ? any(x, read.summed) : sum(x, read.summed, {.dtype = dtype});
 }
 
@@ -22,7 +66,9 @@ Tensor arrange(Tensor x, const Read& read) {
   return x;
 }
 
-Tensor apply(const Step& step, const Tensor& lhs, const Tensor& rhs) {
+Tensor apply(const Step& step, const Tensor& lhs, const Tensor& rhs, const Semiring* semiring) {
+  if (semiring != nullptr)
+    return step.dot ? dot_over(*semiring, lhs, rhs, *step.dot) : semiring->multiply(lhs, rhs);
   return step.dot ? dot_general(lhs, rhs, *step.dot) : multiply(lhs, rhs);
 }
 

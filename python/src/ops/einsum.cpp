@@ -15,6 +15,7 @@
 #include "python/src/gil.h"
 #include "python/src/ops/einsum_plan.h"
 #include "python/src/transforms/callbacks.h"
+#include "tenfold/tropical.h"
 
 namespace tenfold::python {
 namespace {
@@ -168,10 +169,10 @@ Result contract(Result (*op)(const EinsumEquation&, std::span<const Tensor>, con
   return op(request.equation, operands, options);
 }
 
+template <Tensor (*Op)(const EinsumEquation&, std::span<const Tensor>, const EinsumOptions&)>
 Tensor plain(const nb::args& arguments, nb::handle optimize, bool strict, nb::handle memory_limit,
              bool differentiable, nb::handle sliced) {
-  return contract<Tensor>(einsum, arguments,
-                          {optimize, strict, memory_limit, differentiable, sliced});
+  return contract(Op, arguments, {optimize, strict, memory_limit, differentiable, sliced});
 }
 
 std::pair<Tensor, Tensor> scaled(const nb::args& arguments, nb::handle optimize, bool strict,
@@ -217,7 +218,8 @@ void bind_einsum(nb::module_& module) {
   const auto differentiable = "differentiable"_a = true;
   const auto sliced = "sliced"_a = nb::none();
   module.def(
-      "einsum", plain, "arguments"_a, optimize, strict, memory_limit, differentiable, sliced,
+      "einsum", plain<einsum>, "arguments"_a, optimize, strict, memory_limit, differentiable,
+      sliced,
       "`einsum(equation, *operands)`, or `einsum(a, a_labels, b, b_labels, ..., "
       "result_labels)`.\n\n"
       "Multiplies the operands' elements and sums over the labels that the result lacks.\n"
@@ -239,6 +241,14 @@ void bind_einsum(nb::module_& module) {
              "asks for a\n"
              "longer search. `progress` is called with an EinsumProgress, and ends it by returning "
              "False.");
+
+  nb::module_ part = module.def_submodule("tropical", "Einsum in the arithmetic of best paths.");
+  part.def("max_plus", plain<tropical::max_plus>, "arguments"_a, optimize, strict, memory_limit,
+           differentiable, sliced,
+           "`einsum` with max for sums and + for products. Its derivative marks one winning "
+           "configuration.");
+  part.def("min_plus", plain<tropical::min_plus>, "arguments"_a, optimize, strict, memory_limit,
+           differentiable, sliced, "The same with min.");
 }
 
 }  // namespace tenfold::python
