@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <utility>
 
 #include "runtime/src/cpu/contraction/blas.h"
 
@@ -39,7 +40,12 @@ double blas_nanoseconds(DType dtype, const MatrixProduct& product) {
   const auto m = static_cast<double>(product.m);
   const auto n = static_cast<double>(product.n);
   const auto k = static_cast<double>(product.k);
-  if (blas::is_matrix_vector(product)) return 70 + memory + 1.5 * (m + n + k);
+  if (blas::is_matrix_vector(product)) {
+    // Where the sums run along the matrix's lines, each ends by adding up its lanes.
+    const std::int64_t step = product.n == 1 ? product.a.column_stride : product.b.row_stride;
+    const bool sums_along_lines = std::cmp_equal(step, itemsize(dtype));
+    return 70 + memory + (sums_along_lines ? 4 * (m + n) : 1.5 * (m + n + k));
+  }
   // gemm copies both operands, and clears the result before it adds to it.
   const double lanes = vector_bytes / static_cast<double>(itemsize(dtype));
   return 100 + 2.5 * memory + (m + 1) * std::ceil(n / lanes) * (k + 2) * vector_step(dtype);

@@ -14,6 +14,9 @@ namespace {
 
 constexpr int no_loop = -1;
 
+/// A contraction that is this quick reads no more than a core's cache holds.
+constexpr double cached_nanoseconds = 20e3;
+
 enum class Method : std::uint8_t { Blas, OwnLoop, OwnLoopTransposed, OwnDots };
 
 /// Which loop of each group the matrices span, and what multiplies them.
@@ -165,6 +168,11 @@ void adopt(const Problem& problem, const AxisGroups& groups, const Choice& choic
   append_except(groups.m, choice.m, plan.outer);
   append_except(groups.batch, no_loop, plan.outer);
   merge_loops(plan.outer);
+  // One call runs through the innermost loop. If all is in the cache, nothing is lost by making
+  // that the longest.
+  if (!plan.outer.empty() && choice.nanoseconds < cached_nanoseconds) {
+    std::swap(plan.outer[0], *std::ranges::max_element(plan.outer, {}, &Loop::extent));
+  }
   plan.summed.clear();
   append_except(groups.k, choice.k, plan.summed);
   plan.outer_step_nanoseconds = choice.nanoseconds / static_cast<double>(count_of(plan.outer));
