@@ -33,6 +33,7 @@ std::int64_t spectrum_of(const Transform& transform) {
 
 void transform_axis(std::vector<Wide>& item, std::int64_t length, std::int64_t inner, int sign) {
   std::vector<Wide> roots;
+  roots.reserve(static_cast<std::size_t>(length));
   for (std::int64_t k = 0; k < length; ++k) {
     roots.push_back(std::polar(1.0L, sign * 2 * std::numbers::pi_v<long double> * k / length));
   }
