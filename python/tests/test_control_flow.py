@@ -131,3 +131,14 @@ def test_checkpoint_keeps_derivatives_and_passes_static_arguments():
 def test_misuse_is_refused_with_the_cause(program, message):
     with pytest.raises(tn.Error, match=message):
         eval(program, {**vars(tn), "X": X})
+
+
+def test_options_that_are_numbers_can_be_given_in_a_differentiated_branch():
+    def branch(x):
+        return tn.std(x, correction=1) ** 2 + tn.var(x) + tn.layer_norm(x, epsilon=0)[1]
+
+    def either(x):
+        return tn.cond(x[0] < x[1], branch, tn.sum, x)
+
+    value, slope = tn.jvp(either, (tn.asarray([1.0, 3.0]),), (tn.asarray([0.0, 1.0]),))
+    assert (value.item(), slope.item()) == pytest.approx((2 + 1 + 1, 2 + 1), rel=1e-14)

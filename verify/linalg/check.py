@@ -50,6 +50,8 @@ class Trial:
 
     def check(self, routes: Sequence[str]) -> None:
         tolerance = TOLERANCE * np.finfo(self.matrix.dtype).eps
+        # The reference asks the library for its pivots, which it could not read inside a trace.
+        assert self.expected
         for route in routes:
             try:
                 pairs = ROUTES[route](self)
@@ -159,7 +161,8 @@ def _tape(trial: Trial) -> Pairs:
     trial.loss(trial.everything)(leaf).backward(create_graph=True)
     slope = trial.along(leaf.grad, first)
     leaf.clear_grad()
-    slope.backward()
+    # The slope of a linear function is on no tape.
+    (slope + 0 * trial.along(leaf, first)).backward()
     found = [slope.detach(), trial.along(leaf.grad, second)]
     return [(x, trial.expected_loss(k + 1, trial.everything)) for k, x in enumerate(found)]
 

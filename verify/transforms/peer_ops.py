@@ -169,6 +169,8 @@ _OWN: dict[str, Callable[..., Any]] = {
     "at.add": partial(_at, "add"),
     "at.set": partial(_at, "set"),
     "astype": lambda x, _: x,
+    # JAX's own derivative takes the wrong root where the real part is negative.
+    "acosh": lambda x: jnp.log(x + jnp.sqrt(x + 1) * jnp.sqrt(x - 1)),
     "broadcast_in_dim": _broadcast_in_dim,
     "clip": _clip,
     "complex": lambda real, imag: _inexact(real) + 1j * _inexact(imag),

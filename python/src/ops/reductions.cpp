@@ -14,6 +14,12 @@
 namespace tenfold::python {
 namespace {
 
+double real_option(const char* name, const Scalar& value) {
+  if (value.kind() == DTypeKind::Complex)
+    throw DTypeError(std::string(name) + " must be real, not complex");
+  return value.real();
+}
+
 template <class Axis>
 auto reduction(Tensor (*op)(const Tensor&, Axis, const ReduceOptions&)) {
   return [op](const Tensor& x, Axis axis, bool keepdims) {
@@ -30,8 +36,8 @@ auto accumulation(Tensor (*op)(const Tensor&, const Axes&, const AccumulateOptio
 auto normalization(Tensor (*op)(const Tensor&, const NormalizeOptions&)) {
   return [op](const Tensor& x, std::optional<Tensor> weight, std::optional<Tensor> bias,
               const Axes& axes, const Scalar& epsilon) {
-    return unlocked_if_large(op)(x, {axes, std::move(weight), std::move(bias),
-                                     astype(scalar(epsilon), float64).item<double>()});
+    return unlocked_if_large(op)(
+        x, {axes, std::move(weight), std::move(bias), real_option("epsilon", epsilon)});
   };
 }
 
@@ -45,8 +51,7 @@ void bind_statistics(nb::module_& module) {
   const auto spread = [&](const char* name, auto op, const char* doc) {
     const auto call = [op](const Tensor& x, const Axes& axes, const Scalar& correction,
                            bool keepdims) {
-      return unlocked_if_large(op)(x, axes,
-                                   {astype(scalar(correction), float64).item<double>(), keepdims});
+      return unlocked_if_large(op)(x, axes, {real_option("correction", correction), keepdims});
     };
     module.def(name, call, "x"_a, all_axes, nb::kw_only(), "correction"_a = 0.0,
                "keepdims"_a = false, doc);
