@@ -35,7 +35,7 @@ ROUGH = 1e-6
 # These have kinks or cuts that one direction can miss, as it does for abs(x * x) at 0.
 KINKED = frozenset(
     {"abs", "sign", "sqrt", "pow", "maximum", "minimum", "max", "min", "clip", "remainder"}
-    | {"tropical.max_plus", "tropical.min_plus"}
+    | {"copysign", "tropical.max_plus", "tropical.min_plus"}
 )
 PROBE = 2.0**-30
 
