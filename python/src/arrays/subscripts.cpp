@@ -17,9 +17,6 @@
 namespace tenfold::python {
 namespace {
 
-/// No axis is this long, so limiting an index to it changes nothing, and it is a valid Dim.
-constexpr std::int64_t far = std::int64_t{1} << 62;
-
 /// `x.at`.
 struct Indexer {
   Tensor array;

@@ -5,6 +5,9 @@
 
 namespace tenfold::python {
 
+/// No axis is this long, so limiting an index to it changes nothing, and it is a valid Dim.
+inline constexpr std::int64_t far = std::int64_t{1} << 62;
+
 /// Converts a Python `slice`.
 Slice to_slice(nb::handle source);
 

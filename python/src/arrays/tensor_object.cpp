@@ -196,6 +196,7 @@ void bind_tensor(nb::module_& module) {
            "The array API's name for `to`. A `stream` is used as `StreamScope` would use it.")
       .def("conj", unlocked_if_large(conj), "The complex conjugate.")
       .def("reshape", reshape_to, "The same elements in row-major order, in another shape.");
+  bind_quick_views(tensor);
 }
 
 }  // namespace tenfold::python

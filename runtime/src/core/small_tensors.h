@@ -39,6 +39,11 @@ struct ThreadState {
 
 extern constinit thread_local ThreadState thread_state;
 
+/// True if no transform or tape has to see an op on this tensor.
+inline bool is_plain(const TensorImpl& impl) {
+  return impl.traced.trace == 0 && impl.record == nullptr && thread_state.innermost == nullptr;
+}
+
 TensorImpl* make_small_tensor(std::size_t size_class);
 
 /// A tensor on the CPU with the room of that class. The caller sets its dtype, shape, strides and

@@ -1,11 +1,13 @@
 #include "runtime/src/cpu/elementwise.h"
 
+#include <array>
 #include <cstring>
 #include <optional>
 #include <utility>
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/copy.h"
+#include "runtime/src/cpu/loops/loops.h"
 #include "runtime/src/cpu/traversal/box_copy.h"
 #include "runtime/src/cpu/traversal/grain.h"
 #include "runtime/src/cpu/traversal/tiling.h"
@@ -13,6 +15,18 @@
 
 namespace tenfold::cpu_kernels {
 namespace {
+
+/// A loop and its arrays. Operands come first, and the result is always array `result`.
+struct Map {
+  static constexpr int result = 3;
+
+  MapLoop loop = nullptr;
+  int operand_count = 0;
+  /// The time of one element, in additions.
+  int cost = 1;
+  std::array<std::byte*, 4> data = {};
+  Offsets item_bytes = {};
+};
 
 /// Arrays that are not dense pass through buffers of this size, which all fit in L1 together.
 constexpr std::int64_t buffer_bytes = 4096;
@@ -155,20 +169,53 @@ void map_boxes(const Map& map, const LoopNest& nest) {
   });
 }
 
-/// A large transposed operand is best copied into the result first, in tiles far larger than the
-/// buffers. Returns the map that then remains to be done.
-Map stage_transposed_operand(Map map, LoopNest& nest) {
-  const std::int64_t item = map.item_bytes[Map::result];
-  std::byte* const result = map.data[Map::result];
-  if (count_of(nest) * item < thread_work || map.data[0] == result) return map;
+void map_merged(const Map& map, const LoopNest& nest) {
+  const Loop row = innermost(nest);
+  bool has_plain_rows = row.extent >= long_row || count_of(nest) <= few_rows * row.extent;
   for (int i = 0; i < map.operand_count; ++i) {
-    if (map.item_bytes[i] != item || !is_transposed(nest, i)) continue;
-    copy_nest(packing(nest, i, item), item, std::exchange(map.data[i], result), result);
-    make_dense(nest, i, item);
-    merge_loops(nest);
-    break;
+    has_plain_rows &= row.strides[i] == 0 || row.strides[i] == map.item_bytes[i];
   }
-  return map;
+  if (has_plain_rows) {
+    map_rows(map, nest);
+  } else {
+    map_boxes(map, nest);
+  }
+}
+
+/// A large transposed operand is best copied into the result first, in blocks far larger than the
+/// buffers. Each is then mapped while it is in the second-level cache.
+void map_staged(const Map& map, const LoopNest& nest, int staged) {
+  constexpr std::int64_t block_bytes = std::int64_t{256} << 10;
+  constexpr std::int64_t stretch = 32;
+  const std::int64_t item = map.item_bytes[Map::result];
+  const std::int64_t block = std::min(block_bytes / item, count_of(nest) / 4);
+  Tiling tiling(nest);
+  tiling.widen_along(staged, stretch);
+  tiling.widen_to(block);
+  parallel_for(count_of(tiling.boxes()), 1, [&](std::int64_t begin, std::int64_t end) {
+    Odometer position(tiling.boxes(), begin);
+    for (std::int64_t i = begin; i < end; ++i, position.advance()) {
+      LoopNest box = tiling.box_at(position);
+      Map part = map;
+      for (int j = 0; j < map.operand_count; ++j) part.data[j] += position.offsets()[j];
+      std::byte* const result = part.data[Map::result] += position.offsets()[Map::result];
+      LoopNest moves = box;
+      for (Loop& loop : moves) loop.strides = {loop.strides[staged], loop.strides[Map::result]};
+      copy_nest(moves, item, std::exchange(part.data[staged], result), result);
+      for (Loop& loop : box) loop.strides[staged] = loop.strides[Map::result];
+      merge_loops(box);
+      map_merged(part, box);
+    }
+  });
+}
+
+std::optional<int> operand_to_stage(const Map& map, const LoopNest& nest) {
+  const std::int64_t item = map.item_bytes[Map::result];
+  if (count_of(nest) * item < thread_work || map.data[0] == map.data[Map::result]) return {};
+  for (int i = 0; i < map.operand_count; ++i) {
+    if (map.item_bytes[i] == item && is_transposed(nest, i)) return i;
+  }
+  return {};
 }
 
 /// The number of elements if they are contiguous, and else -1.
@@ -229,21 +276,6 @@ LoopNest broadcast_loops(const Refs<ArrayRef>& operands, const ArrayRef& result)
 
 }  // namespace
 
-void map_nest(const Map& given, LoopNest nest) {
-  merge_loops(nest);
-  const Map map = stage_transposed_operand(given, nest);
-  const Loop row = innermost(nest);
-  bool has_plain_rows = row.extent >= long_row || count_of(nest) <= few_rows * row.extent;
-  for (int i = 0; i < map.operand_count; ++i) {
-    has_plain_rows &= row.strides[i] == 0 || row.strides[i] == map.item_bytes[i];
-  }
-  if (has_plain_rows) {
-    map_rows(map, nest);
-  } else {
-    map_boxes(map, nest);
-  }
-}
-
 void elementwise(Op op, const Refs<ArrayRef>& operands, const ArrayRef& result) {
   const DType dtype = operands[operands.size() - 1].dtype;
   if (kind(dtype) == DTypeKind::Registered) return choose_elements(operands, result);
@@ -260,7 +292,10 @@ void elementwise(Op op, const Refs<ArrayRef>& operands, const ArrayRef& result) 
   map.item_bytes[Map::result] = item_bytes(result);
   if (map_small(map, operands, count_of(result))) return;
 
-  map_nest(map, broadcast_loops(operands, result));
+  LoopNest nest = broadcast_loops(operands, result);
+  merge_loops(nest);
+  const std::optional<int> staged = operand_to_stage(map, nest);
+  staged ? map_staged(map, nest, *staged) : map_merged(map, nest);
 }
 
 }  // namespace tenfold::cpu_kernels

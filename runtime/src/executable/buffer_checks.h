@@ -62,26 +62,24 @@ class BufferChecks {
   }
 
   /// True only if these buffers would pass with no overlap at all, for a caller that has checked
-  /// the counts. With those known, it is straight code.
-  template <std::size_t InputCount, std::size_t OutputCount>
-  [[gnu::always_inline]] bool are_plain(const InputBuffer* inputs,
-                                        const OutputBuffer* outputs) const {
-    constexpr std::size_t count = InputCount + OutputCount;
-    std::array<std::uintptr_t, count> begins;
+  /// the counts. With those known, it is straight code. It fills `begins` with their addresses.
+  template <std::size_t InputCount, std::size_t Count>
+  [[gnu::always_inline]] bool are_plain(const InputBuffer* inputs, const OutputBuffer* outputs,
+                                        std::array<std::uintptr_t, Count>& begins) const {
     const auto fits = [&](std::size_t i, const auto& buffer) {
       begins[i] = reinterpret_cast<std::uintptr_t>(buffer.data);
       return buffer.size == inputs_[i].size && buffer.dtype == inputs_[i].dtype && begins[i] != 0 &&
              (begins[i] & inputs_[i].low_bits) == 0;
     };
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t i = 0; i < Count; ++i) {
       if (!(i < InputCount ? fits(i, inputs[i]) : fits(i, outputs[i - InputCount]))) return false;
 #pragma GCC unroll 8
-      for (std::size_t j = 0; j < count; ++j) {
+      for (std::size_t j = 0; j < Count; ++j) {
         if (i < InputCount || j >= i) break;
-        if (begins[i] - begins[j] < inputs_[j].bytes || begins[j] - begins[i] < inputs_[i].bytes) {
-          return false;
-        }
+        // Two overlap if the last byte of one lies no further into the other than their lengths.
+        const std::size_t last = inputs_[i].bytes - 1;
+        if (begins[i] + last - begins[j] < last + inputs_[j].bytes) return false;
       }
     }
     return true;

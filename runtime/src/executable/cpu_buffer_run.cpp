@@ -88,18 +88,16 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
   /// For one kernel on a few buffers, where loops over those would cost more than the kernel.
   template <std::size_t InputCount, std::size_t OutputCount>
   static void straight_call(CpuBufferRun& run, Inputs inputs, Outputs outputs) {
+    std::array<std::uintptr_t, InputCount + OutputCount> begins;
     if (inputs.size() != InputCount || outputs.size() != OutputCount || is_profiling() ||
-        !run.checks_.are_plain<InputCount, OutputCount>(inputs.data(), outputs.data()))
-        [[unlikely]] {
+        !run.checks_.are_plain<InputCount>(inputs.data(), outputs.data(), begins)) [[unlikely]] {
       return any_call(run, inputs, outputs);
     }
     const Use use(run.is_in_use_);
     run.checks_.forget_last_call();
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < InputCount + OutputCount; ++i) {
-      void* const data =
-          i < InputCount ? const_cast<void*>(inputs[i].data) : outputs[i - InputCount].data;
-      *run.straight_cells_[i] = static_cast<std::byte*>(data);
+    for (std::size_t i = 0; i < begins.size(); ++i) {
+      *run.straight_cells_[i] = reinterpret_cast<std::byte*>(begins[i]);
     }
     const VectorFloatMode mode;
     run.only_kernel_->run_on(run.frame_, run.kernel_addresses_);
@@ -131,7 +129,7 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
       }
       flag.store(true, std::memory_order_relaxed);
     }
-    ~Use() { flag_.store(false, std::memory_order_relaxed); }
+    [[gnu::always_inline]] ~Use() { flag_.store(false, std::memory_order_relaxed); }
     Use(const Use&) = delete;
     Use& operator=(const Use&) = delete;
 

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <cstring>
 #include <variant>
 #include <vector>
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/small_tensors.h"
 #include "runtime/src/ops/selection.h"
 #include "runtime/src/ops/slicing.h"
 #include "runtime/src/primitives/devices.h"
@@ -33,15 +35,31 @@ Tensor gather_selection(const Tensor& region, const Selection& selection) {
   return bind(Op::Gather, attributes, {region, vectors.indices()});
 }
 
+/// A copy costs less than a view, and leaves the buffer free to be reused. Borrowed memory may
+/// change, and so is viewed.
+Tensor element_of(const Tensor& x, std::int64_t offset) {
+  const TensorImpl& from = TensorImpl::of(x);
+  const DType dtype = from.type.dtype;
+  const std::size_t item = itemsize(dtype);
+  if (!from.type.device.is_cpu() || item > itemsize(complex128) ||
+      (from.size_class == 0 && from.storage.is_borrowed())) {
+    return make_view(x, {}, {.offset = offset});
+  }
+  TensorImpl* const element = take_small_tensor(thread_state, 1);
+  element->type.dtype = dtype;
+  element->type.shape.clear();
+  element->strides.clear();
+  element->small_count = 1;
+  std::memcpy(element->data, from.data + offset * static_cast<std::int64_t>(item), item);
+  return TensorImpl::adopt(element);
+}
+
 /// The short way for integers in range and forward slices of a plain tensor, outside transforms.
 /// For anything else the result is not `defined`.
 Tensor view_if_plain(const Tensor& x, std::span<const Index> index) {
   const TensorImpl& impl = TensorImpl::of(x);
   const Shape& extents = impl.type.shape;
-  if (impl.traced.trace != 0 || impl.record != nullptr || index.size() > extents.size() ||
-      active_interpreter() != nullptr) {
-    return {};
-  }
+  if (!is_plain(impl) || index.size() > extents.size()) return {};
   Shape shape;
   Layout layout;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
@@ -68,6 +86,7 @@ Tensor view_if_plain(const Tensor& x, std::span<const Index> index) {
     shape.push_back(length);
     layout.strides.push_back(impl.strides[axis]);
   }
+  if (shape.empty()) return element_of(x, layout.offset);
   return make_view(x, std::move(shape), std::move(layout));
 }
 
@@ -99,6 +118,12 @@ Shape with_extent(Shape shape, int axis, Dim extent) {
 }  // namespace
 
 Tensor Tensor::operator[](const Index& index) const {
+  const TensorImpl& impl = TensorImpl::of(*this);
+  const auto* const position = std::get_if<std::int64_t>(&index.item());
+  if (position != nullptr && impl.type.rank() == 1 && *position >= 0 &&
+      *position < impl.type.shape[0].bits() && is_plain(impl)) {
+    return element_of(*this, *position * impl.strides[0]);
+  }
   return read_selection("index", *this, {&index, 1});
 }
 Tensor Tensor::operator[](std::span<const Index> index) const {

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <bitset>
 #include <optional>
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/dim_polynomial.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/small_tensors.h"
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
@@ -47,9 +49,28 @@ AxisList listed_axes(std::string_view op, const Axes& axes, int rank) {
   return axes.is_all() ? axis_range(0, rank) : resolve_axis_list(op, axes.list(), rank);
 }
 
+/// The short way for a plain tensor and axes that are not negative, and not in order. For anything
+/// else the result is not `defined`.
+Tensor permuted_if_plain(const Tensor& x, const AxisList& axes) {
+  const TensorImpl& from = TensorImpl::of(x);
+  const std::size_t rank = from.type.shape.size();
+  if (!is_plain(from) || axes.size() != rank || std::ranges::is_sorted(axes)) return {};
+  Shape shape;
+  Layout layout;
+  std::bitset<max_rank> taken;
+  for (const std::size_t axis : axes) {
+    if (axis >= rank || taken[axis]) return {};
+    taken[axis] = true;
+    shape.push_back(from.type.shape[axis]);
+    layout.strides.push_back(from.strides[axis]);
+  }
+  return make_view(x, std::move(shape), std::move(layout));
+}
+
 }  // namespace
 
 Tensor permute_dims(const Tensor& x, const AxisList& axes) {
+  if (Tensor view = permuted_if_plain(x, axes); view.defined()) return view;
   AxisList resolved = resolve_axis_list("permute_dims", axes, x.ndim());
   if (resolved == axis_range(0, x.ndim())) return unchanged(x);
   return bind(Op::Permute, AxesAttributes{std::move(resolved)}, {x});
@@ -59,7 +80,9 @@ Tensor matrix_transpose(const Tensor& x) {
   if (x.ndim() < 2) {
     fail<ShapeError>("matrix_transpose: shape {} has fewer than two axes", x.shape());
   }
-  return moveaxis(x, -1, -2);
+  AxisList axes = axis_range(0, x.ndim());
+  std::swap(axes[x.ndim() - 2], axes.back());
+  return permute_dims(x, axes);
 }
 
 Tensor moveaxis(const Tensor& x, const Axes& source, const Axes& destination) {
