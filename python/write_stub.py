@@ -48,6 +48,16 @@ def named_tuple(kind: type[Any]) -> ast.stmt:
     return ast.parse(f"class {kind.__name__}(typing.NamedTuple): {'; '.join(body)}").body[0]
 
 
+def type_slot_properties(stub: ast.Module) -> None:
+    """A property that is a slot of its type has no signature. All of them give tensors."""
+    for kind in (node for node in stub.body if isinstance(node, ast.ClassDef)):
+        for place, node in enumerate(kind.body):
+            if isinstance(node, ast.AnnAssign) and "getset_descriptor" in ast.unparse(node):
+                name = ast.unparse(node.target)
+                source = f"@property\ndef {name}(self) -> tenfold.Tensor: ..."
+                kind.body[place] = ast.parse(source).body[0]
+
+
 def stub_of(module: ModuleType) -> str:
     # nanobind takes a name that ends in an underscore, such as requires_grad_, for a private one.
     generator = StubGen(module, include_private=True)
@@ -56,6 +66,7 @@ def stub_of(module: ModuleType) -> str:
     for place, node in enumerate(stub.body):
         if isinstance(node, ast.ClassDef) and hasattr(kind := vars(module)[node.name], "_fields"):
             stub.body[place] = named_tuple(kind)
+    type_slot_properties(stub)
     qualify_builtins(stub, set(vars(module)) & set(vars(builtins)))
     annotate_variadic_parameters(stub)
     return HEADER + ast.unparse(stub) + "\n"

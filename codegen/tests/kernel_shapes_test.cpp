@@ -179,6 +179,17 @@ TEST(KernelShapes, NothingIsReadOutsideAnUnalignedArgument) {
         },
         {borrow(first, {37, 3})});
   }
+  for (const std::int64_t width : {2, 3, 7, 10, 24, 64}) {
+    const std::int64_t rows = std::ssize(floats) / width;
+    for (const float* first : {floats.data(), floats.data() + floats.size() - rows * width}) {
+      expect_same_as_eager(
+          [](const Tensors& x) {
+            return Tensors{roll(x[0], 1, 1) - roll(x[0], -1, 1), matrix_transpose(x[0]) + 1,
+                           x[0] - max(x[0], 1, {.keepdims = true})};
+          },
+          {borrow(first, {rows, width})});
+    }
+  }
   munmap(pages, 3 * page);
 }
 

@@ -105,3 +105,30 @@ def trigonometric_f64(tn: Any, inputs: Inputs) -> Case:
         return tn.log1p(tn.sin(a) ** 2 + tn.cos(a) * tn.cos(b) * tn.tanh(b) ** 2 + 1)
 
     return distance, list(inputs.normal(2, 300_000))
+
+
+@assorted()
+def lorenz_step_f32(tn: Any, inputs: Inputs) -> Case:
+    def step(points: Any) -> Any:
+        x, y, z = (points[:, axis] for axis in range(3))
+        return points + 0.01 * tn.stack([10 * (y - x), x * (28 - z) - y, x * y - 2.6 * z], axis=1)
+
+    return step, [inputs.normal(500_000, 3, dtype=np.float32)]
+
+
+@assorted()
+def rotary_embedding_f32(tn: Any, inputs: Inputs) -> Case:
+    def rotate(x: Any, cosine: Any, sine: Any) -> Any:
+        return x * cosine + tn.concat([-x[..., 32:], x[..., :32]], axis=-1) * sine
+
+    tables = inputs.normal(2, 1000, 64, dtype=np.float32)
+    return rotate, [inputs.normal(32, 1000, 64, dtype=np.float32), *tables]
+
+
+@assorted(skip=("numpy",))
+def lattice_force_f64(tn: Any, inputs: Inputs) -> Case:
+    def action(phi: Any) -> Any:
+        hopping = sum(phi * tn.roll(phi, 1, axis=axis) for axis in range(4))
+        return tn.sum(0.5 * phi * phi + 0.1 * phi**4 - hopping)
+
+    return tn.grad(action), [inputs.normal(24, 24, 24, 24)]

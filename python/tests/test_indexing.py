@@ -101,3 +101,13 @@ def test_assignment_may_read_the_tensor_that_it_updates():
 def test_assignment_through_a_temporary_is_refused(statement):
     with pytest.raises(tn.ArgumentError, match="temporary"):
         exec(statement, {"x": tn.zeros((2, 2))})
+
+
+def test_an_element_keeps_its_value_and_one_of_borrowed_memory_follows_it():
+    memory = np.arange(6.0)
+    own, borrowed = tn.asarray(memory), tn.asarray(memory, copy=False)
+    kept, viewed, last = own[2], borrowed[2], own.reshape(2, 3).T[2, 1]
+    own[2] = 7.0
+    memory[2] = 9.0
+    assert (kept.item(), viewed.item(), last.item()) == (2.0, 9.0, 5.0)
+    assert kept.shape == last.shape == ()

@@ -72,10 +72,11 @@ LoweredKernel lower_schedule(const CpuKernel& scheduled, const Target& target, b
   using Halide::Internal::IfThenElse;
   TilePipeline tile = build_pipeline(scheduled);
   Halide::Expr bytes;
-  Stmt body = bind_inputs(lower_tile(tile, target), scheduled.kernel, tile);
+  Stmt body = bind_inputs(load_edges_whole(lower_tile(tile, target)), scheduled.kernel, tile);
   body = move_to_scratch(hold_outputs(body, scheduled, tile), bytes);
   if (expands_maths) body = expand_maths(body, tile.maths, target);
-  body = loop_over_tiles(bind_outputs(body, scheduled.kernel, tile), scheduled, tile.shape);
+  body = store_in_runs(bind_outputs(body, scheduled.kernel, tile));
+  body = loop_over_tiles(body, scheduled, tile.shape);
   if (symbols_of(scheduled.kernel).empty()) {
     return {body, {Halide::Internal::as_const_int(bytes).value(), scheduled.parallel_tiles}};
   }

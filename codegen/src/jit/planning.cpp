@@ -8,6 +8,7 @@
 #include "codegen/src/kernels/kernel_cache.h"
 #include "graph/src/passes/contractions/contractions.h"
 #include "graph/src/passes/devices.h"
+#include "graph/src/passes/fixed_windows.h"
 #include "graph/src/passes/passes.h"
 #include "graph/src/passes/tiny_graphs.h"
 #include "graph/src/sizes/size_reads.h"
@@ -30,8 +31,10 @@ Graph graph_to_schedule(const Graph& traced, Device device, bool generates_kerne
                     ? optimise(traced)
                     : optimise(erase_devices(traced, device));
   if (device.is_cpu()) graph = spell_out_tiny_graphs(graph);
-  if (device.is_cpu() && generates_kernels)
-    graph = cut_contractions_into_strips(spell_out_light_contractions(graph));
+  if (device.is_cpu() && generates_kernels) {
+    graph = spell_out_light_contractions(spell_out_fixed_windows(graph));
+    graph = cut_contractions_into_strips(graph);
+  }
   graph.hints.insert(traced.hints.begin(), traced.hints.end());
   // Generated kernels never run on empty arrays, so an empty first call says nothing of them.
   for (auto& [name, hint] : graph.hints) {

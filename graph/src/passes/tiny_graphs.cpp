@@ -116,6 +116,9 @@ bool is_tiny_dot(const Graph& graph, const Node& node) {
 /// The elements that a scatter writes if it is tiny, and else 0.
 std::int64_t tiny_updates(const Graph& graph, const Node& node) {
   if (!node.is(Op::Scatter) || !is_inexact(node.type.dtype)) return 0;
+  // An argument or a carry can be updated in place, in the time that a choice takes for so many.
+  constexpr std::int64_t longest_rewritten = 256;
+  if (node.operands[0] < graph.input_count && node.size() > longest_rewritten) return 0;
   const std::int64_t count = graph[node.operands[2]].size();
   return count * node.size() <= most_elements ? count : 0;
 }

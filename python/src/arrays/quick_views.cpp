@@ -17,10 +17,28 @@ namespace {
 
 binaryfunc bound_subscript = nullptr;
 
-/// Null unless views of it run no Python code, which could change the object.
-const Tensor* concrete_value(PyObject* self) {
-  const Tensor& x = TensorObject::of(self)->value();
-  return x.is_traced() ? nullptr : &x;
+Tensor reverse_axes(const Tensor& x) {
+  AxisList axes;
+  for (int axis = x.ndim() - 1; axis >= 0; --axis) axes.push_back(axis);
+  return permute_dims(x, axes);
+}
+
+/// Gives `view` of a concrete tensor, which runs no Python code that could change the object. If
+/// that is not `defined` or fails, it calls `method`.
+template <class View, class Method>
+PyObject* quickly(PyObject* self, const View& view, const Method& method) noexcept {
+  try {
+    if (const Tensor& x = TensorObject::of(self)->value(); !x.is_traced()) {
+      if (Tensor result = view(x); result.defined())
+        return to_python(std::move(result)).release().ptr();
+    }
+  } catch (nb::python_error& error) {
+    error.restore();
+    return nullptr;
+  } catch (const std::exception&) {
+    return method();
+  }
+  return method();
 }
 
 bool read_position(PyObject* source, std::int64_t& position) {
@@ -39,33 +57,38 @@ bool read_bound(PyObject* source, std::optional<Dim>& bound) {
 }
 
 PyObject* subscript(PyObject* self, PyObject* key) noexcept {
-  try {
-    const Tensor* const x = concrete_value(self);
-    if (std::int64_t position = 0; x != nullptr && read_position(key, position)) {
-      return to_python((*x)[position]).release().ptr();
-    }
-    if (x != nullptr && PySlice_Check(key)) {
-      const auto* const range = reinterpret_cast<const PySliceObject*>(key);
-      Slice slice;
-      if (range->step == Py_None && read_bound(range->start, slice.start) &&
-          read_bound(range->stop, slice.stop)) {
-        return to_python((*x)[slice]).release().ptr();
-      }
-    }
-  } catch (nb::python_error& error) {
-    error.restore();
-    return nullptr;
-  } catch (const std::exception&) {
-    return bound_subscript(self, key);
-  }
-  return bound_subscript(self, key);
+  const auto view = [key](const Tensor& x) {
+    if (std::int64_t position = 0; read_position(key, position)) return x[position];
+    if (!PySlice_Check(key)) return Tensor();
+    const auto* const range = reinterpret_cast<const PySliceObject*>(key);
+    Slice slice;
+    const bool is_plain = range->step == Py_None && read_bound(range->start, slice.start) &&
+                          read_bound(range->stop, slice.stop);
+    return is_plain ? x[slice] : Tensor();
+  };
+  return quickly(self, view, [&] { return bound_subscript(self, key); });
+}
+
+/// `bound` is `reverse_axes` as a function of Python's.
+PyObject* transpose(PyObject* self, void* bound) noexcept {
+  return quickly(
+      self, [](const Tensor& x) { return reverse_axes(x); },
+      [&] { return PyObject_CallOneArg(static_cast<PyObject*>(bound), self); });
 }
 
 }  // namespace
 
 void bind_quick_views(nb::class_<TensorObject>& tensor) {
-  PyMappingMethods& mapping = *reinterpret_cast<PyTypeObject*>(tensor.ptr())->tp_as_mapping;
-  bound_subscript = std::exchange(mapping.mp_subscript, subscript);
+  auto* const type = reinterpret_cast<PyTypeObject*>(tensor.ptr());
+  bound_subscript = std::exchange(type->tp_as_mapping->mp_subscript, subscript);
+
+  static PyGetSetDef reversed{"T", transpose, nullptr, "A view with the axes in reverse order.",
+                              nullptr};
+  const nb::object bound = nb::cpp_function(reverse_axes);
+  // The class keeps it alive.
+  tensor.attr("_reverse_axes") = bound;
+  reversed.closure = bound.ptr();
+  tensor.attr("T") = checked(PyDescr_NewGetSet(type, &reversed));
 }
 
 }  // namespace tenfold::python

@@ -43,12 +43,6 @@ Tensor moved_on_stream(const Tensor& x, Device device, nb::handle source) {
   return x.to(device);
 }
 
-Tensor reverse_axes(const Tensor& x) {
-  AxisList axes;
-  for (int axis = x.ndim() - 1; axis >= 0; --axis) axes.push_back(axis);
-  return permute_dims(x, axes);
-}
-
 Tensor reshape_to(const Tensor& x, const nb::args& extents) {
   const auto shape = from_python<Shape>(extents.size() == 1 ? extents[0] : nb::handle(extents));
   const Unlocked others_run(Work(x).is_large());
@@ -94,7 +88,6 @@ void bind_properties(nb::class_<TensorObject>& tensor) {
   const auto view = [&](const char* name, View function, const char* doc) {
     tensor.def_prop_ro(name, unlocked_if_large(function), doc);
   };
-  view("T", reverse_axes, "A view with the axes in reverse order.");
   view("mT", matrix_transpose, "A view with the last two axes swapped.");
   view("real", [](const Tensor& x) { return detail::as_weak_as(real(x), x); }, "The real part.");
   view(

@@ -35,6 +35,8 @@ struct ThreadState {
   /// Blocks of `record_bytes` for the tape, each of which starts with the address of the next.
   void* spare_records;
   std::uint32_t room_for_records;
+  /// These have no storage and no axes.
+  Shelf views;
 };
 
 extern constinit thread_local ThreadState thread_state;
@@ -44,6 +46,7 @@ inline bool is_plain(const TensorImpl& impl) {
   return impl.traced.trace == 0 && impl.record == nullptr && thread_state.innermost == nullptr;
 }
 
+TensorImpl* make_blank_tensor();
 TensorImpl* make_small_tensor(std::size_t size_class);
 
 /// A tensor on the CPU with the room of that class. The caller sets its dtype, shape, strides and
@@ -67,6 +70,21 @@ inline void give_back_small_tensor(TensorImpl* impl) noexcept {
   impl->weak = false;
   shelf.tensors[shelf.count++] = impl;
 }
+
+/// A view of `base` that starts where it does, and has no axes until the caller adds them.
+inline Tensor start_view(const TensorImpl& base) {
+  ThreadState& state = thread_state;
+  TensorImpl* const view =
+      state.views.count > 0 ? state.views.tensors[--state.views.count] : make_blank_tensor();
+  view->type.dtype = base.type.dtype;
+  view->type.device = base.type.device;
+  view->data = base.data;
+  view->storage = base.storage;
+  return TensorImpl::adopt(view);
+}
+
+/// Disposes of one that has no `size_class` and no handle.
+void give_back_tensor(TensorImpl* impl) noexcept;
 
 inline void* take_record_memory() {
   ThreadState& state = thread_state;

@@ -54,10 +54,7 @@ void Tensor::release() noexcept {
   // No other thread can copy the only handle, so a temporary needs no locked instruction.
   if (impl_->references.load(std::memory_order_acquire) == 1 ||
       impl_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-    if (impl_->size_class == 0) {
-      delete impl_;
-      return;
-    }
+    if (impl_->size_class == 0) return give_back_tensor(impl_);
     if (impl_->record != nullptr) {
       // This may free other tensors, and with them the last views of the storage.
       impl_->record = nullptr;

@@ -82,14 +82,11 @@ Tensor allocate_tensor(TensorType type) {
 
 Tensor make_view(const Tensor& base, Shape shape, Layout layout) {
   const TensorImpl& from = TensorImpl::of(base);
-  Tensor x = TensorImpl::adopt(new TensorImpl);
+  Tensor x = start_view(from);
   TensorImpl& impl = TensorImpl::of(x);
-  impl.type.dtype = from.type.dtype;
   impl.type.shape = std::move(shape);
-  impl.type.device = from.type.device;
   impl.strides = std::move(layout.strides);
-  impl.data = from.data + (layout.offset * static_cast<std::int64_t>(itemsize(from.type.dtype)));
-  impl.storage = from.storage;
+  impl.data += layout.offset * static_cast<std::int64_t>(itemsize(from.type.dtype));
   return x;
 }
 

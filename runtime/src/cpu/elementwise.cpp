@@ -43,11 +43,10 @@ std::int64_t buffer_length(const Map& map) {
   return buffer_bytes / std::ranges::max(map.item_bytes);
 }
 
-/// In the units of `grain_for`.
+/// In the units of `grain_for`. Cheap maps and reductions take threads from the same size on, or
+/// the second would have to fetch half of what the first has made from another core's cache.
 std::int64_t element_work(const Map& map) {
-  std::int64_t bytes = 0;
-  for (const std::int64_t item : map.item_bytes) bytes += item;
-  return bytes + map.cost * map.item_bytes[Map::result];
+  return (1 + map.cost) * std::ranges::max(map.item_bytes);
 }
 
 void repeat(const std::byte* item, std::int64_t item_bytes, std::int64_t count, Buffer& buffer) {

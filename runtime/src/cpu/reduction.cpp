@@ -13,6 +13,9 @@ namespace {
 
 using namespace reducing;
 
+/// In the units of `grain_for`, for each byte that is read: as much as for a cheap map.
+constexpr std::int64_t work_per_byte = 2;
+
 /// Cuts the slabs into `parts` equal ranges, each of which gives a whole result of its own.
 void reduce_parts(const Reduction& reduction, const Plan& plan, std::int64_t parts,
                   std::int64_t task_work, std::byte* results, const ReductionScratch& scratch) {
@@ -32,7 +35,7 @@ void reduce_parts(const Reduction& reduction, const Plan& plan, std::int64_t par
                   results + part * result_bytes + tile.offsets()[in_result]);
     }
   };
-  const std::int64_t grain = grain_for(task_work);
+  const std::int64_t grain = grain_for(work_per_byte * task_work);
   if (parts * tiles <= grain) return reduce_range(0, parts * tiles, 0);
   parallel_for(
       parts * tiles, grain,
@@ -104,7 +107,8 @@ bool is_one_fold(const Reduction& reduction) {
   const Loop row = innermost(reduction.reduced);
   return reduction.kept.size() <= 1 && reduction.reduced.size() == 1 &&
          row.strides[in_operand] == reduction.item &&
-         innermost(reduction.kept).extent * row.extent * reduction.item <= thread_work;
+         innermost(reduction.kept).extent * row.extent * reduction.item <=
+             thread_work / work_per_byte;
 }
 
 }  // namespace

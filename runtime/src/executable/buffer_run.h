@@ -13,7 +13,6 @@ namespace tenfold {
 /// Calls of an Executable on its caller's buffers, at one set of sizes and one at a time.
 class BufferRun {
  public:
-  BufferRun() = default;
   BufferRun(const BufferRun&) = delete;
   BufferRun& operator=(const BufferRun&) = delete;
   virtual ~BufferRun() = default;
@@ -23,7 +22,17 @@ class BufferRun {
   /// Comes once, before any call. The memory is aligned as Storage is.
   virtual void place(std::byte* memory, bool is_callers) = 0;
 
-  virtual void operator()(Inputs inputs, Outputs outputs) = 0;
+  void operator()(Inputs inputs, Outputs outputs) { call_(*this, inputs, outputs); }
+
+ protected:
+  /// Unlike a virtual function, it can be chosen for the program.
+  using Call = void (*)(BufferRun& run, Inputs inputs, Outputs outputs);
+
+  explicit BufferRun(Call call) : call_(call) {}
+  void call_by(Call call) { call_ = call; }
+
+ private:
+  Call call_;
 };
 
 // The sizes have been checked, and `executable` outlives the result.

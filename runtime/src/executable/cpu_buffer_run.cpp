@@ -29,7 +29,8 @@ std::int64_t whole_lines(std::int64_t bytes) {
 class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
  public:
   CpuBufferRun(const LoadedExecutable& executable, const SizeValues& sizes, int threads)
-      : program_(executable.program_for(sizes)),
+      : BufferRun(any_call),
+        program_(executable.program_for(sizes)),
         linked_(program_->linked()),
         main_(linked_.main()),
         checks_(types_at(executable.data().inputs, sizes),
@@ -63,15 +64,12 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
     if (only_kernel_ != nullptr && (!is_callers || bytes_ == 0)) choose_straight_call();
   }
 
-  void operator()(Inputs inputs, Outputs outputs) override { call_(*this, inputs, outputs); }
-
  private:
-  using Call = void (*)(CpuBufferRun&, Inputs, Outputs);
-
   static constexpr std::size_t most_straight_inputs = 4;
   static constexpr std::size_t most_straight_outputs = 3;
 
-  [[gnu::noinline]] static void any_call(CpuBufferRun& run, Inputs inputs, Outputs outputs) {
+  [[gnu::noinline]] static void any_call(BufferRun& base, Inputs inputs, Outputs outputs) {
+    auto& run = static_cast<CpuBufferRun&>(base);
     const Use use(run.is_in_use_);
     if (run.checks_(inputs, outputs)) {
       follow(run.kernel_routes_);
@@ -79,7 +77,7 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
     }
     if (run.kernel_ != nullptr && !is_profiling()) {
       const VectorFloatMode mode;
-      run.kernel_->run_on(run.frame_, run.kernel_addresses_);
+      run.bound_kernel_();
     } else {
       run.run_steps();
     }
@@ -87,7 +85,8 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
 
   /// For one kernel on a few buffers, where loops over those would cost more than the kernel.
   template <std::size_t InputCount, std::size_t OutputCount>
-  static void straight_call(CpuBufferRun& run, Inputs inputs, Outputs outputs) {
+  static void straight_call(BufferRun& base, Inputs inputs, Outputs outputs) {
+    auto& run = static_cast<CpuBufferRun&>(base);
     std::array<std::uintptr_t, InputCount + OutputCount> begins;
     if (inputs.size() != InputCount || outputs.size() != OutputCount || is_profiling() ||
         !run.checks_.are_plain<InputCount>(inputs.data(), outputs.data(), begins)) [[unlikely]] {
@@ -100,7 +99,7 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
       *run.straight_cells_[i] = reinterpret_cast<std::byte*>(begins[i]);
     }
     const VectorFloatMode mode;
-    run.only_kernel_->run_on(run.frame_, run.kernel_addresses_);
+    run.bound_kernel_();
   }
 
   void choose_straight_call() {
@@ -117,7 +116,7 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
       std::byte**& cell = straight_cells_[route.port - &checks_.input(0)];
       if (std::exchange(cell, route.cell) != &unread_) return;
     }
-    call_ = calls[(inputs - 1) * most_straight_outputs + outputs - 1];
+    call_by(calls[(inputs - 1) * most_straight_outputs + outputs - 1]);
   }
 
   /// Catches most uses by two threads, at none of the cost of an atomic exchange.
@@ -219,8 +218,8 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
     if (only_kernel_ == nullptr) return;
     std::unordered_map<std::byte**, const BufferChecks::Port*> ports;
     for (const Route& route : routes_) ports[route.cell] = route.port;
-    kernel_addresses_ = frame_.slots + linked_.linkage().table_size();
-    std::byte** cell = kernel_addresses_;
+    std::byte** cell = frame_.slots + linked_.linkage().table_size();
+    bound_kernel_ = only_kernel_->bound_to(frame_, cell);
     for (const Slot slot : only_kernel_->buffers()) {
       const auto found = ports.find(frame_.slots + slot);
       if (found != ports.end()) kernel_routes_.push_back({cell, found->second});
@@ -260,16 +259,15 @@ class alignas(Storage::alignment) CpuBufferRun final : public BufferRun {
   const Routine& main_;
   BufferChecks checks_;
   std::atomic<bool> is_in_use_ = false;
-  /// The frame's table, and then `kernel_addresses_`.
+  /// The frame's table, and then the addresses for `bound_kernel_`.
   Storage table_;
   Frame frame_;
 
   const KernelCall* only_kernel_ = nullptr;
   /// The same, unless the last call's buffers need a copy before it.
   const KernelCall* kernel_ = nullptr;
-  std::byte** kernel_addresses_ = nullptr;
+  KernelCall::Bound bound_kernel_;
   std::vector<Route> kernel_routes_;
-  Call call_ = any_call;
   /// For a straight call, where the kernel looks for each input and output, or else `unread_`.
   std::array<std::byte**, most_straight_inputs + most_straight_outputs> straight_cells_ = {};
   std::byte* unread_ = nullptr;

@@ -21,7 +21,10 @@ Tensor tensor_over(const void* data, const TensorType& type) {
 class GpuBufferRun final : public BufferRun {
  public:
   GpuBufferRun(const LoadedExecutable& executable, const SizeValues& sizes)
-      : program_(executable.program_for(sizes)),
+      : BufferRun([](BufferRun& run, Inputs inputs, Outputs outputs) {
+          static_cast<GpuBufferRun&>(run).call(inputs, outputs);
+        }),
+        program_(executable.program_for(sizes)),
         device_(executable.data().device),
         inputs_(types_at(executable.data().inputs, sizes)),
         outputs_(types_at(executable.data().outputs, sizes)),
@@ -30,7 +33,7 @@ class GpuBufferRun final : public BufferRun {
   std::size_t bytes() const override { return 0; }
   void place(std::byte* /*memory*/, bool /*is_callers*/) override {}
 
-  void operator()(Inputs inputs, Outputs outputs) override {
+  void call(Inputs inputs, Outputs outputs) {
     checks_(inputs, outputs);
     const LinkedProgram& linked = program_->linked();
     std::vector<Tensor> destinations(outputs.size());

@@ -23,12 +23,12 @@ void KernelCall::run(Frame& frame) const {
   std::byte** next = frame.kernel_buffers;
   std::byte* const* const slots = frame.slots;
   for (const Slot slot : buffers_) *next++ = slots[slot];
-  run_on(frame, frame.kernel_buffers);
+  bound_to(frame, frame.kernel_buffers)();
 }
 
 void KernelCall::rethrow_failure(const KernelContext& context) {
   ensure(context.failure != nullptr, "a kernel fails only by an exception in a parallel loop");
-  std::rethrow_exception(context.failure);
+  std::rethrow_exception(std::exchange(context.failure, nullptr));
 }
 
 }  // namespace tenfold

@@ -18,17 +18,30 @@ class KernelCall final : public Instruction {
 
   void run(Frame& frame) const override;
 
-  /// The same, given the address of each of `buffers()`.
-  void run_on(const Frame& frame, std::byte* const* addresses) const {
-    const KernelContext context{frame.scratch, scratch_stride_, frame.workers};
-    const std::int32_t error =
-        function_(&context, reinterpret_cast<void* const*>(addresses), sizes_.data());
-    if (error != 0 || context.failure) [[unlikely]] {
-      rethrow_failure(context);
+  /// A call with all its arguments, which can be made again and again.
+  struct Bound {
+    KernelFunction function = nullptr;
+    void* const* addresses = nullptr;
+    const std::int64_t* sizes = nullptr;
+    KernelContext context = {};
+
+    void operator()() const {
+      if (function(&context, addresses, sizes) != 0 || context.failure) [[unlikely]] {
+        rethrow_failure(context);
+      }
     }
+  };
+
+  /// `addresses` will hold that of each of `buffers()`.
+  Bound bound_to(const Frame& frame, std::byte* const* addresses) const {
+    return {function_,
+            reinterpret_cast<void* const*>(addresses),
+            sizes_.data(),
+            {frame.scratch, scratch_stride_, frame.workers}};
   }
 
  private:
+  /// It leaves the context fit for another call.
   [[noreturn]] static void rethrow_failure(const KernelContext& context);
 
   KernelFunction function_;

@@ -60,8 +60,8 @@ Tensor view_if_plain(const Tensor& x, std::span<const Index> index) {
   const TensorImpl& impl = TensorImpl::of(x);
   const Shape& extents = impl.type.shape;
   if (!is_plain(impl) || index.size() > extents.size()) return {};
-  Shape shape;
-  Layout layout;
+  Tensor result;
+  std::int64_t offset = 0;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const std::int64_t extent = extents[axis].bits();
     const auto resolved = [&](std::int64_t position) {
@@ -70,28 +70,30 @@ Tensor view_if_plain(const Tensor& x, std::span<const Index> index) {
     const Index::Item* const item = axis < index.size() ? &index[axis].item() : nullptr;
     if (const auto* const position = std::get_if<std::int64_t>(item)) {
       if (resolved(*position) < 0 || *position >= extent) return {};
-      layout.offset += resolved(*position) * impl.strides[axis];
+      offset += resolved(*position) * impl.strides[axis];
       continue;
     }
     static constexpr Slice whole;
     const Slice* const range = item == nullptr ? &whole : std::get_if<Slice>(item);
     if (range == nullptr || range->step != 1) return {};
-    const Dim first = range->start.value_or(0);
-    const Dim last = range->stop.value_or(extents[axis]);
+    const Dim first = range->start ? *range->start : Dim(0);
+    const Dim last = range->stop ? *range->stop : extents[axis];
     if (!first.is_static() || !last.is_static()) return {};
-    const std::int64_t start = std::clamp<std::int64_t>(resolved(first.value()), 0, extent);
-    const std::int64_t length = std::clamp<std::int64_t>(resolved(last.value()), 0, extent) - start;
+    const std::int64_t start = std::clamp<std::int64_t>(resolved(first.bits()), 0, extent);
+    const std::int64_t length = std::clamp<std::int64_t>(resolved(last.bits()), 0, extent) - start;
     if (length <= 0) return {};
-    layout.offset += start * impl.strides[axis];
-    shape.push_back(length);
-    layout.strides.push_back(impl.strides[axis]);
+    offset += start * impl.strides[axis];
+    if (!result.defined()) result = start_view(impl);
+    TensorImpl::of(result).type.shape.push_back(length);
+    TensorImpl::of(result).strides.push_back(impl.strides[axis]);
   }
-  if (shape.empty()) return element_of(x, layout.offset);
-  return make_view(x, std::move(shape), std::move(layout));
+  if (!result.defined()) return element_of(x, offset);
+  TensorImpl::of(result).data += offset * static_cast<std::int64_t>(itemsize(impl.type.dtype));
+  return result;
 }
 
-Tensor read_selection(std::string_view op, const Tensor& x, std::span<const Index> index) {
-  if (Tensor view = view_if_plain(x, index); view.defined()) return view;
+[[gnu::noinline]] Tensor read_any_selection(std::string_view op, const Tensor& x,
+                                            std::span<const Index> index) {
   const Device device = indexing_device(op, x, index);
   const Selection selection = select(op, x.shape(), index);
   const Tensor region = on_device(slice_region(x, selection.region), device);
@@ -101,6 +103,11 @@ Tensor read_selection(std::string_view op, const Tensor& x, std::span<const Inde
   return reshape(
       selection.positions.empty() ? as_result(region) : gather_selection(region, selection),
       selection.shape);
+}
+
+Tensor read_selection(std::string_view op, const Tensor& x, std::span<const Index> index) {
+  Tensor view = view_if_plain(x, index);
+  return view.defined() ? std::move(view) : read_any_selection(op, x, index);
 }
 
 void check_integers(std::string_view op, const Tensor& indices) {

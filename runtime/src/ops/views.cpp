@@ -55,16 +55,16 @@ Tensor permuted_if_plain(const Tensor& x, const AxisList& axes) {
   const TensorImpl& from = TensorImpl::of(x);
   const std::size_t rank = from.type.shape.size();
   if (!is_plain(from) || axes.size() != rank || std::ranges::is_sorted(axes)) return {};
-  Shape shape;
-  Layout layout;
+  Tensor permuted = start_view(from);
+  TensorImpl& view = TensorImpl::of(permuted);
   std::bitset<max_rank> taken;
   for (const std::size_t axis : axes) {
     if (axis >= rank || taken[axis]) return {};
     taken[axis] = true;
-    shape.push_back(from.type.shape[axis]);
-    layout.strides.push_back(from.strides[axis]);
+    view.type.shape.push_back(from.type.shape[axis]);
+    view.strides.push_back(from.strides[axis]);
   }
-  return make_view(x, std::move(shape), std::move(layout));
+  return permuted;
 }
 
 }  // namespace

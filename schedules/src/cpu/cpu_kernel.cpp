@@ -58,6 +58,9 @@ std::string describe_schedule(const CpuKernel& scheduled) {
     if (schedule.vector_loop >= 0) {
       text += fmt::format(", {} lanes along i{}", schedule.lanes, schedule.vector_loop);
     }
+    if (schedule.unrolled_loop >= 0) {
+      text += fmt::format(", i{} unrolled by {}", schedule.unrolled_loop, schedule.unrolled);
+    }
     if (schedule.block > 1) text += fmt::format(", in blocks of {}", schedule.block);
     if (schedule.inside >= 0) text += fmt::format(", inside stage {}", schedule.inside);
     if (schedule.is_one_run) text += ", in one run";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,11 +23,16 @@ struct StageSchedule {
   /// in the same order.
   LoopList loops = {};
   LoopList reduced = {};
-  /// The first of `loops` or of `reduced`, or -1 for scalar code. A last vector that would overrun
-  /// is moved back, so it computes some elements a second time.
+  /// The first of `loops` or of `reduced`, or the second after an unrolled one, or -1 for scalar
+  /// code. A last vector that would overrun is moved back, so it computes some elements twice.
   int vector_loop = -1;
   /// The elements in one operation: a power of two, and perhaps several machine vectors.
   int lanes = 1;
+  /// In a stage that reduces nothing, a static loop of which `unrolled` steps at a time are written
+  /// out, or -1. Its vectors then change places in registers, so that memory is read and written
+  /// in runs. The last block is moved back. If it is the vector loop, all of that is written out.
+  int unrolled_loop = -1;
+  int unrolled = 1;
   /// For a reduction that is vectorised over its results: how many are accumulated at once.
   /// Along a sized loop, it is the most.
   std::int64_t block = 1;
@@ -66,6 +72,8 @@ struct CpuKernel {
   CpuTarget target;
   std::vector<Stage> stages = {};
   std::vector<StageSchedule> schedules = {};
+  /// Loads that have stages of their own, each with the loop along which its copy is contiguous.
+  std::map<ValueId, int> turned = {};
   /// The kernel's extents, or their estimates.
   std::vector<std::int64_t> extents = {};
   /// The extent of a tile along each loop. Along a sized one, it is an estimate too.

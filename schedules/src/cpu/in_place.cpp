@@ -25,6 +25,8 @@ bool stores_after_last_load(const CpuKernel& scheduled, int input) {
     return scheduled.extents[loop] % scheduled.tile[loop] == 0;
   };
   return scheduled.sized == 0 && std::ranges::all_of(scheduled.tiled_loops, is_even) &&
+         (schedule.unrolled_loop < 0 || schedule.unrolled_loop == schedule.vector_loop ||
+          scheduled.tile[schedule.unrolled_loop] % schedule.unrolled == 0) &&
          (schedule.vector_loop < 0 || scheduled.tile[schedule.vector_loop] % schedule.lanes == 0);
 }
 

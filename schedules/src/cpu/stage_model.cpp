@@ -9,6 +9,12 @@
 namespace tenfold {
 namespace {
 
+/// Limits on unrolling, for the sake of compile time: the steps of a loop that is written out
+/// whole, those of a block, and the arithmetic of all steps together.
+constexpr int longest_whole = 8;
+constexpr int longest_block = 16;
+constexpr int most_unrolled_arithmetic = 600;
+
 /// The iterations that `extent` costs when it is covered in whole steps.
 std::int64_t padded(std::int64_t extent, std::int64_t step) {
   return (extent + step - 1) / step * step;
@@ -34,7 +40,11 @@ StageModel::StageModel(const CpuKernel& scheduled, std::size_t stage)
     const KernelValue& value = kernel.values[id];
     note_type(value);
     arithmetic_ += cost_of(kernel, value);
-    if (value.kind == KernelValue::Kind::Choose) edged_ |= value.index.loops();
+    if (value.kind == KernelValue::Kind::Choose) {
+      edged_ |= value.index.loops();
+      if (std::min(-estimate(value.index.low()), estimate(value.index.high()) + 1) > 4)
+        halved_ |= value.index.loops();
+    }
     if (value.kind == KernelValue::Kind::Load) {
       add_traffic(value.index, value.operands.empty() ? 0 : kernel.values[value.operands[0]].loops,
                   false);
@@ -50,6 +60,10 @@ StageModel::StageModel(const CpuKernel& scheduled, std::size_t stage)
     if (stage_.kind == Stage::Kind::Reduction) arithmetic_ += cost_of(kernel, kernel.values[id]);
   }
   for (const int output : stage_.outputs) add_traffic(kernel.outputs[output].index, 0, true);
+  if (const auto turned = scheduled.turned.find(stage_.results[0]);
+      stage_.kind == Stage::Kind::Temporary && turned != scheduled.turned.end()) {
+    add_turned_store(turned->second);
+  }
   machine_lanes_ = scheduled.target.vector_bytes() / widest_part;
 }
 
@@ -72,6 +86,14 @@ void StageModel::add_traffic_from_stage(ValueId value) {
     traffic.strides[loop] = stride;
     stride = std::min(stride * scheduled_.tile[loop], narrow_index_limit);
   }
+  traffic_.push_back(std::move(traffic));
+}
+
+void StageModel::add_turned_store(int loop) {
+  stored_along_ = loop;
+  Traffic traffic{.loops = stage_.loops, .is_store = true, .in_memory = false};
+  traffic.strides.assign(scheduled_.tile.size(), narrow_index_limit);
+  traffic.strides[loop] = 1;
   traffic_.push_back(std::move(traffic));
 }
 
@@ -144,33 +166,106 @@ LoopList StageModel::by_stride(LoopSet loops) const {
   return list;
 }
 
-/// The time for each element if `loop` is the one that is vectorised.
-double StageModel::time_along(int loop) const {
-  const std::int64_t extent = scheduled_.tile[loop];
-  const int lanes =
-      floor_power_of_two(extent, std::min(machine_lanes_, scheduled_.lane_limits[loop]));
+int StageModel::machine_lanes_along(int loop) const {
+  return floor_power_of_two(scheduled_.tile[loop],
+                            std::min(machine_lanes_, scheduled_.lane_limits[loop]));
+}
+
+/// For one vector.
+double StageModel::time_of(const Traffic& traffic, const Way& way) const {
+  const int lanes = machine_lanes_along(way.loop);
+  const std::optional<std::int64_t> stride = traffic.strides[way.loop];
+  if (!has(traffic.loops, way.loop)) return 0.5;
+  if (stride == 1 || lanes == 1) return 1;
+  if (stride && way.unrolled_loop >= 0 && traffic.strides[way.unrolled_loop] == 1) {
+    const bool is_dense = stride == way.unrolled;
+    const bool halves = std::has_single_bit(static_cast<unsigned>(way.unrolled));
+    const double shuffles = traffic.is_store && halves ? std::log2(way.unrolled) : way.unrolled - 1;
+    if (is_dense) return 1 + shuffles;
+    if (traffic.is_store && halves) return shuffles + static_cast<double>(lanes) / way.unrolled;
+  }
+  if (stride && std::abs(*stride) <= 4 && !traffic.is_store)
+    return 1.5 * static_cast<double>(std::abs(*stride));
+  return (traffic.is_store || !stride ? 3 : 2) * lanes;
+}
+
+/// For each element.
+double StageModel::time_of(const Way& way) const {
+  const int loop = way.loop;
+  const int lanes = machine_lanes_along(loop);
   const bool across_results = stage_.reduced != 0 && !has(stage_.reduced, loop);
   double per_vector = 1 + arithmetic_;
   for (const Traffic& traffic : traffic_) {
     if (across_results && (traffic.loops & stage_.reduced) == 0) continue;
-    const std::optional<std::int64_t> stride = traffic.strides[loop];
-    if (!has(traffic.loops, loop)) {
-      per_vector += 0.5;
-    } else if (stride == 1 || lanes == 1) {
-      per_vector += 1;
-    } else if (stride && std::abs(*stride) <= 4 && !traffic.is_store) {
-      per_vector += 1.5 * static_cast<double>(std::abs(*stride));
-    } else {
-      per_vector += (traffic.is_store || !stride ? 3 : 2) * lanes;
-    }
+    const bool is_shared = way.unrolled_loop >= 0 && !has(traffic.loops, way.unrolled_loop);
+    per_vector += time_of(traffic, way) / (is_shared ? way.unrolled : 1);
   }
-  double time =
-      per_vector / lanes * static_cast<double>(padded(extent, lanes)) / static_cast<double>(extent);
+  const auto repeated = [&](int along, int step) {
+    const std::int64_t extent = scheduled_.tile[along];
+    return static_cast<double>(padded(extent, step)) / static_cast<double>(extent);
+  };
+  double time = per_vector / lanes * repeated(loop, lanes);
+  if (way.unrolled_loop >= 0) time *= repeated(way.unrolled_loop, way.unrolled);
   if (has(stage_.reduced, loop)) {
     const auto combine_lanes = static_cast<double>(2 * lanes * stage_.results.size());
     time += combine_lanes / iterations(scheduled_.tile, stage_.reduced);
   }
   return time;
+}
+
+/// Unrolling `other` may pay where an array is contiguous along it, and strided along `loop`.
+std::optional<StageModel::Way> StageModel::unrolling(int loop, int other) const {
+  const std::int64_t extent = scheduled_.tile[other];
+  const int lanes = machine_lanes_along(loop);
+  const auto gains = [&](const Traffic& traffic) {
+    return traffic.strides[other] == 1 && has(traffic.loops, loop) && is_large(traffic);
+  };
+  if (other == loop || stage_.reduced != 0 || has(scheduled_.sized, other) || extent == 1 ||
+      lanes == 1 || std::ranges::none_of(traffic_, gains)) {
+    return std::nullopt;
+  }
+  const bool is_whole = extent == scheduled_.extents[other] && extent <= longest_whole;
+  const int steps = is_whole ? static_cast<int>(extent)
+                             : floor_power_of_two(extent, std::min(lanes, longest_block));
+  if (steps * arithmetic_ > most_unrolled_arithmetic) return std::nullopt;
+  return Way{loop, other, steps};
+}
+
+StageModel::Way StageModel::best_way() const {
+  const LoopList loops = by_stride(stage_.scope());
+  if (loops.empty()) return {};
+  Way best{std::ranges::min(loops, {}, [&](int loop) { return time_of({loop}); })};
+  // More code takes longer to compile, so it has to be clearly faster.
+  double least = 0.8 * time_of(best);
+  for (const int loop : loops) {
+    for (const int other : loops) {
+      const std::optional<Way> way = unrolling(loop, other);
+      if (way && time_of(*way) < least) least = time_of(best = *way);
+    }
+  }
+  return best;
+}
+
+double StageModel::scheduled_time() const {
+  const Way way = best_way();
+  return way.loop < 0 ? 0 : time_of(way) * iterations(scheduled_.extents, stage_.scope());
+}
+
+/// Where a short vector loop is written out, each of its vectors knows which edges it crosses.
+void StageModel::unroll_edges(StageSchedule& schedule) const {
+  const int loop = schedule.vector_loop;
+  const int lanes = machine_lanes_along(loop);
+  const std::int64_t vectors = padded(scheduled_.tile[loop], lanes) / lanes;
+  if (stage_.reduced != 0 || !has(edged_, loop) || has(scheduled_.sized, loop) ||
+      scheduled_.tile[loop] != scheduled_.extents[loop] ||
+      vectors > (has(halved_, loop) ? longest_block : 3) ||
+      vectors * arithmetic_ > most_unrolled_arithmetic) {
+    return;
+  }
+  schedule.lanes = lanes;
+  schedule.unrolled_loop = loop;
+  schedule.unrolled = static_cast<int>(vectors);
+  schedule.peel = false;
 }
 
 bool StageModel::streams_along(int loop) const {
@@ -223,23 +318,53 @@ std::int64_t StageModel::block_along(int loop, int lanes) const {
 
 StageSchedule StageModel::choose() const {
   StageSchedule schedule{.loops = by_stride(stage_.loops), .reduced = by_stride(stage_.reduced)};
-  LoopList candidates = by_stride(stage_.scope());
-  if (candidates.empty()) return schedule;
-  const int loop = std::ranges::min(candidates, {}, [&](int l) { return time_along(l); });
-  if (scheduled_.tile[loop] == 1 || scheduled_.lane_limits[loop] == 1) return schedule;
+  const auto [loop, unrolled_loop, unrolled] = best_way();
+  if (loop < 0 || scheduled_.tile[loop] == 1 || scheduled_.lane_limits[loop] == 1) return schedule;
 
+  const auto put_first = [&](int first) {
+    LoopList& list = has(stage_.reduced, first) ? schedule.reduced : schedule.loops;
+    list.erase(std::ranges::find(list, first));
+    list.insert(list.begin(), first);
+  };
   schedule.vector_loop = loop;
+  put_first(loop);
+  if (unrolled_loop >= 0) {
+    const bool leads =
+        unrolled_loop == stored_along_ ||
+        (stage_.kind == Stage::Kind::Output && traffic_.back().strides[unrolled_loop] == 1);
+    if (leads) put_first(unrolled_loop);
+    schedule.lanes = machine_lanes_along(loop);
+    schedule.unrolled_loop = unrolled_loop;
+    schedule.unrolled = unrolled;
+    schedule.peel = has(edged_, loop);
+    return schedule;
+  }
   schedule.lanes = lanes_along(loop);
-  LoopList& list = has(stage_.reduced, loop) ? schedule.reduced : schedule.loops;
-  list.erase(std::ranges::find(list, loop));
-  list.insert(list.begin(), loop);
   if (stage_.reduced != 0 && !has(stage_.reduced, loop)) {
     schedule.block = block_along(loop, schedule.lanes);
   }
   // Peeling copies the body, which a masked last vector is worth only if the body is short.
   schedule.peel = has(edged_, loop) || (has(stage_.reduced, loop) && arithmetic_ <= 16) ||
                   (stage_.reduced == 0 && has(scheduled_.sized, loop) && is_bound_by_memory(loop));
+  unroll_edges(schedule);
   return schedule;
+}
+
+std::vector<StageModel> schedule_stages(CpuKernel& scheduled) {
+  std::vector<StageModel> models;
+  scheduled.schedules.clear();
+  for (std::size_t stage = 0; stage < scheduled.stages.size(); ++stage) {
+    scheduled.schedules.push_back(models.emplace_back(scheduled, stage).choose());
+  }
+  return models;
+}
+
+LoopSet shared_loops(const CpuKernel& scheduled) {
+  LoopSet loops = ~LoopSet{0};
+  for (const Stage& stage : scheduled.stages) {
+    if (stage.kind != Stage::Kind::Temporary || stage.loops != 0) loops &= stage.loops;
+  }
+  return loops;
 }
 
 }  // namespace tenfold

@@ -20,6 +20,9 @@ class StageModel {
   /// The rough time for the whole kernel, in operations on machine vectors.
   double time() const;
 
+  /// The same with the best schedule, which counts the cost of strides and of short loops.
+  double scheduled_time() const;
+
   /// The loops along which large arrays in memory are contiguous, for loads and stores alike.
   LoopSet contiguous_loops() const;
 
@@ -46,12 +49,25 @@ class StageModel {
     ValueId load = -1;
   };
 
+  /// The loop to vectorise, and another to unroll.
+  struct Way {
+    int loop = -1;
+    int unrolled_loop = -1;
+    int unrolled = 1;
+  };
+
   void add_traffic(const LoopIndex& index, LoopSet irregular, bool is_store);
   void add_traffic_from_stage(ValueId value);
+  void add_turned_store(int loop);
   bool is_large(const Traffic& traffic) const;
   /// The loop with this stride, forwards or backwards, or -1.
   static int loop_with_stride(const Traffic& traffic, std::int64_t stride);
-  double time_along(int loop) const;
+  std::optional<Way> unrolling(int loop, int other) const;
+  Way best_way() const;
+  int machine_lanes_along(int loop) const;
+  double time_of(const Traffic& traffic, const Way& way) const;
+  double time_of(const Way& way) const;
+  void unroll_edges(StageSchedule& schedule) const;
   bool streams_along(int loop) const;
   bool is_bound_by_memory(int loop) const;
   int lanes_along(int loop) const;
@@ -62,9 +78,20 @@ class StageModel {
   std::vector<Traffic> traffic_;
   /// The loops along which a pad or a concat has edges.
   LoopSet edged_ = 0;
+  /// Those of them with an edge far from both ends.
+  LoopSet halved_ = 0;
+  /// The loop along which the stage must store its results, or -1.
+  int stored_along_ = -1;
   int arithmetic_ = 0;
   int widest_element_ = 1;
   int machine_lanes_ = 1;
 };
+
+/// Gives each stage its best schedule for the present tile.
+std::vector<StageModel> schedule_stages(CpuKernel& scheduled);
+
+/// The loops that can be tiled without any stage being repeated. A scalar temporary is repeated for
+/// each tile, as that is cheaper than to give up tiles.
+LoopSet shared_loops(const CpuKernel& scheduled);
 
 }  // namespace tenfold

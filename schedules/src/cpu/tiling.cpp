@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "schedules/src/cpu/stage_model.h"
+#include "schedules/src/cpu/transposes.h"
 
 namespace tenfold {
 namespace {
@@ -23,25 +24,6 @@ constexpr std::int64_t transposed_bytes = 512;
 std::int64_t least_threaded(double count, double time) {
   const double least = std::clamp(worth_threading * count / time, 1.0, 1e9);
   return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(least)));
-}
-
-std::vector<StageModel> schedule_stages(CpuKernel& scheduled) {
-  std::vector<StageModel> models;
-  scheduled.schedules.clear();
-  for (std::size_t stage = 0; stage < scheduled.stages.size(); ++stage) {
-    scheduled.schedules.push_back(models.emplace_back(scheduled, stage).choose());
-  }
-  return models;
-}
-
-/// The loops that can be tiled without any stage being repeated. A scalar temporary is repeated for
-/// each tile, as that is cheaper than to give up tiles.
-LoopSet shared_loops(const CpuKernel& scheduled) {
-  LoopSet loops = ~LoopSet{0};
-  for (const Stage& stage : scheduled.stages) {
-    if (stage.kind != Stage::Kind::Temporary || stage.loops != 0) loops &= stage.loops;
-  }
-  return loops;
 }
 
 /// A tile near `wanted` that covers `extent` in nearly equal parts, each of whole vectors if it
@@ -104,6 +86,10 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
       lanes[loop] = std::max<std::int64_t>(lanes[loop], schedule.lanes);
       least[loop] = std::max(
           {least[loop], lanes[loop], std::min<std::int64_t>(schedule.block, 512 / element)});
+      if (const int other = schedule.unrolled_loop; other >= 0 && other != loop) {
+        lanes[other] = std::max<std::int64_t>(lanes[other], schedule.unrolled);
+        least[other] = std::max(least[other], lanes[other]);
+      }
     }
   }
   const double inner = iterations(extents, inner_loops);
@@ -156,25 +142,6 @@ void choose_tile(CpuKernel& scheduled, const std::vector<StageModel>& models, do
   if (scheduled.sized == 0 || scheduled.tiled_loops.empty()) return;
   scheduled.tile_rule = std::move(rule);
   for (const int loop : scheduled.tiled_loops) scheduled.sized |= only(loop);
-}
-
-/// Gives transposed loads stages of their own, which copy a tile in the order of its memory. Read
-/// in place, the lines of a tile would often fall into the same few cache sets and evict each
-/// other.
-void stage_transposes(CpuKernel& scheduled) {
-  const LoopSet shared = shared_loops(scheduled);
-  const std::vector<StageModel> models = schedule_stages(scheduled);
-  std::vector<ValueId> loads;
-  for (std::size_t i = 0; i < models.size(); ++i) {
-    const LoopSet scope = scheduled.stages[i].scope();
-    const double bytes = iterations(scheduled.extents, scope) * models[i].widest_element();
-    if (scope != shared || bytes <= static_cast<double>(scheduled.target.first_cache_bytes))
-      continue;
-    const std::vector<ValueId> found =
-        models[i].transposed_loads(scheduled.schedules[i].vector_loop);
-    loads.insert(loads.end(), found.begin(), found.end());
-  }
-  if (!loads.empty()) scheduled.stages = find_stages(scheduled.kernel, loads);
 }
 
 /// The only stage that takes values from a reduction, if it is one too and takes each of them once.

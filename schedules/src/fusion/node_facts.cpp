@@ -4,6 +4,7 @@
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/connected_components.hpp>
 #include <map>
+#include <utility>
 
 #include "runtime/src/core/axes.h"
 #include "schedules/src/fusion/pieces.h"
@@ -13,19 +14,25 @@
 namespace tenfold {
 namespace {
 
-/// A fused concat reads all its operands for every element, and along the vectorised axis only its
-/// largest piece gets whole-vector loads. Other concats are faster as copies.
+/// A fused concat reads all its operands for every element. Along the vectorised axis only its
+/// largest piece gets whole-vector loads, unless that axis is short enough to be unrolled. Other
+/// concats are faster as copies.
 bool is_worth_fusing(const Graph& graph, const Node& concat, bool for_chain) {
   if (for_chain && concat.likely_size() <= 64 && concat.operands.size() <= 32) return true;
   if (concat.likely_size() <= 256) return concat.operands.size() <= 8;
-  if (concat.operands.size() > 4) return false;
   const Shape& shape = concat.type.shape;
   const int axis = concat.get<AxesAttributes>().axes[0];
   const bool innermost =
       std::all_of(shape.begin() + axis + 1, shape.end(), [](Dim n) { return n == 1; });
-  return !innermost || std::ranges::any_of(concat.operands, [&](NodeId operand) {
-    return graph[operand].likely_size() / 3 >= concat.likely_size() / 4;
-  });
+  const auto is_at_most = [&](std::size_t count) {
+    return shape[axis].is_static() && std::cmp_less_equal(shape[axis].value(), count);
+  };
+  if (innermost && is_at_most(8)) return true;
+  if (concat.operands.size() > 4) return false;
+  return !innermost || is_at_most(512 / itemsize(concat.type.dtype)) ||
+         std::ranges::any_of(concat.operands, [&](NodeId operand) {
+           return graph[operand].likely_size() / 3 >= concat.likely_size() / 4;
+         });
 }
 
 bool is_fusible(const Graph& graph, const Node& node, bool for_chain) {

@@ -73,6 +73,29 @@ void make_parallel(Func& func, std::vector<Axis>& loops, const LoopNest& nest,
   fuse_into_tasks(func, loops, first);
 }
 
+/// Vectorises and unrolls the nest, and leaves in `loops` those that remain.
+void unroll(Func& func, std::vector<Axis>& loops, const LoopNest& nest) {
+  const auto split = [&](Axis& loop, const Var& inner, int step) {
+    func.split(loop.var, loop.var, inner, step, move_back);
+    loop.extent = Halide::Internal::simplify((loop.extent + step - 1) / step);
+  };
+  const Var in_vector("in_vector");
+  Var written_out("written_out");
+  split(loops[nest.vector_axis], in_vector, nest.lanes);
+  Axis across = loops[nest.unrolled_axis];
+  loops.erase(loops.begin() + nest.unrolled_axis);
+  if (is_const(across.extent, nest.unrolled)) {
+    written_out = across.var;
+  } else {
+    split(across, written_out, nest.unrolled);
+    // The few blocks of a short axis share their cache lines.
+    loops.insert(loops.begin() + (constant_of(across.extent) <= 4 ? 0 : 1), across);
+  }
+  std::vector<Halide::VarOrRVar> order{in_vector, written_out};
+  for (const Axis& loop : loops) order.emplace_back(loop.var);
+  func.reorder(order).vectorize(in_vector).unroll(written_out);
+}
+
 }  // namespace
 
 std::vector<Expr> LoopNest::point() const {
@@ -123,7 +146,10 @@ Halide::LoopLevel schedule_nest(Func func, const LoopNest& nest, RunTimeSizes& s
   }
   if (nest.axes.empty()) return {func, Var::outermost()};
   std::vector<Axis> loops = nest.axes;
-  if (nest.largest_block > 1) {
+  if (nest.unrolled_axis >= 0) {
+    unroll(func, loops, nest);
+    if (loops.empty()) return {func, Var::outermost()};
+  } else if (nest.largest_block > 1) {
     const Var in_block("in_block");
     func.split(loops[0].var, loops[0].var, in_block, nest.block, move_back);
     func.vectorize(in_block, nest.lanes, Halide::TailStrategy::RoundUp);
@@ -132,10 +158,13 @@ Halide::LoopLevel schedule_nest(Func func, const LoopNest& nest, RunTimeSizes& s
   if (nest.least_threaded > 0) {
     make_parallel(func, loops, nest, sizes);
   } else if (nest.parallel) {
-    make_parallel(func, loops, static_cast<double>(constant_of(nest.work)) * nest.largest_block);
+    make_parallel(func, loops,
+                  static_cast<double>(constant_of(nest.work)) * nest.largest_block * nest.unrolled);
   }
   func.never_partition_all();
-  if (nest.peel) func.partition(loops[0].var, Halide::Partition::Auto);
+  const bool blocks_lead = nest.unrolled_axis >= 0 && loops.size() > 1 &&
+                           loops[0].var.same_as(nest.axes[nest.unrolled_axis].var);
+  if (nest.peel) func.partition(loops[blocks_lead ? 1 : 0].var, Halide::Partition::Auto);
   return {func, loops[0].var};
 }
 

@@ -24,6 +24,11 @@ struct LoopNest {
   int lanes = 1;
   /// A bound on `block`.
   int largest_block = 1;
+  /// The axis of which `unrolled` steps at a time are written out, or -1. Vectors then run along
+  /// `vector_axis`, which may be the same one, and is the first or the second.
+  int unrolled_axis = -1;
+  int unrolled = 1;
+  int vector_axis = 0;
   /// Gives the edges of the first axis loops of their own, so that its middle needs no clamps.
   bool peel = false;
   bool parallel = false;

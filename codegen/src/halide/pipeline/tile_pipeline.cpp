@@ -238,11 +238,14 @@ class PipelineBuilder {
 
   LoopNest nest_of(std::size_t number) {
     const StageSchedule& schedule = scheduled_.schedules[number];
-    LoopNest nest{.parallel = schedule.parallel,
+    LoopNest nest{.unrolled = schedule.unrolled,
+                  .parallel = schedule.parallel,
                   .least_threaded = static_cast<int>(schedule.least_threaded),
                   .sliding = schedule.inside >= 0};
     const std::vector<std::int64_t> region = scheduled_.region(number);
     for (const int loop : func_loops(number)) {
+      if (loop == schedule.unrolled_loop) nest.unrolled_axis = static_cast<int>(nest.axes.size());
+      if (loop == schedule.vector_loop) nest.vector_axis = static_cast<int>(nest.axes.size());
       nest.axes.push_back(
           {var_of(loop), nest.sliding ? static_cast<int>(region[loop]) : result_.shape.tile[loop]});
     }

@@ -29,6 +29,14 @@ Stmt bind_inputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pip
 /// dense.
 Stmt bind_outputs(const Stmt& tile, const Kernel& kernel, const TilePipeline& pipeline);
 
+/// Where the lanes of a load lie at known distances, as at a clamped edge, loads the run that they
+/// cover and shuffles it. It must come before `bind_inputs`.
+Stmt load_edges_whole(const Stmt& tile);
+
+/// Where neighbouring strided stores fill runs of memory together, transposes their values in
+/// registers and stores the runs. It comes after `expand_maths` and `bind_outputs`.
+Stmt store_in_runs(const Stmt& tile);
+
 /// Replaces deferred calls by their arithmetic. Values that are stored together share their terms.
 Stmt expand_maths(const Stmt& tile, const DeferredMaths& maths, const Halide::Target& target);
 

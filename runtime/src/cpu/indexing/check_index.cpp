@@ -1,27 +1,47 @@
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <limits>
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/indexing/indexing.h"
 #include "runtime/src/cpu/kernels.h"
+#include "runtime/src/cpu/traversal/grain.h"
 #include "runtime/src/cpu/traversal/loop_nest.h"
+#include "runtime/src/threads/thread_pool.h"
 
 namespace tenfold::cpu_kernels {
 namespace {
 
+/// Copies the indices, and tells whether all lie from 0 to below `extent`, as most do. It has no
+/// branch, and the two arrays may be one.
 template <class Index>
-void resolve(const CheckIndexAttributes& attributes, Index* indices, std::int64_t count) {
-  const std::int64_t extent = attributes.extent.value();
-  // Most indices need nothing, which a loop with no branch finds out.
+bool copy_if_plain(const Index* indices, Index* result, std::int64_t count, std::int64_t extent) {
   using Unsigned = std::make_unsigned_t<Index>;
   const auto last =
       static_cast<Unsigned>(std::min<std::int64_t>(extent - 1, std::numeric_limits<Index>::max()));
-  Unsigned signs = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    signs |= static_cast<Unsigned>(indices[i]) | (last - static_cast<Unsigned>(indices[i]));
-  }
-  if (static_cast<Index>(signs) >= 0) return;
+  std::atomic<bool> are_plain = true;
+  parallel_for(count, grain_for(2 * sizeof(Index)), [&](std::int64_t begin, std::int64_t end) {
+    const Index* const from = indices;
+    Index* const to = result;
+    const Unsigned limit = last;
+    Unsigned signs = 0;
+    for (std::int64_t i = begin; i < end; ++i) {
+      const auto index = static_cast<Unsigned>(to[i] = from[i]);
+      signs |= index | (limit - index);
+    }
+    if (static_cast<Index>(signs) < 0) are_plain.store(false, std::memory_order_relaxed);
+  });
+  return are_plain.load(std::memory_order_relaxed);
+}
+
+template <class Index>
+void resolve(const CheckIndexAttributes& attributes, const std::byte* source,
+             const ArrayRef& result) {
+  const std::int64_t extent = attributes.extent.value();
+  const std::int64_t count = count_of(result);
+  auto* const indices = reinterpret_cast<Index*>(result.data);
+  if (copy_if_plain(reinterpret_cast<const Index*>(source), indices, count, extent)) return;
 
   for (std::int64_t i = 0; i < count; ++i) {
     const std::int64_t index = indices[i];
@@ -42,12 +62,11 @@ void resolve(const CheckIndexAttributes& attributes, Index* indices, std::int64_
 
 void check_index(const CheckIndexAttributes& attributes, const ArrayRef& indices,
                  const ArrayRef& result) {
-  copy(indices, result);
-  if (result.dtype == int32) {
-    resolve(attributes, reinterpret_cast<std::int32_t*>(result.data), count_of(result));
-  } else {
-    resolve(attributes, reinterpret_cast<std::int64_t*>(result.data), count_of(result));
-  }
+  const bool is_dense = is_contiguous(indices.shape, indices.strides);
+  if (!is_dense) copy(indices, result);
+  const std::byte* const source = is_dense ? indices.data : result.data;
+  if (result.dtype == int32) return resolve<std::int32_t>(attributes, source, result);
+  resolve<std::int64_t>(attributes, source, result);
 }
 
 }  // namespace tenfold::cpu_kernels

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "runtime/src/cpu/indexing/indexing.h"
+#include "runtime/src/cpu/indexing/row_sums.h"
 #include "runtime/src/cpu/indexing/window_mover.h"
 #include "runtime/src/cpu/indexing/windows.h"
 #include "runtime/src/cpu/kernels.h"
@@ -147,9 +148,12 @@ void scatter(const ScatterAttributes& attributes, const ArrayRef& operand, const
              const ArrayRef& updates, const ArrayRef& result) {
   if (operand.data != result.data) copy(operand, result);
   if (is_empty(updates)) return;
-  Scatter(scatter_windows(attributes.dimensions, result, indices, updates), attributes.mode,
-          updates, result)
-      .run();
+  const Windows windows = scatter_windows(attributes.dimensions, result, indices, updates);
+  if (attributes.mode == ScatterMode::Add &&
+      add_to_rows(windows, result.dtype, updates.data, result.data)) {
+    return;
+  }
+  Scatter(windows, attributes.mode, updates, result).run();
 }
 
 }  // namespace tenfold::cpu_kernels
