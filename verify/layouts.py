@@ -61,6 +61,7 @@ def _steps(rng: random.Random, shape: Shape, is_complex: bool) -> dict[str, Step
         f"add permuted {order}": lambda xp, x, new: x + xp.permute_dims(new(turned), order),
         f"roll {shift} on {axis}": lambda xp, x, new: x - xp.roll(x, shift, axis=axis),
         f"flip {axis}": lambda xp, x, new: xp.flip(x, axis=axis) + new(shape),
+        f"rotate {axis}": lambda xp, x, new: x + xp.flip(new(shape[::-1]), axis=axis).T,
         f"swap at {cut} on {axis}": lambda xp, x, new: xp.concat(
             [-x[_along(axis, slice(cut, None))], x[_along(axis, slice(cut))]], axis=axis
         ),

@@ -9,8 +9,8 @@
 
 #include "tenfold/contraction.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_transforms.h"
 #include "tenfold/indexing.h"
 #include "tenfold/manipulation.h"
 #include "tenfold/operators.h"

@@ -7,7 +7,7 @@
 
 #include "autodiff/tests/flat_cases.h"
 #include "tenfold/composites.h"
-#include "tenfold/weak_tensor.h"
+#include "tenfold/detail/weak_tensor.h"
 
 // Functions with control flow beside the same ones without, and transforms of them. All take and
 // give three floats, so that they compose in any order.

@@ -4,9 +4,9 @@
 #include "graph/src/calls/function_calls.h"
 #include "graph/src/ir/each_node.h"
 #include "graph/src/passes/devices.h"
+#include "tenfold/detail/size_guards.h"
 #include "tenfold/extension.h"
 #include "tenfold/indexing.h"
-#include "tenfold/size_guards.h"
 
 namespace tenfold::symbolic_tests {
 namespace {

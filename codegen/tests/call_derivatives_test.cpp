@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "autodiff/tests/flow_cases.h"
-#include "tenfold/trace_cache.h"
+#include "tenfold/detail/trace_cache.h"
 
 namespace tenfold::flat_cases {
 namespace {

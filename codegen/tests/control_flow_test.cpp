@@ -9,9 +9,9 @@
 
 #include "codegen/tests/compiled.h"
 #include "runtime/src/primitives/interpreter.h"
+#include "tenfold/detail/flat_control_flow.h"
 #include "tenfold/error.h"
 #include "tenfold/extension.h"
-#include "tenfold/flat_control_flow.h"
 
 namespace tenfold::tests {
 namespace {

@@ -12,9 +12,9 @@
 #include <string>
 #include <vector>
 
+#include "tenfold/detail/trace_cache.h"
 #include "tenfold/disk_cache.h"
 #include "tenfold/logging.h"
-#include "tenfold/trace_cache.h"
 
 namespace tenfold::tests {
 

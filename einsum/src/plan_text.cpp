@@ -71,10 +71,10 @@ EinsumPath ssa_path(const EinsumPlan& plan) {
   return numbered;
 }
 
-std::string to_dot(const EinsumPlan& plan) {
+std::string graphviz(const EinsumPlan& plan) {
   const EinsumPath path = ssa_path(plan);
   if (plan.steps.size() != path.size()) {
-    fail<ArgumentError>("to_dot: the plan has {} steps, but its path has {}", plan.steps.size(),
+    fail<ArgumentError>("graphviz: the plan has {} steps, but its path has {}", plan.steps.size(),
                         path.size());
   }
   const int operands = operand_count(path);

@@ -5,8 +5,8 @@
 
 #include "graph/src/tracing/replay.h"
 #include "graph/tests/traced.h"
-#include "tenfold/flat_control_flow.h"
-#include "tenfold/weak_tensor.h"
+#include "tenfold/detail/flat_control_flow.h"
+#include "tenfold/detail/weak_tensor.h"
 
 namespace tenfold::tests {
 namespace {

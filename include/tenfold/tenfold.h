@@ -1,6 +1,9 @@
 #pragma once
 
 // All of Tenfold. Link the CMake target tenfold::tenfold.
+//
+// Later releases keep all of it working, except what is in the namespace tenfold::detail or takes
+// one of its types.
 
 #include "tenfold/autotuning.h"
 #include "tenfold/backend.h"
@@ -37,6 +40,7 @@
 #include "tenfold/instruction_set.h"
 #include "tenfold/jacobians.h"
 #include "tenfold/jit.h"
+#include "tenfold/kernel_cache.h"
 #include "tenfold/kernel_memory.h"
 #include "tenfold/lapack.h"
 #include "tenfold/library_extensions.h"

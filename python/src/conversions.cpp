@@ -8,7 +8,7 @@
 #include "python/src/arrays/implicit_reads.h"
 #include "python/src/arrays/import.h"
 #include "python/src/arrays/tensor_object.h"
-#include "tenfold/trace_cache.h"
+#include "tenfold/detail/trace_cache.h"
 
 namespace tenfold::python {
 namespace {

@@ -6,9 +6,9 @@
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
 #include "python/src/module.h"
+#include "tenfold/detail/trace_cache.h"
 #include "tenfold/einsum.h"
 #include "tenfold/gpu.h"
-#include "tenfold/trace_cache.h"
 
 namespace tenfold::python {
 namespace {

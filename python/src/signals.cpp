@@ -6,7 +6,7 @@
 
 #include "python/src/gil.h"
 #include "python/src/module.h"
-#include "tenfold/interrupts.h"
+#include "tenfold/detail/interrupts.h"
 
 namespace tenfold::python {
 namespace {

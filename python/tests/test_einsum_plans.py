@@ -103,7 +103,7 @@ def test_bad_options_are_refused(options, error, words):
 
 
 def test_a_drawing_has_each_step_and_its_parts():
-    dot = tn.einsum_path('i","k,k\\->i\\', *CHAIN[1:]).to_dot()
+    dot = tn.einsum_path('i","k,k\\->i\\', *CHAIN[1:]).graphviz
     assert re.findall(r"(\d) -> (\d)", dot) == [("0", "3"), ("1", "3"), ("3", "4"), ("2", "4")]
     assert r'label="i\",\"k->ik\n1e+04 flops, 50 elements"' in dot
     assert r"ik,k\\->i\\\n" in dot

@@ -10,8 +10,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "tenfold/detail/interrupts.h"
 #include "tenfold/executable.h"
-#include "tenfold/interrupts.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {

@@ -11,7 +11,7 @@
 
 // After the public headers, whose local names would otherwise shadow its classes.
 #include "runtime/src/gpu/replays.h"
-#include "tenfold/interrupts.h"
+#include "tenfold/detail/interrupts.h"
 #include "verify/gpu_tests/gpu_test.h"
 
 // Every value is a small integer, so the GPU must give exactly what the CPU does.

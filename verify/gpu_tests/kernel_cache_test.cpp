@@ -6,8 +6,8 @@
 
 #include "runtime/src/gpu/compiler.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/trace_cache.h"
 #include "tenfold/operators.h"
-#include "tenfold/trace_cache.h"
 #include "verify/gpu_tests/gpu_test.h"
 
 namespace tenfold {

@@ -1,4 +1,4 @@
-#include "tenfold/interrupts.h"
+#include "tenfold/detail/interrupts.h"
 
 #include <gtest/gtest.h>
 

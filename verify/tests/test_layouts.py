@@ -86,3 +86,21 @@ def test_rows_are_added_at_repeated_indices(dtype, width):
     result = tn.asarray(expected).at[tn.asarray(indices)].add(tn.asarray(updates))
     np.add.at(expected, indices, updates)
     np.testing.assert_array_equal(result, expected)
+
+
+def test_a_rotated_complex_matrix_loads_whole_runs():
+    assert_one_unrolled_kernel(
+        lambda xp, x: x + xp.flip(x, axis=1).T, numbered(200, 200, dtype=np.complex64)
+    )
+
+
+def test_a_loop_of_many_scalar_loads():
+    """LLVM takes many minutes over it, unless the loop is shielded."""
+
+    def least(xp, x):
+        return xp.min(xp.concat([-x[:, 5:], x[:, :5]], axis=1) % 5, axis=2)
+
+    x = numbered(1027, 6, 8, dtype=np.int32)
+    (kernel,) = tn.explain(lambda x: least(tn, x), tn.asarray(x)).kernels
+    assert "slice_vectors" not in kernel.source
+    np.testing.assert_array_equal(tn.jit(lambda x: least(tn, x))(x), least(np, x))

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "tenfold/differentiated_call.h"
-#include "tenfold/flat_transforms.h"
-#include "tenfold/tree_call.h"
+#include "tenfold/detail/differentiated_call.h"
+#include "tenfold/detail/flat_transforms.h"
+#include "tenfold/detail/tree_call.h"
 
 // Functions with derivative rules of their own. An argument that is a static value, such as a
 // number for an `int` parameter, has no tangent or cotangent; these are JAX's `nondiff_argnums`.

@@ -5,9 +5,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "tenfold/differentiated_call.h"
+#include "tenfold/detail/differentiated_call.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_transforms.h"
 #include "tenfold/tree.h"
 
 // A transform takes any callable whose arguments and result are trees (see tenfold/tree.h), and

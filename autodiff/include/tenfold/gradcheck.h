@@ -5,8 +5,8 @@
 #include <tuple>
 #include <vector>
 
-#include "tenfold/flat_gradcheck.h"
-#include "tenfold/tree_call.h"
+#include "tenfold/detail/flat_gradcheck.h"
+#include "tenfold/detail/tree_call.h"
 
 namespace tenfold {
 namespace detail {

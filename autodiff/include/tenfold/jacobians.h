@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "tenfold/differentiated_call.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/differentiated_call.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/grad.h"
 
 // A Jacobian is the tree of the function's value, with each tensor replaced by the tree of the

@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "tenfold/differentiated_call.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/differentiated_call.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/grad.h"
 
 // Products of a function's derivatives, at one point, with vectors. These differentiate every

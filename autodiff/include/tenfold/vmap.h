@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "tenfold/detail/flat_transforms.h"
+#include "tenfold/detail/tree_call.h"
 #include "tenfold/dim.h"
-#include "tenfold/flat_transforms.h"
-#include "tenfold/tree_call.h"
 
 namespace tenfold {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "autodiff/src/gradcheck/elements.h"
-#include "tenfold/flat_gradcheck.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/flat_gradcheck.h"
+#include "tenfold/detail/flat_transforms.h"
 
 namespace tenfold::checking {
 

@@ -10,8 +10,8 @@
 #include "runtime/src/core/sizes.h"
 #include "runtime/src/ops/slicing.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/flat_control_flow.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_control_flow.h"
 #include "tenfold/manipulation.h"
 #include "tenfold/operators.h"
 

@@ -7,7 +7,7 @@
 #include "graph/src/calls/custom_call.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/primitives/interpreter.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/flat_transforms.h"
 
 namespace tenfold::detail {
 namespace {

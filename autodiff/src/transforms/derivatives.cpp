@@ -8,8 +8,8 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/primitives/rebind.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_transforms.h"
 
 namespace tenfold::detail {
 namespace {

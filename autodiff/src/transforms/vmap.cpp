@@ -6,7 +6,7 @@
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/manipulation.h"
 
 namespace tenfold::detail {

@@ -1,4 +1,4 @@
-#include "tenfold/differentiated_call.h"
+#include "tenfold/detail/differentiated_call.h"
 
 #include "runtime/src/core/fail.h"
 

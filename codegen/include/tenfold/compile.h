@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "tenfold/detail/trace_cache.h"
 #include "tenfold/executable.h"
 #include "tenfold/explanation.h"
 #include "tenfold/jit.h"
 #include "tenfold/placeholder.h"
-#include "tenfold/trace_cache.h"
 
 namespace tenfold {
 

@@ -12,14 +12,14 @@
 #include <utility>
 #include <vector>
 
+#include "tenfold/detail/trace_cache.h"
+#include "tenfold/detail/tree_call.h"
 #include "tenfold/explanation.h"
 #include "tenfold/jit_options.h"
 #include "tenfold/placeholder.h"
 #include "tenfold/settings.h"
 #include "tenfold/tensor.h"
-#include "tenfold/trace_cache.h"
 #include "tenfold/tree.h"
-#include "tenfold/tree_call.h"
 
 namespace tenfold {
 

@@ -8,7 +8,7 @@
 
 namespace tenfold {
 
-struct SaveOptions {
+struct SaveExecutableOptions {
   /// What to make machine code for: "baseline", "avx2", "avx512", and CUDA architectures such as
   /// "sm_90". This machine need not run them. By default, all three for a function on the CPU, and
   /// its GPU's architecture for one on a GPU.
@@ -22,10 +22,10 @@ struct SaveOptions {
 /// Throws FileError if the file cannot be written, and UnsupportedError if there is no linker, or
 /// for an Executable that was itself loaded.
 void save_executable(const std::string& path, const Executable& executable,
-                     const SaveOptions& options = {});
+                     const SaveExecutableOptions& options = {});
 
 /// The same, with nothing compiled but for the targets.
 void save_executable(const std::string& path, const TracedGraph& graph,
-                     const SaveOptions& options = {});
+                     const SaveExecutableOptions& options = {});
 
 }  // namespace tenfold

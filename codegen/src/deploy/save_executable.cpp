@@ -78,13 +78,13 @@ std::string file_for(const detail::TracedGraphData& traced, std::vector<std::str
 }  // namespace
 
 void save_executable(const std::string& path, const TracedGraph& graph,
-                     const SaveOptions& options) {
+                     const SaveExecutableOptions& options) {
   naming_file("save_executable", quoted_path(path),
               [&] { write_atomically(path, file_for(data_of(graph), options.targets)); });
 }
 
 void save_executable(const std::string& path, const Executable& executable,
-                     const SaveOptions& options) {
+                     const SaveExecutableOptions& options) {
   save_executable(path, traced_graph(executable), options);
 }
 

@@ -18,8 +18,8 @@
 #include "runtime/src/gpu/gpu.h"
 #include "schedules/src/plan.h"
 #include "tenfold/compile.h"
+#include "tenfold/detail/trace_cache.h"
 #include "tenfold/gpu.h"
-#include "tenfold/trace_cache.h"
 
 namespace tenfold {
 namespace {

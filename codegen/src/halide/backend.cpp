@@ -63,7 +63,7 @@ Stmt lower_tile(TilePipeline& tile, const Target& target) {
   tile.pipeline.compile_to_module(tile.pipeline.infer_arguments(), "tile", target,
                                   Halide::LinkageType::Internal);
   tile.pipeline.clear_custom_lowering_passes();
-  return catcher.caught;
+  return Halide::Internal::substitute(hidden_zero_name, Halide::Expr(0), catcher.caught);
 }
 
 /// `otherwise`, if it is defined, runs where the schedule does not fit the sizes.
@@ -74,7 +74,7 @@ LoweredKernel lower_schedule(const CpuKernel& scheduled, const Target& target, b
   Halide::Expr bytes;
   Stmt body = bind_inputs(load_edges_whole(lower_tile(tile, target)), scheduled.kernel, tile);
   body = move_to_scratch(hold_outputs(body, scheduled, tile), bytes);
-  if (expands_maths) body = expand_maths(body, tile.maths, target);
+  if (expands_maths) body = shield_gathers(expand_maths(body, tile.maths, target));
   body = store_in_runs(bind_outputs(body, scheduled.kernel, tile));
   body = loop_over_tiles(body, scheduled, tile.shape);
   if (symbols_of(scheduled.kernel).empty()) {

@@ -9,7 +9,7 @@
 
 #include "graph/src/ir/graph.h"
 #include "graph/src/tracing/trace.h"
-#include "tenfold/trace_cache.h"
+#include "tenfold/detail/trace_cache.h"
 
 // What a trace depends on in the arguments of a call.
 

@@ -1,4 +1,4 @@
-#include "tenfold/trace_cache.h"
+#include "tenfold/detail/trace_cache.h"
 
 #include <algorithm>
 #include <new>

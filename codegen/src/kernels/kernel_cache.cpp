@@ -19,7 +19,7 @@
 #include "schedules/src/cpu/chain.h"
 #include "schedules/src/cpu/variants.h"
 #include "tenfold/autotuning.h"
-#include "tenfold/trace_cache.h"
+#include "tenfold/detail/trace_cache.h"
 
 namespace tenfold {
 namespace {

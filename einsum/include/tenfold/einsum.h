@@ -90,7 +90,7 @@ std::string to_string(const EinsumPlan& plan);
 std::ostream& operator<<(std::ostream& stream, const EinsumPlan& plan);
 
 /// The tree of the steps in Graphviz's language, with wider lines for larger tensors.
-std::string to_dot(const EinsumPlan& plan);
+std::string graphviz(const EinsumPlan& plan);
 
 /// The path with each operand and result under a number of its own, as opt_einsum and cotengra
 /// also write it: the operands count from 0, and the steps go on from there.

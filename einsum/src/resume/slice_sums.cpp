@@ -9,8 +9,8 @@
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/widening.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_transforms.h"
 
 namespace tenfold::contraction {
 namespace {

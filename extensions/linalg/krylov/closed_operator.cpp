@@ -4,10 +4,10 @@
 
 #include "extensions/errors.h"
 #include "extensions/linalg/functions/operands.h"
-#include "tenfold/closure.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/closure.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_transforms.h"
 #include "tenfold/manipulation.h"
 
 namespace tenfold::linalg::krylov {

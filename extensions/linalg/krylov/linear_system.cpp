@@ -6,8 +6,8 @@
 #include "extensions/linalg/functions/operands.h"
 #include "extensions/linalg/krylov/vectors.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_transforms.h"
 #include "tenfold/manipulation.h"
 #include "tenfold/operators.h"
 

@@ -6,7 +6,7 @@
 #include "extensions/linalg/rules/algebra.h"
 #include "extensions/linalg/rules/rules.h"
 #include "tenfold/creation.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/operators.h"
 
 namespace tenfold::linalg::rules {

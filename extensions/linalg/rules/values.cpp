@@ -5,7 +5,7 @@
 
 #include "extensions/linalg/rules/algebra.h"
 #include "extensions/linalg/rules/rules.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/flat_transforms.h"
 
 namespace tenfold::linalg::rules {
 namespace {

@@ -3,8 +3,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "tenfold/flat_control_flow.h"
-#include "tenfold/tree_call.h"
+#include "tenfold/detail/flat_control_flow.h"
+#include "tenfold/detail/tree_call.h"
 
 namespace tenfold {
 namespace detail {

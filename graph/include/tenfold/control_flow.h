@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "tenfold/flat_control_flow.h"
+#include "tenfold/detail/flat_control_flow.h"
+#include "tenfold/detail/tree_call.h"
 #include "tenfold/operand.h"
-#include "tenfold/tree_call.h"
 
 // Branches and loops that are ops, so that they may depend on traced values, and a loop is compiled
 // once whatever its trip count. Each function that is passed is traced before the call returns,

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "tenfold/flat_control_flow.h"
-#include "tenfold/tree_call.h"
+#include "tenfold/detail/flat_control_flow.h"
+#include "tenfold/detail/tree_call.h"
 
 namespace tenfold {
 

@@ -6,7 +6,7 @@
 #include "graph/src/control_flow/captures.h"
 #include "graph/src/sizes/size_reads.h"
 #include "graph/src/tracing/trace.h"
-#include "tenfold/flat_control_flow.h"
+#include "tenfold/detail/flat_control_flow.h"
 
 namespace tenfold {
 

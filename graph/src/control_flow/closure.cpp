@@ -1,4 +1,4 @@
-#include "tenfold/closure.h"
+#include "tenfold/detail/closure.h"
 
 #include <memory>
 #include <utility>

@@ -14,8 +14,8 @@
 #include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/rebind.h"
+#include "tenfold/detail/flat_control_flow.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_control_flow.h"
 
 namespace tenfold {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "graph/src/ir/print.h"
 #include "graph/src/tracing/trace.h"
-#include "tenfold/flat_control_flow.h"
+#include "tenfold/detail/flat_control_flow.h"
 
 namespace tenfold {
 

@@ -16,8 +16,8 @@
 #include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/flat_control_flow.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_control_flow.h"
 
 namespace tenfold {
 namespace {

@@ -12,9 +12,9 @@
 
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
+#include "tenfold/detail/size_guards.h"
 #include "tenfold/error.h"
 #include "tenfold/operand.h"
-#include "tenfold/size_guards.h"
 
 namespace tenfold::python {
 namespace {

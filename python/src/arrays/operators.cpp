@@ -8,10 +8,10 @@
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "tenfold/contraction.h"
+#include "tenfold/detail/size_guards.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/manipulation.h"
 #include "tenfold/reductions.h"
-#include "tenfold/size_guards.h"
 #include "tenfold/tape.h"
 
 namespace tenfold::python {

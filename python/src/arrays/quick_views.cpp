@@ -2,9 +2,13 @@
 // cost more than to make a view. These slots serve the commonest views directly, and leave all
 // else, errors too, to the methods.
 
+#include <array>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <optional>
+#include <span>
+#include <utility>
 
 #include "python/src/arrays/subscripts.h"
 #include "python/src/arrays/tensor_object.h"
@@ -56,17 +60,54 @@ bool read_bound(PyObject* source, std::optional<Dim>& bound) {
   return true;
 }
 
+/// Gives `use` of an item of an index that is made of plain integers, and else false.
+template <class Use>
+bool with_item(PyObject* key, const Use& use) {
+  if (std::int64_t position = 0; read_position(key, position)) return use(position);
+  if (key == Py_None) return use(newaxis);
+  if (key == Py_Ellipsis) return use(ellipsis);
+  if (!PySlice_Check(key)) return false;
+  const auto* const range = reinterpret_cast<const PySliceObject*>(key);
+  Slice slice;
+  return read_bound(range->start, slice.start) && read_bound(range->stop, slice.stop) &&
+         (range->step == Py_None || read_position(range->step, slice.step)) && use(slice);
+}
+
+/// With the length of the tuple known, the index needs no allocation.
+template <std::size_t Count>
+Tensor view_by_items(const Tensor& x, PyObject* key) {
+  auto index = []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::array{Index(I)...};
+  }(std::make_index_sequence<Count>());
+  for (std::size_t i = 0; i < Count; ++i) {
+    const auto keep = [&](const auto& item) {
+      // What it replaces is an integer, which needs no destructor.
+      std::construct_at(&index[i], item);
+      return true;
+    };
+    if (!with_item(PyTuple_GET_ITEM(key, i), keep)) return {};
+  }
+  return x[std::span<const Index>(index)];
+}
+
+Tensor view_by_key(const Tensor& x, PyObject* key) {
+  Tensor view;
+  if (!PyTuple_CheckExact(key)) {
+    with_item(key, [&](const auto& item) { return (view = x[Index(item)]).defined(); });
+    return view;
+  }
+  switch (PyTuple_GET_SIZE(key)) {
+    case 2: return view_by_items<2>(x, key);
+    case 3: return view_by_items<3>(x, key);
+    case 4: return view_by_items<4>(x, key);
+    default: return view;
+  }
+}
+
 PyObject* subscript(PyObject* self, PyObject* key) noexcept {
-  const auto view = [key](const Tensor& x) {
-    if (std::int64_t position = 0; read_position(key, position)) return x[position];
-    if (!PySlice_Check(key)) return Tensor();
-    const auto* const range = reinterpret_cast<const PySliceObject*>(key);
-    Slice slice;
-    const bool is_plain = range->step == Py_None && read_bound(range->start, slice.start) &&
-                          read_bound(range->stop, slice.stop);
-    return is_plain ? x[slice] : Tensor();
-  };
-  return quickly(self, view, [&] { return bound_subscript(self, key); });
+  return quickly(
+      self, [key](const Tensor& x) { return view_by_key(x, key); },
+      [&] { return bound_subscript(self, key); });
 }
 
 /// `bound` is `reverse_axes` as a function of Python's.

@@ -9,10 +9,10 @@
 #include "python/src/arrays/dims.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
+#include "tenfold/detail/size_guards.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/indexing.h"
 #include "tenfold/operators.h"
-#include "tenfold/size_guards.h"
 
 namespace tenfold::python {
 namespace {

@@ -102,13 +102,13 @@ std::vector<std::string> to_targets(nb::handle source) {
 void save_executable_to(nb::handle path, nb::handle function, nb::handle targets) {
   const std::string name = to_path("save_executable", path);
   const TracedGraph graph = graph_in("save_executable", function);
-  const SaveOptions options{to_targets(targets)};
+  const SaveExecutableOptions options{to_targets(targets)};
   without_gil([&] { save_executable(name, graph, options); });
 }
 
 RestoredObject load_executable_from(nb::handle source, nb::handle extensions,
                                     std::optional<Device> device) {
-  const LoadOptions options{to_extensions("load_executable", extensions), device};
+  const LoadExecutableOptions options{to_extensions("load_executable", extensions), device};
   detail::ExecutableWithTrees loaded = load_from("load_executable", source, [&](const auto& file) {
     return detail::load_executable_with_trees(file, options);
   });

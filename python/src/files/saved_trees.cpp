@@ -9,7 +9,7 @@
 #include "python/src/jit/flat_call.h"
 #include "python/src/trees/pattern.h"
 #include "tenfold/creation.h"
-#include "tenfold/weak_tensor.h"
+#include "tenfold/detail/weak_tensor.h"
 
 namespace tenfold::python {
 namespace {

@@ -10,7 +10,7 @@
 #include "python/src/jit/flat_call.h"
 #include "python/src/jit/specs.h"
 #include "python/src/jit/workspace_object.h"
-#include "tenfold/weak_tensor.h"
+#include "tenfold/detail/weak_tensor.h"
 
 namespace tenfold::python {
 namespace {

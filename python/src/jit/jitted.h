@@ -7,7 +7,7 @@
 
 #include "python/src/jit/static_arguments.h"
 #include "python/src/module.h"
-#include "tenfold/trace_cache.h"
+#include "tenfold/detail/trace_cache.h"
 
 namespace tenfold::python {
 

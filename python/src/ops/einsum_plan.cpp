@@ -35,7 +35,7 @@ void bind_einsum_plan(nb::module_& module) {
           "ssa_path", [](const EinsumPlan& self) { return to_list(ssa_path(self)); },
           nb::for_getter(nb::sig("def ssa_path(self) -> list[tuple[int, ...]]")),
           "The path, with the operands numbered from 0 and the steps' results after them.")
-      .def("to_dot", to_dot, "The tree of the steps, for Graphviz to draw.")
+      .def_prop_ro("graphviz", graphviz, "The tree of the steps, for Graphviz to draw.")
       .def_prop_ro(
           "steps", [](const EinsumPlan& self) { return to_tuple(self.steps); },
           nb::for_getter(nb::sig("def steps(self) -> tuple[tenfold.EinsumPlan.Step, ...]")))

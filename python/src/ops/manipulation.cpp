@@ -12,8 +12,8 @@
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
 #include "tenfold/creation.h"
+#include "tenfold/detail/size_guards.h"
 #include "tenfold/dynamic_sizes.h"
-#include "tenfold/size_guards.h"
 #include "tenfold/symbolic_ops.h"
 
 namespace tenfold::python {

@@ -9,7 +9,7 @@
 #include "python/src/transforms/bindings.h"
 #include "python/src/transforms/callbacks.h"
 #include "python/src/trees/pattern.h"
-#include "tenfold/flat_control_flow.h"
+#include "tenfold/detail/flat_control_flow.h"
 
 namespace tenfold::python {
 namespace {

@@ -10,8 +10,8 @@
 #include "python/src/conversions.h"
 #include "python/src/transforms/callbacks.h"
 #include "python/src/trees/pattern.h"
+#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/elementwise.h"
-#include "tenfold/flat_transforms.h"
 
 namespace tenfold::python {
 namespace {

@@ -7,7 +7,7 @@
 #include "python/src/module.h"
 #include "python/src/trees/flattener.h"
 #include "python/src/trees/pattern.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/flat_transforms.h"
 
 namespace tenfold::python {
 

@@ -18,8 +18,8 @@
 #include "python/src/transforms/transformed.h"
 #include "python/src/trees/flattener.h"
 #include "tenfold/creation.h"
-#include "tenfold/flat_control_flow.h"
-#include "tenfold/flat_gradcheck.h"
+#include "tenfold/detail/flat_control_flow.h"
+#include "tenfold/detail/flat_gradcheck.h"
 
 // `checkpoint`, `graph_of` and `gradcheck`, which take a function of all its arguments' leaves.
 

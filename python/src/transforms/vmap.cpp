@@ -10,7 +10,7 @@
 #include "python/src/transforms/callbacks.h"
 #include "python/src/transforms/transformed.h"
 #include "python/src/trees/flattener.h"
-#include "tenfold/flat_transforms.h"
+#include "tenfold/detail/flat_transforms.h"
 
 namespace tenfold::python {
 namespace {

@@ -10,7 +10,7 @@
 #include "python/src/conversions.h"
 #include "python/src/devices/devices.h"
 #include "tenfold/creation.h"
-#include "tenfold/trace_cache.h"
+#include "tenfold/detail/trace_cache.h"
 
 namespace tenfold::python {
 namespace {

@@ -15,7 +15,7 @@
 
 namespace tenfold {
 
-struct LoadOptions {
+struct LoadExecutableOptions {
   /// The extension ops that the file may use. Each is found by its name and version.
   std::vector<Extension> extensions = {};
   /// Where to run. By default, the device that the function was traced for if the file has code
@@ -28,10 +28,11 @@ struct LoadOptions {
 /// A file that is missing, cut, altered or of another kind is a FileError. One from a later
 /// release, or with no target that this machine runs, is an UnsupportedError. An extension op that
 /// is not given is an ArgumentError.
-Executable load_executable(const std::string& path, const LoadOptions& options = {});
+Executable load_executable(const std::string& path, const LoadExecutableOptions& options = {});
 
 /// The same for a file's contents, which are not needed afterwards.
-Executable load_executable(std::span<const std::byte> bytes, const LoadOptions& options = {});
+Executable load_executable(std::span<const std::byte> bytes,
+                           const LoadExecutableOptions& options = {});
 
 /// For language bindings. It is not a stable interface.
 namespace detail {
@@ -42,9 +43,10 @@ struct ExecutableWithTrees {
   std::string trees;
 };
 
-ExecutableWithTrees load_executable_with_trees(const std::string& path, const LoadOptions& options);
+ExecutableWithTrees load_executable_with_trees(const std::string& path,
+                                               const LoadExecutableOptions& options);
 ExecutableWithTrees load_executable_with_trees(std::span<const std::byte> bytes,
-                                               const LoadOptions& options);
+                                               const LoadExecutableOptions& options);
 
 }  // namespace detail
 }  // namespace tenfold

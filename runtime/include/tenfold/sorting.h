@@ -37,7 +37,7 @@ TopK top_k(const Tensor& x, Dim k, const TopKOptions& options = {});
 
 enum class Side : std::uint8_t { Left, Right };
 
-struct SearchOptions {
+struct SearchsortedOptions {
   /// Which side of equal elements a value goes on.
   Side side = Side::Left;
   /// Positions that put the table in order, if it is not.
@@ -45,7 +45,8 @@ struct SearchOptions {
 };
 
 /// For each value, where it would go in an ascending vector.
-Tensor searchsorted(const Tensor& table, const Operand& values, const SearchOptions& options = {});
+Tensor searchsorted(const Tensor& table, const Operand& values,
+                    const SearchsortedOptions& options = {});
 
 Tensor count_nonzero(const Tensor& x, const Axes& axes = Axes::all(),
                      const ReduceOptions& options = {});

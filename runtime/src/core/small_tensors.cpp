@@ -5,14 +5,10 @@
 #include <bit>
 #include <memory>
 
+#include "runtime/src/memory/poison.h"
+
 namespace tenfold {
 namespace {
-
-#if defined(__SANITIZE_ADDRESS__)
-constexpr bool keeps_tensors = false;
-#else
-constexpr bool keeps_tensors = true;
-#endif
 
 void close_shelves(void* /*unused*/) {
   const auto close = [](Shelf& shelf) {
@@ -29,7 +25,7 @@ void open_shelves() {
   static pthread_key_t key;
   static const bool has_key = pthread_key_create(&key, close_shelves) == 0;
   thread_state.has_opened_shelves = true;
-  if (!keeps_tensors || !has_key || pthread_setspecific(key, &thread_state) != 0) return;
+  if (sanitizes_addresses || !has_key || pthread_setspecific(key, &thread_state) != 0) return;
   for (Shelf& shelf : thread_state.shelves) shelf.room = shelf.tensors.size();
   thread_state.views.room = thread_state.views.tensors.size();
   thread_state.room_for_records = 256;

@@ -81,7 +81,7 @@ void place_on(Device device, ExecutableData& data) {
   }
 }
 
-detail::ExecutableWithTrees load(std::string_view file, const LoadOptions& options) {
+detail::ExecutableWithTrees load(std::string_view file, const LoadExecutableOptions& options) {
   const InterpreterScope eager(nullptr);
   const DefaultFloatMode mode;
   Pool pool(file, FileKind::Executable);
@@ -107,24 +107,24 @@ detail::ExecutableWithTrees load(std::string_view file, const LoadOptions& optio
 
 }  // namespace
 
-detail::ExecutableWithTrees detail::load_executable_with_trees(const std::string& path,
-                                                               const LoadOptions& options) {
+detail::ExecutableWithTrees detail::load_executable_with_trees(
+    const std::string& path, const LoadExecutableOptions& options) {
   return naming_file("load_executable", quoted_path(path),
                      [&] { return load(read_saved_file(path, FileKind::Executable), options); });
 }
 
-detail::ExecutableWithTrees detail::load_executable_with_trees(std::span<const std::byte> bytes,
-                                                               const LoadOptions& options) {
+detail::ExecutableWithTrees detail::load_executable_with_trees(
+    std::span<const std::byte> bytes, const LoadExecutableOptions& options) {
   return naming_file("load_executable", name_of_bytes, [&] {
     return load({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, options);
   });
 }
 
-Executable load_executable(const std::string& path, const LoadOptions& options) {
+Executable load_executable(const std::string& path, const LoadExecutableOptions& options) {
   return detail::load_executable_with_trees(path, options).executable;
 }
 
-Executable load_executable(std::span<const std::byte> bytes, const LoadOptions& options) {
+Executable load_executable(std::span<const std::byte> bytes, const LoadExecutableOptions& options) {
   return detail::load_executable_with_trees(bytes, options).executable;
 }
 

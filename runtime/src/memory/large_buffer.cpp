@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <limits>
 
+#include "runtime/src/memory/poison.h"
+
 namespace tenfold {
 namespace {
 
@@ -70,6 +72,7 @@ LargeBuffer take_from_system(std::size_t capacity) noexcept {
 }
 
 void release_to_system(const LargeBuffer& buffer) noexcept {
+  unpoison(buffer.data, buffer.capacity);
   if (buffer.capacity >= huge_page) {
     munmap(buffer.base, mapped_bytes(buffer.capacity));
   } else {

@@ -9,6 +9,7 @@
 #include "runtime/src/custom/custom.h"
 #include "runtime/src/gpu/gpu.h"
 #include "runtime/src/memory/buffer_cache.h"
+#include "runtime/src/memory/poison.h"
 #include "runtime/src/memory/queued_memory.h"
 #include "tenfold/settings.h"
 
@@ -66,9 +67,12 @@ Storage Storage::allocate(std::size_t bytes) {
     storage.block_ = Block::create(room);
     void* data = storage.block_ + 1;
     storage.block_->buffer.data = static_cast<std::byte*>(std::align(alignment, bytes, data, room));
+    poison(storage.data() + bytes, room - bytes);
   } else {
     storage.block_ = Block::create(0);
     storage.block_->buffer = take_buffer(bytes);
+    poison(storage.data(), storage.block_->buffer.capacity);
+    unpoison(storage.data(), bytes);
   }
   return storage;
 }
@@ -120,7 +124,10 @@ void Storage::release() noexcept {
       block_->references.fetch_sub(1, std::memory_order_acq_rel) != 1) {
     return;
   }
-  if (block_->buffer.base != nullptr) give_back_buffer(block_->buffer);
+  if (block_->buffer.base != nullptr) {
+    poison(block_->buffer.data, block_->buffer.capacity);
+    give_back_buffer(block_->buffer);
+  }
   if (block_->device.is_cuda()) block_->leave_gpu();
   block_->~Block();
   std::free(block_);

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <cstring>
 #include <variant>
 #include <vector>
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/small_tensors.h"
+#include "runtime/src/ops/plain_views.h"
 #include "runtime/src/ops/selection.h"
 #include "runtime/src/ops/slicing.h"
 #include "runtime/src/primitives/devices.h"
@@ -33,63 +33,6 @@ Tensor gather_selection(const Tensor& region, const Selection& selection) {
     attributes.dimensions.offset_dims.push_back(i < selection.batch_at ? i : i + batch_rank);
   }
   return bind(Op::Gather, attributes, {region, vectors.indices()});
-}
-
-/// A copy costs less than a view, and leaves the buffer free to be reused. Borrowed memory may
-/// change, and so is viewed.
-Tensor element_of(const Tensor& x, std::int64_t offset) {
-  const TensorImpl& from = TensorImpl::of(x);
-  const DType dtype = from.type.dtype;
-  const std::size_t item = itemsize(dtype);
-  if (!from.type.device.is_cpu() || item > itemsize(complex128) ||
-      (from.size_class == 0 && from.storage.is_borrowed())) {
-    return make_view(x, {}, {.offset = offset});
-  }
-  TensorImpl* const element = take_small_tensor(thread_state, 1);
-  element->type.dtype = dtype;
-  element->type.shape.clear();
-  element->strides.clear();
-  element->small_count = 1;
-  std::memcpy(element->data, from.data + offset * static_cast<std::int64_t>(item), item);
-  return TensorImpl::adopt(element);
-}
-
-/// The short way for integers in range and forward slices of a plain tensor, outside transforms.
-/// For anything else the result is not `defined`.
-Tensor view_if_plain(const Tensor& x, std::span<const Index> index) {
-  const TensorImpl& impl = TensorImpl::of(x);
-  const Shape& extents = impl.type.shape;
-  if (!is_plain(impl) || index.size() > extents.size()) return {};
-  Tensor result;
-  std::int64_t offset = 0;
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    const std::int64_t extent = extents[axis].bits();
-    const auto resolved = [&](std::int64_t position) {
-      return position < 0 ? position + extent : position;
-    };
-    const Index::Item* const item = axis < index.size() ? &index[axis].item() : nullptr;
-    if (const auto* const position = std::get_if<std::int64_t>(item)) {
-      if (resolved(*position) < 0 || *position >= extent) return {};
-      offset += resolved(*position) * impl.strides[axis];
-      continue;
-    }
-    static constexpr Slice whole;
-    const Slice* const range = item == nullptr ? &whole : std::get_if<Slice>(item);
-    if (range == nullptr || range->step != 1) return {};
-    const Dim first = range->start ? *range->start : Dim(0);
-    const Dim last = range->stop ? *range->stop : extents[axis];
-    if (!first.is_static() || !last.is_static()) return {};
-    const std::int64_t start = std::clamp<std::int64_t>(resolved(first.bits()), 0, extent);
-    const std::int64_t length = std::clamp<std::int64_t>(resolved(last.bits()), 0, extent) - start;
-    if (length <= 0) return {};
-    offset += start * impl.strides[axis];
-    if (!result.defined()) result = start_view(impl);
-    TensorImpl::of(result).type.shape.push_back(length);
-    TensorImpl::of(result).strides.push_back(impl.strides[axis]);
-  }
-  if (!result.defined()) return element_of(x, offset);
-  TensorImpl::of(result).data += offset * static_cast<std::int64_t>(itemsize(impl.type.dtype));
-  return result;
 }
 
 [[gnu::noinline]] Tensor read_any_selection(std::string_view op, const Tensor& x,

@@ -86,7 +86,8 @@ constexpr Composite search_definition{"searchsorted", search_type, bisect, searc
 
 std::vector<const Composite*> search_composites() { return {&search_definition}; }
 
-Tensor searchsorted(const Tensor& table, const Operand& values, const SearchOptions& options) {
+Tensor searchsorted(const Tensor& table, const Operand& values,
+                    const SearchsortedOptions& options) {
   constexpr std::string_view op = "searchsorted";
   if (table.ndim() != 1)
     fail<ShapeError>("{}: the table must be a vector, but has shape {}", op, table.shape());

@@ -9,7 +9,7 @@
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "runtime/src/primitives/substitution.h"
-#include "tenfold/size_guards.h"
+#include "tenfold/detail/size_guards.h"
 
 namespace tenfold {
 namespace {

@@ -1,16 +1,15 @@
 #include <algorithm>
-#include <bitset>
 #include <optional>
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/dim_polynomial.h"
 #include "runtime/src/core/fail.h"
-#include "runtime/src/core/small_tensors.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "runtime/src/ops/plain_views.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
+#include "tenfold/detail/size_guards.h"
 #include "tenfold/manipulation.h"
-#include "tenfold/size_guards.h"
 
 namespace tenfold {
 namespace {
@@ -49,24 +48,6 @@ AxisList listed_axes(std::string_view op, const Axes& axes, int rank) {
   return axes.is_all() ? axis_range(0, rank) : resolve_axis_list(op, axes.list(), rank);
 }
 
-/// The short way for a plain tensor and axes that are not negative, and not in order. For anything
-/// else the result is not `defined`.
-Tensor permuted_if_plain(const Tensor& x, const AxisList& axes) {
-  const TensorImpl& from = TensorImpl::of(x);
-  const std::size_t rank = from.type.shape.size();
-  if (!is_plain(from) || axes.size() != rank || std::ranges::is_sorted(axes)) return {};
-  Tensor permuted = start_view(from);
-  TensorImpl& view = TensorImpl::of(permuted);
-  std::bitset<max_rank> taken;
-  for (const std::size_t axis : axes) {
-    if (axis >= rank || taken[axis]) return {};
-    taken[axis] = true;
-    view.type.shape.push_back(from.type.shape[axis]);
-    view.strides.push_back(from.strides[axis]);
-  }
-  return permuted;
-}
-
 }  // namespace
 
 Tensor permute_dims(const Tensor& x, const AxisList& axes) {
@@ -100,6 +81,7 @@ Tensor moveaxis(const Tensor& x, const Axes& source, const Axes& destination) {
 }
 
 Tensor reshape(const Tensor& x, const Shape& shape) {
+  if (Tensor view = reshaped_if_plain(x, shape); view.defined()) return view;
   Shape completed = completed_shape(shape, x.shape());
   if (completed == x.shape()) return unchanged(x);
   return bind(Op::Reshape, ShapeAttributes{std::move(completed)}, {x});

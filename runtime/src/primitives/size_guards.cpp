@@ -1,4 +1,4 @@
-#include "tenfold/size_guards.h"
+#include "tenfold/detail/size_guards.h"
 
 #include <string>
 

@@ -7,7 +7,7 @@
 
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/threads/fork.h"
-#include "tenfold/interrupts.h"
+#include "tenfold/detail/interrupts.h"
 
 namespace tenfold {
 namespace {

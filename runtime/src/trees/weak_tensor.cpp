@@ -1,4 +1,4 @@
-#include "tenfold/weak_tensor.h"
+#include "tenfold/detail/weak_tensor.h"
 
 #include "runtime/src/core/tensor_impl.h"
 

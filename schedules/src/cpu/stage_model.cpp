@@ -10,10 +10,11 @@ namespace tenfold {
 namespace {
 
 /// Limits on unrolling, for the sake of compile time: the steps of a loop that is written out
-/// whole, those of a block, and the arithmetic of all steps together.
+/// whole, those of a block, and the arithmetic and the scalar loads of all steps together.
 constexpr int longest_whole = 8;
 constexpr int longest_block = 16;
 constexpr int most_unrolled_arithmetic = 600;
+constexpr int most_scalar_loads = 64;
 
 /// The iterations that `extent` costs when it is covered in whole steps.
 std::int64_t padded(std::int64_t extent, std::int64_t step) {
@@ -166,6 +167,11 @@ LoopList StageModel::by_stride(LoopSet loops) const {
   return list;
 }
 
+bool StageModel::loads_lane_by_lane(const Traffic& traffic, int loop) {
+  const std::int64_t stride = traffic.strides[loop].value_or(narrow_index_limit);
+  return !traffic.is_store && (stride < -1 || stride > longest_whole);
+}
+
 int StageModel::machine_lanes_along(int loop) const {
   return floor_power_of_two(scheduled_.tile[loop],
                             std::min(machine_lanes_, scheduled_.lane_limits[loop]));
@@ -227,7 +233,12 @@ std::optional<StageModel::Way> StageModel::unrolling(int loop, int other) const 
   const bool is_whole = extent == scheduled_.extents[other] && extent <= longest_whole;
   const int steps = is_whole ? static_cast<int>(extent)
                              : floor_power_of_two(extent, std::min(lanes, longest_block));
-  if (steps * arithmetic_ > most_unrolled_arithmetic) return std::nullopt;
+  const auto is_lane_by_lane = [&](const Traffic& traffic) {
+    return has(traffic.loops, other) && loads_lane_by_lane(traffic, loop);
+  };
+  const auto scalar_loads = lanes * std::ranges::count_if(traffic_, is_lane_by_lane);
+  if (steps * arithmetic_ > most_unrolled_arithmetic || steps * scalar_loads > most_scalar_loads)
+    return std::nullopt;
   return Way{loop, other, steps};
 }
 
@@ -283,7 +294,12 @@ bool StageModel::is_bound_by_memory(int loop) const {
 /// few registers for them, or too much of a short loop is computed twice.
 int StageModel::lanes_along(int loop) const {
   const std::int64_t extent = scheduled_.tile[loop];
-  const int vectors = stage_.reduced != 0 && arithmetic_ <= 8 ? 4 : arithmetic_ <= 400 ? 2 : 1;
+  // Those that are loaded one lane at a time have no latency to hide, and are slow to compile.
+  const bool is_lane_by_lane = std::ranges::any_of(traffic_, [&](const Traffic& traffic) {
+    return is_large(traffic) && loads_lane_by_lane(traffic, loop);
+  });
+  const bool is_light_reduction = stage_.reduced != 0 && arithmetic_ <= 8;
+  const int vectors = is_lane_by_lane || arithmetic_ > 400 ? 1 : is_light_reduction ? 4 : 2;
   if (!scheduled_.kernel.extents[loop].is_static()) {
     // The last vector of a loop of unknown length may repeat nearly all of the one before it.
     const int most = has(stage_.reduced, loop) ? 4 : is_bound_by_memory(loop) ? 1 : 2;

@@ -62,6 +62,7 @@ class StageModel {
   bool is_large(const Traffic& traffic) const;
   /// The loop with this stride, forwards or backwards, or -1.
   static int loop_with_stride(const Traffic& traffic, std::int64_t stride);
+  static bool loads_lane_by_lane(const Traffic& traffic, int loop);
   std::optional<Way> unrolling(int loop, int other) const;
   Way best_way() const;
   int machine_lanes_along(int loop) const;

@@ -7,6 +7,7 @@
 #include "codegen/src/halide/pipeline/loop_nest.h"
 #include "codegen/src/halide/pipeline/reduction.h"
 #include "runtime/src/core/fail.h"
+#include "schedules/src/cpu/tiling.h"
 
 namespace tenfold::halide {
 namespace {
@@ -156,6 +157,15 @@ class PipelineBuilder {
 
   Value load(const KernelValue& value, const std::vector<Value>& shift, const Point& point) {
     Expr index = index_expr(value.index, point);
+    // Halide would load all that lies between the lanes and shuffle it. Beyond this stride that is
+    // no faster, and far more code.
+    constexpr std::int64_t longest_shuffled = 8;
+    if (const std::optional<Dim> stride =
+            point.vector_loop < 0 ? std::nullopt : value.index.stride(point.vector_loop);
+        stride && stride->is_static() && stride->value() > longest_shuffled &&
+        stride->value() <= most_lanes) {
+      index += hidden_zero_ * point.counters[point.vector_loop];
+    }
     if (!shift.empty()) {
       index = unsafe_promise_clamped(index + Halide::cast<int>(shift[0].real), 0,
                                      static_cast<int>(narrow_index_limit));
@@ -310,6 +320,7 @@ class PipelineBuilder {
   const CpuKernel& scheduled_;
   const Kernel& kernel_;
   std::vector<Expr> origins_;
+  Halide::Param<int> hidden_zero_{hidden_zero_name};
   std::vector<std::vector<Halide::Parameter>> inputs_;
   std::vector<Func> funcs_;
   /// The stage that keeps each value, for those that one does.

@@ -12,6 +12,9 @@
 
 namespace tenfold::halide {
 
+/// A parameter that keeps a constant from Halide's lowering. It must be replaced by 0 afterwards.
+inline constexpr const char* hidden_zero_name = "hidden_zero";
+
 /// What a buffer of the pipeline is to the kernel. The parts of a complex array are two buffers to
 /// Halide, each indexed in whole elements.
 struct BufferRole {

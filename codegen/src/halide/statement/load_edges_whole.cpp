@@ -11,6 +11,9 @@ namespace {
 
 using namespace Halide::Internal;
 
+/// The most elements that are loaded for each lane.
+constexpr std::int64_t widest_spread = 4;
+
 /// A vector index as a scalar and a constant for each lane.
 struct Lanes {
   Halide::Expr base;
@@ -22,11 +25,13 @@ class EdgeLoader : public IndexMutator {
 
   Expr visit(const Load* load) override {
     const int count = load->type.lanes();
-    const bool is_plain = count == 1 || load->index.as<Ramp>() != nullptr;
+    const auto* const ramp = load->index.as<Ramp>();
+    // Halide reverses a run by itself, but not once `bind_inputs` has doubled its stride.
+    const bool is_plain = count == 1 || (ramp != nullptr && !is_const(ramp->stride, -1));
     const std::optional<Lanes> lanes = is_plain ? std::nullopt : lanes_of(load->index);
     if (!lanes) return IndexMutator::visit(load);
     const auto [low, high] = std::ranges::minmax(lanes->offsets);
-    if (high - low >= count) return IndexMutator::visit(load);
+    if (high - low >= widest_spread * count) return IndexMutator::visit(load);
     const auto length = static_cast<int>(high - low + 1);
     const Expr first = simplify(lanes->base + static_cast<int>(low));
     const Expr run = Load::make(load->type.with_lanes(length), load->name,

@@ -37,6 +37,10 @@ Stmt load_edges_whole(const Stmt& tile);
 /// registers and stores the runs. It comes after `expand_maths` and `bind_outputs`.
 Stmt store_in_runs(const Stmt& tile);
 
+/// LLVM's analysis of a loop's accesses takes cubic time, which is minutes for a few hundred scalar
+/// loads, and gains nothing here. It gives up at a prefetch, so such loops get one.
+Stmt shield_gathers(const Stmt& tile);
+
 /// Replaces deferred calls by their arithmetic. Values that are stored together share their terms.
 Stmt expand_maths(const Stmt& tile, const DeferredMaths& maths, const Halide::Target& target);
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenfold/flat_control_flow.h"
+#include "tenfold/detail/flat_control_flow.h"
 #include "tenfold/tensor.h"
 
 /// What the transforms are made of, for language bindings. It is not a stable interface.

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "tenfold/detail/weak_tensor.h"
 #include "tenfold/tensor.h"
 #include "tenfold/tree.h"
-#include "tenfold/weak_tensor.h"
 
 /// How `jit` and the other transforms call a function of trees. It is not a stable interface.
 ///

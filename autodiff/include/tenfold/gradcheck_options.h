@@ -2,11 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
-#include <string>
-
-#include "tenfold/flat_control_flow.h"
-#include "tenfold/tensor.h"
 
 namespace tenfold {
 
@@ -30,15 +25,4 @@ struct GradcheckOptions {
   std::uint64_t seed = 0;
 };
 
-/// What `gradcheck` is made of, for language bindings. It is not a stable interface.
-namespace detail {
-
-/// Throws NumericalError unless the derivatives of `function` are right at `arguments`, of which
-/// bools and integers are held constant. `function` is called many times, and never later. `names`
-/// has what errors call each argument, such as "tensor 1 of argument 0"; if it is empty, they are
-/// "argument 0" and so on.
-void gradcheck(const TensorFunction& function, std::span<const Tensor> arguments,
-               const GradcheckOptions& options, std::span<const std::string> names = {});
-
-}  // namespace detail
 }  // namespace tenfold

@@ -8,26 +8,15 @@
 #include <vector>
 
 #include "tenfold/operand.h"
+#include "tenfold/scan_options.h"
 #include "tenfold/tensor.h"
-
-namespace tenfold {
-
-struct ScanOptions {
-  /// The number of steps. It is needed only if there is no sequence to give it.
-  std::optional<Dim> length = {};
-  /// Whether the steps run from the last slice to the first. Results keep the sequences' order.
-  bool reverse = false;
-  /// If given, at least 2. Reverse mode then holds about c log_c(steps) carries and nothing else of
-  /// any step, and in return runs each step about log_c(steps) more times.
-  std::optional<std::int64_t> checkpoints = {};
-};
 
 /// What control flow is made of, for language bindings. It is not a stable interface.
 ///
 /// These work on flat lists of tensors; whoever flattens trees checks their structure. Each
 /// function that is passed is traced before the call returns, perhaps more than once, and never
 /// later. A weak carry takes the dtype that the body gives it.
-namespace detail {
+namespace tenfold::detail {
 
 using TensorFunction = std::function<std::vector<Tensor>(std::span<const Tensor> arguments)>;
 
@@ -54,5 +43,4 @@ std::vector<Tensor> checkpoint(const TensorFunction& function, std::span<const T
 /// The ops that `function` applies to arguments of these types, as text, before any optimisation.
 std::string graph_text(const TensorFunction& function, std::span<const Tensor> arguments);
 
-}  // namespace detail
-}  // namespace tenfold
+}  // namespace tenfold::detail

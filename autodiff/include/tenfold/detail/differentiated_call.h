@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "tenfold/flat_transforms.h"
-#include "tenfold/tree_call.h"
+#include "tenfold/detail/flat_transforms.h"
+#include "tenfold/detail/tree_call.h"
 #include "tenfold/with_aux.h"
 
 /// What the derivatives of functions of trees share. It is not a stable interface.

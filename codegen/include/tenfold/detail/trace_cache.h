@@ -9,21 +9,15 @@
 #include <string_view>
 #include <vector>
 
+#include "tenfold/detail/weak_tensor.h"
 #include "tenfold/explanation.h"
 #include "tenfold/jit_options.h"
+#include "tenfold/kernel_cache.h"
 #include "tenfold/settings.h"
 #include "tenfold/tensor.h"
-#include "tenfold/weak_tensor.h"
-
-namespace tenfold {
-
-/// Machine code is shared by all jitted functions, so that equal kernels are compiled once.
-CacheStatistics kernel_cache_statistics();
-void set_kernel_cache_limit(std::size_t bytes);
-void clear_kernel_cache();
 
 /// What `jit` and `explain` are made of, for language bindings. It is not a stable interface.
-namespace detail {
+namespace tenfold::detail {
 
 struct FlatResult {
   std::vector<Tensor> tensors;
@@ -92,5 +86,4 @@ class TraceCache {
 Explanation explain(const FlatArguments& arguments, const FlatFunction& function,
                     std::optional<Device> device = {}, const JitOptions& options = {});
 
-}  // namespace detail
-}  // namespace tenfold
+}  // namespace tenfold::detail

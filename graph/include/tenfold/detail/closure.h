@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "tenfold/flat_control_flow.h"
+#include "tenfold/detail/flat_control_flow.h"
 
 /// For functions that take a callback and have a custom rule, which may run after the callback's
 /// captures have gone. It is not a stable interface.
