@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <type_traits>
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/traversal/grain.h"
@@ -49,12 +50,15 @@ struct Sum {
 struct CompensatedSum {
   using Element = double;
   using Total = double;
-  static double step(double& total, double& excess, double /*factor*/, double term) {
-    const double sum = total + term;
-    const double added = sum - total;
+  /// `Real` is a double, or a vector of them.
+  template <class Real>
+  static Real step(Real& total, Real& excess, Real /*factor*/, Real term) {
+    const Real sum = total + term;
+    const Real added = sum - total;
     excess -= (total - (sum - added)) + (term - added);
     total = sum;
-    return sum - (__builtin_isnan(excess) ? 0 : excess);
+    // NOLINTNEXTLINE(misc-redundant-expression)
+    return sum - (excess == excess ? excess : Real{});
   }
 };
 
@@ -118,6 +122,28 @@ void line_by_line(const Tile tile) {
   }
 }
 
+/// A compensated sum has many operations for each element, which two lines share in a vector.
+void sum_line_pairs(Tile tile) {
+  using Pair = double __attribute__((vector_size(2 * sizeof(double))));
+  for (; tile.across.extent >= 2; tile.across.extent -= 2) {
+    Pair total = {tile.term<double>(0, 0), tile.term<double>(0, 1)};
+    Pair excess = {};
+    const auto write = [&](std::int64_t i, Pair sums) {
+      tile.write<double>(i, 0, sums[0]);
+      tile.write<double>(i, 1, sums[1]);
+    };
+    write(0, total);
+    for (std::int64_t i = 1; i < tile.along.extent; ++i) {
+      const Pair terms = {tile.term<double>(i, 0), tile.term<double>(i, 1)};
+      write(i, CompensatedSum::step(total, excess, terms, terms));
+    }
+    tile.factors += 2 * tile.across.strides[in_factors];
+    tile.terms += 2 * tile.across.strides[in_terms];
+    tile.result += 2 * tile.across.strides[in_result];
+  }
+  line_by_line<CompensatedSum>(tile);
+}
+
 /// Constant strides across the lines let the compiler vectorise that loop.
 template <class Way, bool IsDense, class T = Way::Element>
 void side_by_side(Tile tile) {
@@ -141,7 +167,10 @@ void side_by_side(Tile tile) {
 template <class Way>
 void scan_tile(const Tile& tile) {
   constexpr std::int64_t item = sizeof(typename Way::Element);
-  if (tile.along.strides[in_result] <= item) return line_by_line<Way>(tile);
+  if (tile.along.strides[in_result] <= item) {
+    const bool pairs = std::is_same_v<Way, CompensatedSum> && tile.along.extent <= stretch;
+    return pairs ? sum_line_pairs(tile) : line_by_line<Way>(tile);
+  }
   if (tile.across.strides == Offsets{item, item, item}) return side_by_side<Way, true>(tile);
   side_by_side<Way, false>(tile);
 }

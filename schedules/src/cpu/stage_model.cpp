@@ -182,7 +182,10 @@ double StageModel::time_of(const Traffic& traffic, const Way& way) const {
   const int lanes = machine_lanes_along(way.loop);
   const std::optional<std::int64_t> stride = traffic.strides[way.loop];
   if (!has(traffic.loops, way.loop)) return 0.5;
-  if (stride == 1 || lanes == 1) return 1;
+  // A single vector that depends on no other loop is loaded just once.
+  const bool is_invariant =
+      !traffic.is_store && traffic.loops == only(way.loop) && scheduled_.extents[way.loop] == lanes;
+  if (stride == 1 || lanes == 1 || is_invariant) return 1;
   if (stride && way.unrolled_loop >= 0 && traffic.strides[way.unrolled_loop] == 1) {
     const bool is_dense = stride == way.unrolled;
     const bool halves = std::has_single_bit(static_cast<unsigned>(way.unrolled));
