@@ -1,3 +1,4 @@
+add_subdirectory(fuzzers)
 add_subdirectory(guest)
 
 file(GLOB sources CONFIGURE_DEPENDS gpu_tests/*.cpp)
