@@ -8,6 +8,8 @@ function(tenfold_example name)
 endfunction()
 
 tenfold_example(quick_start quick_start.cpp)
+tenfold_example(first_fit first_fit.cpp)
+tenfold_example(column_major column_major.cpp)
 tenfold_example(tour tour.cpp)
 tenfold_example(data_dependent_sizes data_dependent_sizes.cpp)
 tenfold_example(derivatives derivatives.cpp)
@@ -19,6 +21,7 @@ tenfold_example(heat_adjoint heat_adjoint.cpp)
 tenfold_example(tensor_renormalisation tensor_renormalisation.cpp)
 tenfold_example(dmrg dmrg.cpp)
 # They spend their time in the library, and optimising the templates doubles the time to build them.
+target_compile_options(tenfold_first_fit PRIVATE -O0)
 target_compile_options(tenfold_data_dependent_sizes PRIVATE -O0)
 target_compile_options(tenfold_derivatives PRIVATE -O0)
 target_compile_options(tenfold_devices PRIVATE -O0)
@@ -64,6 +67,8 @@ endfunction()
 # 4 (tanh 0.6 + tanh 1.5) = 5.768791..., and (sech² 0.6 + 4 sech² 1.5) / 10 = 0.143440...
 tenfold_example_test(quick_start prints_its_loss_and_gradient 0
   "^5\\.76879\n5\\.76879 0\\.14344\n")
+tenfold_example_test(first_fit finds_the_line 0 "^7\\.06\n3 2\n")
+tenfold_example_test(column_major prints_what_its_comments_say 0 "^-0\\.125\n")
 tenfold_example_test(tour prints_what_its_comments_say 0 "^6\n9\n12\n4 6\n1\n")
 tenfold_example_test(data_dependent_sizes prints_what_its_comments_say 0
   "^.2.\n.3.\n-0\\.1875\n")
