@@ -1,6 +1,6 @@
 """A program under test, as data."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -39,6 +39,23 @@ class Parameter:
 
     name: str
     number: Scalar
+
+
+@dataclass(frozen=True, repr=False)
+class Size:
+    """Python for an integer, in terms of the shapes of some values."""
+
+    text: str
+    values: tuple[Value, ...]
+
+    def __repr__(self) -> str:
+        return f"({self.text})" if " " in self.text else self.text
+
+    def formatted(self, formula: str) -> "Size":
+        return replace(self, text=formula.format(self))
+
+    def at(self, known: Mapping[Value, Any]) -> int:
+        return int(eval(self.text, {value.name: known[value] for value in self.values}))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from verify.dtypes import Array
 from verify.entries.table import REFERENCES
-from verify.program import Block, Call, Parameter, Program, Step, Value, leaves, map_leaves
+from verify.program import Block, Call, Parameter, Program, Size, Step, Value, leaves, map_leaves
 from verify.reference.bounds import Bounds, is_exact, point
 from verify.unrolled import CONTROL, Unrolled
 
@@ -46,6 +46,8 @@ class Replay(Unrolled):
                 return partial(self._enter, item, known)
             if isinstance(item, Parameter):
                 return item.number
+            if isinstance(item, Size):
+                return item.at(known)
             return known[item] if isinstance(item, Value) else item
 
         options = {name: map_leaves(find, option) for name, option in what.options.items()}

@@ -91,13 +91,19 @@ def argument_list(program: Program) -> str:
     return ", ".join(map(spell, _parameters(program)))
 
 
+def function(program: Program) -> str:
+    """Defines the function `f`."""
+    lines = _spell_function("f", _parameters(program), program.steps, list(program.outputs))
+    return "\n".join(lines)
+
+
 def definition(program: Program) -> str:
     """Makes the inputs, and defines the function `f`."""
     return "\n".join(
         [
             *map(spell_input, program.inputs),
             *(f"{each.name} = {spell(each.number)}" for each in program.parameters),
-            *_spell_function("f", _parameters(program), program.steps, list(program.outputs)),
+            function(program),
         ]
     )
 

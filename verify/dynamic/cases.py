@@ -8,9 +8,9 @@ from typing import Any
 
 from verify import source
 from verify.dtypes import Shape
-from verify.dynamic.generalise import Free, General, Size
+from verify.dynamic.generalise import Free, General
 from verify.generation import shapes
-from verify.program import Block, Call, Input, Value, every_step, leaves, map_leaves
+from verify.program import Block, Call, Input, Size, Value, every_step, leaves
 from verify.reference.bounds import point
 from verify.replay import Intervals, Known, UndecidedError
 
@@ -80,13 +80,9 @@ class _Resized(Intervals):
         return made
 
     def _operands(self, what: Call, known: Known) -> tuple[Sequence[Any], dict[str, Any]]:
-        def settle(item: Any) -> Any:
-            return item.at(known) if isinstance(item, Size) else item
-
         read = (x for x in leaves(what.arguments) if isinstance(x, Value))
         self._shapes |= {x: known[x].shape for x in read}
-        options = {name: map_leaves(settle, option) for name, option in what.options.items()}
-        return super()._operands(Call(map_leaves(settle, what.arguments), options), known)
+        return super()._operands(what, known)
 
 
 def _degrees(general: General, drawn: Case) -> dict[Free, dict[Value, int]]:

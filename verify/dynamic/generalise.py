@@ -6,11 +6,11 @@ only makes the program an error at other sizes, and then every mode must say so.
 
 import math
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from verify.program import Block, Call, Input, Program, Step, Value, leaves
+from verify.program import Block, Call, Input, Program, Size, Step, Value, leaves
 
 # Which argument of an op is a shape.
 _SHAPES = {
@@ -26,23 +26,6 @@ _SHAPES = {
 # A size is put in the place of some of the plain integers that these take.
 _ARITHMETIC = ("add", "subtract", "multiply", "divide", "maximum", "less", "roll")
 _FORMULAS = ("{}", "{} // 2", "-{} % 4", "2 - {}", "({} - 3) // 2", "{0} * {0} % 7")
-
-
-@dataclass(frozen=True, repr=False)
-class Size:
-    """Python for an integer, in terms of the shapes of some values."""
-
-    text: str
-    values: tuple[Value, ...]
-
-    def __repr__(self) -> str:
-        return f"({self.text})" if " " in self.text else self.text
-
-    def formatted(self, formula: str) -> "Size":
-        return replace(self, text=formula.format(self))
-
-    def at(self, known: Mapping[Value, Any]) -> int:
-        return int(eval(self.text, {value.name: known[value] for value in self.values}))
 
 
 @dataclass(frozen=True)

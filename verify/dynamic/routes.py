@@ -43,13 +43,16 @@ def tangent(tn: Any, function: Function, count: int) -> Function:
     return route
 
 
-def mapped(tn: Any, function: Function, count: int, batch_varies: bool = False) -> Function:
-    """The items of a batch have the same elements in other places, so indexes stay in range."""
+def items_like(xp: Any, x: Any) -> list[Any]:
+    """They have the same elements in other places, so indexes stay in range."""
+    return [x, xp.roll(x, 1), xp.flip(x)] if x.ndim else [x] * 3
 
+
+def mapped(tn: Any, function: Function, count: int, batch_varies: bool = False) -> Function:
     def route(*arguments: Any) -> list[Any]:
         free = [k for k in range(count) if arguments[k].ndim]
         length = arguments[free[0]].shape[0] % 3 + 2 if batch_varies else 3
-        stacks = (tn.stack([x, tn.roll(x, 1), tn.flip(x)]) for x in (arguments[k] for k in free))
+        stacks = (tn.stack(items_like(tn, arguments[k])) for k in free)
         batches = [tn.take(stack, tn.arange(length) % 3, axis=0) for stack in stacks]
         return list(tn.vmap(of_some(function, arguments, free))(*batches))
 

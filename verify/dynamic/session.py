@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,9 @@ from verify.dynamic import routes
 from verify.dynamic.cases import Case
 from verify.program import Program, every_step
 from verify.transforms import agreement
+from verify.transforms.chaos import is_chaotic
 from verify.transforms.differences import Estimate
+from verify.transforms.noise import noisy_function
 from verify.transforms.point import Point
 
 _PRELUDE = """from verify.dynamic import routes
@@ -32,6 +34,9 @@ _OPS_THAT_FIX_A_SIZE = frozenset({"unstack"})
 
 # How the log says that an extent which an op has made is 1, and has to broadcast.
 _NEEDS_INTEGERS = re.compile(r"with symbols, .* == .*, but they are (1 and \d+|\d+ and 1)\b")
+
+# An extent in a message, such as 2*arg0_1 - 1.
+_EXTENT = re.compile(r"(?:arg\d+_\d+|\b\d+)(?: ?[-+*] ?(?:arg\d+_\d+|\d+))+")
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,13 @@ VALUES = Route("dynamic", "dynamic(f)", "f")
 def _as_inexact(tensors: Sequence[Any]) -> list[Array]:
     arrays = map(fetch, tensors)
     return [x if x.dtype.kind in "fc" else x.astype(FLOAT64) for x in arrays]
+
+
+def _names_an_extent_of_one(message: str, case: Case) -> bool:
+    """Tracing refutes n == n - 1, though eager code broadcasts the two where n is 2."""
+    shapes = enumerate(each.value.shape for each in case.inputs if not each.captured)
+    sizes = {f"arg{k}_{axis}": n for k, shape in shapes for axis, n in enumerate(shape)}
+    return any("arg" in text and eval(text, sizes) == 1 for text in _EXTENT.findall(message))
 
 
 @contextmanager
@@ -103,6 +115,9 @@ class Session:
         self._run("before = len(traces), compiled()")
         with _reasons_for_traces(self._tn) as reasons:
             error = self._error_of(call)
+        if isinstance(error, self._tn.ShapeError) and _names_an_extent_of_one(str(error), case):
+            self.counts["refused, as a symbol would have to broadcast"] += 1
+            return
         if error:
             yield Complaint(f"{type(error).__name__}: {error}", call)
         self.script.append(call)
@@ -161,23 +176,40 @@ class Session:
             self.counts["elements"] += sum(y.size for y in case.outputs)
             yield from wrong_results([fetch(y) for y in results], case.outputs)
 
-    def _disagreement(self, case: Case, again: str) -> Iterator[Complaint]:
-        arguments = eval(f"[{self._arguments}]", self._scope)
+    def _conditioning(self, case: Case, epsilon: float) -> agreement.Conditioning:
+        program, scope = self._program, self._scope
+        p = Point(self._tn, scope["f"], eval(f"[{self._arguments}]", scope), 0)
         captures = {each.value.name: each.array for each in case.inputs if each.captured}
 
-        def shaken(size: float, seed: int) -> list[Array]:
-            point = Point(self._tn, self._scope["f"], arguments, 0).shaken(size, seed, captures)
-            plain = eval(self._route.expected, self._scope | {"f": point.function})
-            return _as_inexact(plain(*point.arguments))
+        def at(other: Point) -> list[Array]:
+            plain = eval(self._route.expected, scope | {"f": other.function})
+            return _as_inexact(plain(*other.arguments))
 
+        def has_chaos() -> bool:
+            arrays = [each.array for each in case.inputs if not each.captured]
+            batches = (routes.items_like(np, x) for x in arrays)
+            items = [arrays] if self._route.differentiates else zip(*batches, strict=True)
+            values = [each.value for each in program.arguments]
+            given = (dict(zip(values, item, strict=True)) for item in items)
+            return any(is_chaotic(program, each, epsilon) for each in given)
+
+        return agreement.Conditioning(
+            lambda size, seed: at(p.shaken(size, seed, captures)),
+            lambda seed: at(replace(p, function=noisy_function(program, scope, seed))),
+            has_chaos,
+        )
+
+    def _disagreement(self, case: Case, again: str) -> Iterator[Complaint]:
         values = [y for step in every_step(self._program.steps) for y in step.results]
         dtypes = {x.dtype for x in (*values, *(each.value for each in case.inputs))} | {FLOAT64}
         epsilon = max(float(np.finfo(dtype).eps) for dtype in dtypes if dtype.kind in "fc")
         expected = [Estimate(y, np.zeros(y.shape)) for y in _as_inexact(self._scope["expected"])]
         got = _as_inexact(self._scope["results"])
-        outcome = agreement.compare(got, expected, epsilon, shaken, must_be_finite=True)
+        conditioning = self._conditioning(case, epsilon)
+        outcome = agreement.compare(got, expected, epsilon, conditioning, must_be_finite=True)
         if isinstance(outcome, agreement.Count):
             self.counts["elements"] += outcome.tight + outcome.widened
+            self.counts["elements skipped"] += outcome.skipped
             return
         a, b = (source.fetched(f"{x}[{outcome.position}]") for x in ("results", "expected"))
         yield Complaint(

@@ -4,15 +4,20 @@ At first, within a few roundings of each element's size, or of 1 if that is more
 are not is the conditioning measured, by computing one of them again with inputs that are shaken by
 a few roundings. The tolerance is then widened by the scatter; where that makes it too wide to mean
 much, the element is skipped. Both are counted.
+
+An element that still differs is held to the scatter that noise inside the program gives, which is
+less than the first tolerance unless something cancels. If one differs even so, it is a fault,
+unless the program has a chaotic loop.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from verify.dtypes import Array
-from verify.reference.rounding import widen
+from verify.reference.rounding import finite_or_zero, widen
 from verify.transforms.differences import Estimate
 
 ROUNDINGS = 32
@@ -47,8 +52,18 @@ class Disagreement:
     tolerance: float
 
 
-def _scatter(again: Callable[[float, int], Sequence[Array]], epsilon: float) -> list[Array]:
-    runs = [again(SHAKE_ROUNDINGS * epsilon * (seed > 0), seed) for seed in range(SHAKES)]
+@dataclass(frozen=True)
+class Conditioning:
+    """Ways to measure it, none of which is used while the results agree."""
+
+    shaken: Callable[[float, int], Sequence[Array]]
+    """The results with shaken inputs, for a shake's size and seed."""
+    noisy: Callable[[int], Sequence[Array]]
+    """The results with noise inside the program, for a seed."""
+    is_chaotic: Callable[[], bool]
+
+
+def _scatter(runs: Iterable[Sequence[Array]]) -> list[Array]:
     spreads = [
         np.abs(np.stack(column) - column[0]).max(axis=0) for column in zip(*runs, strict=True)
     ]
@@ -59,15 +74,25 @@ def compare(
     got: Sequence[Array],
     expected: Sequence[Estimate],
     epsilon: float,
-    again: Callable[[float, int], Sequence[Array]],
+    conditioning: Conditioning,
     must_be_finite: bool,
 ) -> Count | Disagreement:
-    """`epsilon` is that of the program's narrowest dtype; `again` takes a shake's size and seed.
+    """`epsilon` is that of the program's narrowest dtype.
 
     Elements that are not expected to be finite are skipped. So are those that turn out not to be,
     unless they `must_be_finite`.
     """
-    count, scatter = Count(), None
+
+    @cache
+    def from_inputs() -> list[Array]:
+        size = SHAKE_ROUNDINGS * epsilon
+        return _scatter(conditioning.shaken(size * (seed > 0), seed) for seed in range(SHAKES))
+
+    @cache
+    def from_within() -> list[Array]:
+        return _scatter(conditioning.noisy(seed + 1) for seed in range(SHAKES))
+
+    count = Count()
     for position, (array, estimate) in enumerate(zip(got, expected, strict=True)):
         scale = np.maximum(np.abs(widen(estimate.value)), 1)
         widest = scale * epsilon ** (1 / 4)
@@ -76,15 +101,19 @@ def compare(
         known &= np.isfinite(array) | must_be_finite
         gap = np.abs(widen(array) - estimate.value)
         doubtful = known & ~(gap <= tolerance)
-        if doubtful.any():
-            scatter = scatter or _scatter(again, epsilon)
-            # A route that gives NaN where it should not is no measure of conditioning.
-            extra = np.where(np.isfinite(array), scatter[position], 0)
-            tolerance = np.where(doubtful, tolerance + SCATTER_FACTOR * extra, tolerance)
-            if len(wrong := np.argwhere(known & ~(gap <= tolerance))):
-                index = tuple(wrong[0].tolist())
-                return Disagreement(position, index, float(tolerance[index]))
-            known &= tolerance <= widest
+        # A route that gives NaN where it should not is no measure of conditioning.
+        if (moot := doubtful & np.isfinite(array)).any():
+            extra = SCATTER_FACTOR * from_inputs()[position]
+            tolerance = np.where(moot, tolerance + extra, tolerance)
+        if (moot := moot & (tolerance <= widest) & (gap > tolerance)).any():
+            other = SCATTER_FACTOR * finite_or_zero(from_within()[position])
+            tolerance = np.where(moot, np.maximum(tolerance, other), tolerance)
+        known &= tolerance <= widest
+        if len(wrong := np.argwhere(known & ~(gap <= tolerance))):
+            if conditioning.is_chaotic():
+                return Count(skipped=sum(y.size for y in got))
+            index = tuple(wrong[0].tolist())
+            return Disagreement(position, index, float(tolerance[index]))
         widened = int((known & doubtful).sum())
         count += Count(int(known.sum()) - widened, widened, int((~known).sum()))
     return count

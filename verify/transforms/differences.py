@@ -35,7 +35,7 @@ ROUGH = 1e-6
 # These have kinks or cuts that one direction can miss, as it does for abs(x * x) at 0.
 KINKED = frozenset(
     {"abs", "sign", "sqrt", "pow", "maximum", "minimum", "max", "min", "clip", "remainder"}
-    | {"copysign", "tropical.max_plus", "tropical.min_plus"}
+    | {"copysign", "hypot", "std", "tropical.max_plus", "tropical.min_plus"}
 )
 PROBE = 2.0**-30
 
@@ -103,6 +103,12 @@ def _middle(x: Bounds) -> Array:
     return np.where(np.isfinite(radius), centre, np.nan)
 
 
+def _is_among_ties(x: Array, ordered: Array, axis: int) -> Array:
+    """The middle one of three equal elements is straight along every line, as copysign is."""
+    row, sought = (np.moveaxis(each, axis, -1) for each in (x, ordered))
+    return np.moveaxis((sought[..., None] == row[..., None, :]).sum(-1) > 2, -1, axis)
+
+
 class _Lines(Replay):
     def __init__(self) -> None:
         self.is_smooth = True
@@ -145,25 +151,32 @@ class _Lines(Replay):
         lines = [
             Line(*pair) for pair in zip(evaluate(lambda x: x.bounds, False), columns, strict=True)
         ]
-        is_kinked = self._is_kinked(sampled) if varies and step.op in KINKED else False
+        is_kinked: Array | bool = False
+        if varies and step.op in KINKED:
+            moving = sum(isinstance(x, Line) and len(x.samples) > 1 for x in leaves(operands))
+            # copysign(a, b) is straight along every line through 0, but not along a alone.
+            for alone in [None, *range(moving if moving > 1 else 0)]:
+                is_kinked = is_kinked | self._is_kinked(sampled, alone)
+        if varies and step.op == "sort":
+            is_kinked = _is_among_ties(
+                arguments[0].at(CENTRE), lines[0].at(CENTRE), options.get("axis", -1)
+            )
         if varies and step.op in STEPPED:
             first, last = (sampled(lambda x, k=k: x.at(k), "floor_divide")[0] for k in (0, -1))
             is_kinked = is_kinked | (first != last)
         return [self._judged(line, is_kinked) for line in lines]
 
-    def _is_kinked(self, sampled: Any) -> Array:
-        """Moves each element of each operand in a direction of its own."""
+    def _is_kinked(self, sampled: Any, alone: int | None) -> Array:
+        """Moves each element of each operand that varies, or of one, in a direction of its own."""
         seed = int(self._random.integers(2**32))
 
         def moved(distance: float) -> Array:
             uses = iter(range(8))
 
             def sample(x: Line) -> Array:
-                if len(x.samples) == 1:
+                if len(x.samples) == 1 or alone not in (use := next(uses), None):
                     return x.at(CENTRE)
-                return x.at(CENTRE) + distance * direction(
-                    x.dtype.name, x.shape, seed, 0, next(uses)
-                )
+                return x.at(CENTRE) + distance * direction(x.dtype.name, x.shape, seed, 0, use)
 
             return np.asarray(sampled(sample)[0])
 

@@ -126,12 +126,23 @@ def _top_k(x: Any, k: int, axis: int, largest: bool) -> Any:
     return [jnp.take_along_axis(x, order, axis), order]
 
 
+def _digamma(x: Any) -> Any:
+    """The derivatives of JAX's own sum a series that holds only from about -8 up."""
+    is_negative = x < 0
+    below = jnp.where(is_negative, x, -0.5)
+    reflection = jnp.pi / jnp.tan(jnp.pi * (below - jnp.round(below)))
+    return jax.lax.digamma(jnp.where(is_negative, 1 - x, x)) - jnp.where(is_negative, reflection, 0)
+
+
 def _polygamma(order: int, x: Any) -> Any:
-    return jax.lax.polygamma(jnp.full_like(x, order), x)
+    if order == 0:
+        return _digamma(x)
+    return jax.jvp(partial(_polygamma, order - 1), (x,), (jnp.ones_like(x),))[1]
 
 
 def _with_slope(function: Callable[[Any], Any], slope: Callable[[Any], Any]) -> Any:
-    """For a function whose slope JAX takes from its result, which cancels in a tail."""
+    """For a function whose slope JAX takes from its result, which cancels in a tail, or
+    gets wrong."""
     wrapped = jax.custom_jvp(lambda x: function(x))
     wrapped.defjvp(lambda x, dx: (wrapped(*x), slope(*x) * dx[0]))
     return wrapped
@@ -176,9 +187,9 @@ _OWN: dict[str, Callable[..., Any]] = {
     "complex": lambda real, imag: _inexact(real) + 1j * _inexact(imag),
     "conv": _conv,
     "copysign": lambda a, b: jnp.abs(_inexact(a)) * jnp.where(jnp.signbit(_inexact(b)), -1, 1),
-    "digamma": jax.lax.digamma,
+    "digamma": _digamma,
     "erfinv": jax.lax.erf_inv,
-    "lgamma": jax.lax.lgamma,
+    "lgamma": _with_slope(jax.lax.lgamma, _digamma),
     "log_ndtr": lambda x: jax.scipy.special.log_ndtr(x, series_order=20),
     "nextafter": lambda a, b: _inexact(a) + 0 * jnp.isnan(b),
     "polygamma": _polygamma,

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -18,10 +18,12 @@ from verify.reference.bounds import Bounds, allows, is_undecided, point, same_bi
 from verify.reference.rounding import widen
 from verify.replay import Intervals, UndecidedError
 from verify.transforms import agreement, batching, differences, routes
-from verify.transforms.agreement import Count, Disagreement
+from verify.transforms.agreement import Conditioning, Count, Disagreement
+from verify.transforms.chaos import is_chaotic
 from verify.transforms.claims import Check, Claim, Kind, free_positions, is_possible
 from verify.transforms.differences import Derivatives, Estimate
-from verify.transforms.point import direction
+from verify.transforms.noise import noisy_function
+from verify.transforms.point import Point, direction
 
 _IMPORTS = """from verify.transforms import batching, routes
 from verify.transforms.batching import Level
@@ -162,18 +164,32 @@ class Trial:
         is_elementwise = claim.kind is Kind.ADJOINT and "jacrev" in claim.got
         return self._is_smooth if is_elementwise else self._reads_only_smooth_results
 
+    def _conditioning(self, claim: Claim) -> Conditioning:
+        program, p = self.program, self.scope["p"]
+        captures = {x.value.name: x.array for x in program.inputs if x.captured}
+
+        def at(other: Point) -> list[Array]:
+            route = claim.got if claim.kind is Kind.ESTIMATED else claim.expected
+            found = [fetch(y) for y in eval(route, self.scope | {"p": other})]
+            return _sum(found) if claim.kind is Kind.SUMMED else found
+
+        def has_chaos() -> bool:
+            values = [each.value for each in program.arguments]
+            items = zip(*p.batches, strict=True) if "batching." in claim.got else [()]
+            given = (dict(zip(values, item, strict=False)) for item in items)
+            return any(is_chaotic(program, each, self._epsilon) for each in given)
+
+        return Conditioning(
+            lambda size, seed: at(p.shaken(size, seed, captures)),
+            lambda seed: at(replace(p, function=noisy_function(program, self.scope, seed))),
+            has_chaos,
+        )
+
     def _judge_rounded(
         self, claim: Claim, got: list[Array], expected: list[Estimate]
     ) -> Count | Complaint:
-        def again(size: float, seed: int) -> list[Array]:
-            captures = {x.value.name: x.array for x in self.program.inputs if x.captured}
-            scope = self.scope | {"p": self.scope["p"].shaken(size, seed, captures)}
-            route = claim.got if claim.kind is Kind.ESTIMATED else claim.expected
-            found = [fetch(y) for y in eval(route, scope)]
-            return _sum(found) if claim.kind is Kind.SUMMED else found
-
         outcome = agreement.compare(
-            got, expected, self._epsilon, again, self._must_be_finite(claim)
+            got, expected, self._epsilon, self._conditioning(claim), self._must_be_finite(claim)
         )
         if not isinstance(outcome, Disagreement):
             return outcome
