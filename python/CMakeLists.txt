@@ -18,8 +18,12 @@ set_target_properties(tenfold_python PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${package}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py
   INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
+# Python can import a sanitized module only by way of tools/sanitized.py.
+if(TENFOLD_SANITIZE_MEMORY)
+  set(launcher Python::Interpreter ${PROJECT_SOURCE_DIR}/tools/sanitized.py ${PROJECT_BINARY_DIR})
+endif()
 add_custom_command(TARGET tenfold_python POST_BUILD
-  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package})
+  COMMAND ${launcher} ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package})
 
 # Only a wheel asks for this component, with the package's folder as the prefix.
 install(TARGETS tenfold_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)

@@ -31,6 +31,10 @@ function(tenfold_loops isa)
   target_compile_definitions(${target} PRIVATE TENFOLD_ISA=${isa})
   # Exception flags are no part of a result, and ignoring them lets choices become vector selects.
   target_compile_options(${target} PRIVATE -O2 -fno-trapping-math ${ARGN})
+  # Clang warns of each loop that it may vectorise and does not. Version 19 crashes when it turns a
+  # recursive fold of integer vectors into a loop.
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed;-fno-optimize-sibling-calls>")
   target_sources(tenfold_runtime PRIVATE $<TARGET_OBJECTS:${target}>)
   if(TENFOLD_BUILD_TESTS)
     add_test(NAME runtime_${isa}_objects

@@ -18,7 +18,11 @@ target_compile_options(tenfold_relay PRIVATE -O0)
 target_link_libraries(tenfold_relay PRIVATE tenfold::runtime)
 set_target_properties(tenfold_relay PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_subdirectory(counting)
+# These replace malloc, as AddressSanitizer does.
+if(NOT TENFOLD_SANITIZE_MEMORY)
+  add_subdirectory(counting)
+  add_subdirectory(exhaustion)
+endif()
 
 if(TENFOLD_HAS_CUDA)
   add_subdirectory(standin)

@@ -90,8 +90,8 @@ Linearised pull_through_jvp(const CustomRule& rule, std::span<const Tensor> prim
   check_constants_vanish(rule.name, std::span(both).subspan(count));
   both.resize(count);
   return {std::move(both), Mask(active.begin() + count, active.end()),
-          [pull = std::move(pull), count](std::span<const Tensor> cotangents) {
-            return pull(concatenated(Tensors(count), cotangents));
+          [pull_both = std::move(pull), count](std::span<const Tensor> cotangents) {
+            return pull_both(concatenated(Tensors(count), cotangents));
           }};
 }
 

@@ -74,10 +74,10 @@ std::vector<Tensor> custom_vjp(std::string name, const TensorFunction& function,
   auto vjp = [name, rule = std::move(rule),
               weakness = Weakness(arguments)](std::span<const Tensor> primals) {
     auto [results, pull] = rule(weakness.restore(primals));
-    auto pullback = [name, pull = std::move(pull), result_types = types_of(results),
+    auto pullback = [name, given = std::move(pull), result_types = types_of(results),
                      types = types_of(primals)](std::span<const Tensor> cotangents) {
       return as_tangents(name, "the vjp rule's cotangent",
-                         pull(instantiate(cotangents, result_types)), types);
+                         given(instantiate(cotangents, result_types)), types);
     };
     return Pulled{checked_results(name, results), std::move(pullback)};
   };

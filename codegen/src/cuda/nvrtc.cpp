@@ -1,6 +1,7 @@
 #include "codegen/src/cuda/nvrtc.h"
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/files/paths.h"
 
 #if TENFOLD_HAS_CUDA
 
@@ -62,8 +63,8 @@ void load_builtins(const Nvrtc& nvrtc) {
   int minor = 0;
   nvrtc.check(nvrtc.nvrtcVersion(&major, &minor));
   const std::filesystem::path path =
-      library_holding(reinterpret_cast<const void*>(nvrtc.nvrtcVersion))
-          .replace_filename(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
+      beside(library_holding(reinterpret_cast<const void*>(nvrtc.nvrtcVersion)),
+             fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
   dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 

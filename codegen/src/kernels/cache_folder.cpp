@@ -17,6 +17,7 @@
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/files/checksum.h"
+#include "runtime/src/files/paths.h"
 
 namespace tenfold {
 namespace {
@@ -73,7 +74,7 @@ int open_own_folder(const fs::path& named, bool makes) {
     fail_to("write to", named);
   }
   const int inner = openat(outer.number(), own_folder_name, flags | O_NOFOLLOW);
-  if (inner < 0 && (errno != ENOENT || makes)) fail_to("open", named / own_folder_name);
+  if (inner < 0 && (errno != ENOENT || makes)) fail_to("open", inside(named, own_folder_name));
   return inner;
 }
 
@@ -135,7 +136,7 @@ bool may_grow_to(std::size_t size) {
 }  // namespace
 
 CacheFolder::CacheFolder(const fs::path& named, IfMissing if_missing)
-    : path_(named / own_folder_name),
+    : path_(inside(named, own_folder_name)),
       folder_(open_own_folder(named, if_missing == IfMissing::Make)) {
   if (exists()) check_trusted(status_of(folder_), path_, false);
 }
@@ -155,13 +156,13 @@ std::optional<std::string> CacheFolder::read(const std::string& name) const {
   const Descriptor file(
       openat(folder_.number(), name.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   if (file.number() < 0 && errno == ENOENT) return {};
-  if (file.number() < 0) fail_to("read", path_ / name);
+  if (file.number() < 0) fail_to("read", inside(path_, name));
   const struct stat status = status_of(file);
-  check_trusted(status, path_ / name, false);
+  check_trusted(status, inside(path_, name), false);
   std::string bytes(S_ISREG(status.st_mode) ? std::min(status.st_size, most_bytes) : 0, '\0');
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t got = ::read(file.number(), bytes.data() + done, bytes.size() - done);
-    if (got < 0 && errno != EINTR) fail_to("read", path_ / name);
+    if (got < 0 && errno != EINTR) fail_to("read", inside(path_, name));
     if (got == 0) bytes.resize(done);
     if (got > 0) done += got;
   }
@@ -173,15 +174,16 @@ std::size_t CacheFolder::write(const std::string& name, std::string_view bytes,
                                std::size_t limit_bytes) const {
   // The count comes first, so that it includes what a killed writer leaves.
   const Descriptor tally(open_tally(folder_));
-  if (tally.number() < 0) fail_to("write", path_ / tally_name);
+  if (tally.number() < 0) fail_to("write", inside(path_, tally_name));
   const std::size_t before = tallied_bytes(tally);
   const std::size_t blocks = counted_bytes(bytes.size()) / block_bytes;
   errno = EFBIG;
   if (!may_grow_to(before / block_bytes + blocks) || !tally.write_all(std::string(blocks, '\0'))) {
-    fail_to("write", path_ / tally_name);
+    fail_to("write", inside(path_, tally_name));
   }
   // After a power cut the checksum finds what did not reach the disk, so nothing waits for it.
-  write_atomically(path_ / name, bytes, {.permissions = S_IRUSR | S_IWUSR, .is_durable = false});
+  write_atomically(inside(path_, name), bytes,
+                   {.permissions = S_IRUSR | S_IWUSR, .is_durable = false});
   // An empty tally may have been lost, and says nothing.
   if (before != 0 && tallied_bytes(tally) <= limit_bytes) return 0;
   // Room for many more, so that the cost of reading the folder is shared among them.
@@ -232,7 +234,7 @@ void CacheFolder::clear() const {
   };
   for (const File& file : list(folder_, is_ours)) {
     if (unlinkat(folder_.number(), file.name.c_str(), 0) != 0 && errno != ENOENT) {
-      fail_to("remove", path_ / file.name);
+      fail_to("remove", inside(path_, file.name));
     }
   }
 }

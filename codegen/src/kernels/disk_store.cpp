@@ -7,6 +7,7 @@
 #include "codegen/src/kernels/cache_folder.h"
 #include "runtime/src/files/bytes.h"
 #include "runtime/src/files/checksum.h"
+#include "runtime/src/files/paths.h"
 #include "runtime/src/log/log.h"
 #include "runtime/src/threads/mutex.h"
 #include "tenfold/disk_cache.h"
@@ -36,9 +37,10 @@ fs::path default_folder() {
   const fs::path named = path_in("TENFOLD_CACHE_DIR");
   if (!named.empty()) return named == "off" ? "" : made_absolute(named);
   // The XDG Base Directory Specification says to ignore a relative path.
-  if (const fs::path base = path_in("XDG_CACHE_HOME"); base.is_absolute()) return base / "tenfold";
+  if (const fs::path base = path_in("XDG_CACHE_HOME"); base.is_absolute())
+    return inside(base, "tenfold");
   const fs::path home = path_in("HOME");
-  return home.is_absolute() ? home / ".cache" / "tenfold" : "";
+  return home.is_absolute() ? inside(home, ".cache/tenfold") : "";
 }
 
 struct State {

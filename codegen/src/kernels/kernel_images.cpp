@@ -17,6 +17,7 @@
 #include "codegen/src/kernels/library_identity.h"
 #include "codegen/src/kernels/shared_object.h"
 #include "runtime/src/files/bytes.h"
+#include "runtime/src/files/paths.h"
 #include "runtime/src/log/log.h"
 #include "runtime/src/profiler/span.h"
 #include "runtime/src/threads/large_stack.h"
@@ -65,9 +66,8 @@ std::string cpu_toolchain() {
                                  "libtenfold_codegen.so", "libtenfold_halide.so", "libHalide.so"}) {
     std::string identity = identity_of_loaded(name);
     if (identity.empty()) {
-      identity = name == backend.filename()
-                     ? identity_of_file(backend)
-                     : expected_identity(name, backend.parent_path() / "tenfold");
+      identity = name == backend.filename() ? identity_of_file(backend)
+                                            : expected_identity(name, beside(backend, "tenfold"));
     }
     if (identity.empty()) {
       write_log(LogTopic::DiskCache, "it is not used, since {} is not found", name);

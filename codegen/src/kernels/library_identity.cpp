@@ -13,6 +13,7 @@
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/files/disk.h"
+#include "runtime/src/files/paths.h"
 #include "runtime/src/threads/fork.h"
 
 namespace tenfold {
@@ -150,9 +151,9 @@ std::string expected_identity(const std::string& name, const fs::path& beside) {
   std::vector<fs::path> late;
   for (const std::string& folder : loader_folders()) {
     const bool is_the_systems = folder.starts_with("/lib") || folder.starts_with("/usr/lib");
-    (is_the_systems ? late : early).push_back(fs::path(folder) / name);
+    (is_the_systems ? late : early).push_back(inside(folder, name));
   }
-  if (!beside.empty()) early.push_back(beside / name);
+  if (!beside.empty()) early.push_back(inside(beside, name));
   std::string identity = identity_of_first(early);
   if (identity.empty()) identity = identity_of_first(configured_paths(name));
   return identity.empty() ? identity_of_first(late) : identity;

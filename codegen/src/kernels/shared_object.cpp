@@ -20,6 +20,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/files/disk.h"
 #include "runtime/src/files/memory_library.h"
+#include "runtime/src/files/paths.h"
 #include "runtime/src/generated_calls/kernel_convention.h"
 #include "runtime/src/threads/long_work.h"
 
@@ -38,14 +39,17 @@ class TemporaryFolder {
     constexpr std::uintmax_t room = 16 << 20;
     if (error || fs::space(parent, error).available < room) return;
     if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < room) return;
-    std::string name = fs::absolute(parent, error) / "tenfold-XXXXXX";
+    std::string name = inside(fs::absolute(parent, error), "tenfold-XXXXXX");
     if (mkdtemp(name.data()) != nullptr) path_ = name;
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() {
     std::error_code ignored;
-    if (!path_.empty()) fs::remove_all(path_, ignored);
+    try {
+      if (!path_.empty()) fs::remove_all(path_, ignored);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the folder is only litter.
+    }
   }
 
   const fs::path& path() const { return path_; }
@@ -94,12 +98,11 @@ fs::path library_holding(const void* address) {
   // The name may be relative to a working directory that has changed; the origin is not.
   std::array<char, PATH_MAX> origin{};
   ensure(dlinfo(library, RTLD_DI_ORIGIN, origin.data()) == 0, "the library has a folder");
-  return origin.data() / fs::path(symbol.dli_fname).filename();
+  return inside(origin.data(), fs::path(symbol.dli_fname).filename());
 }
 
 fs::path halide_backend_path() {
-  return library_holding(reinterpret_cast<const void*>(&fails))
-      .replace_filename("libtenfold_halide.so");
+  return beside(library_holding(reinterpret_cast<const void*>(&fails)), "libtenfold_halide.so");
 }
 
 std::string link_library(const std::function<void(const std::string&)>& write_object) {
@@ -109,8 +112,8 @@ std::string link_library(const std::function<void(const std::string&)>& write_ob
     fail<UnsupportedError>(
         "machine code cannot be linked without a temporary folder with room; name one in TMPDIR");
   }
-  const fs::path object = folder.path() / "kernel.o";
-  const fs::path library = folder.path() / "kernel.so";
+  const fs::path object = inside(folder.path(), "kernel.o");
+  const fs::path library = inside(folder.path(), "kernel.so");
   write_object(object);
   const fs::path runtime = library_holding(reinterpret_cast<const void*>(&tenfold_parallel_for));
   // A linker fills in the build ID last, which shows that it finished even if its status is lost.
@@ -135,7 +138,7 @@ std::shared_ptr<void> load_library(std::string_view image) try {
   if (folder.path().empty()) throw;
   // The loader takes a path that it has seen before for the same library.
   static std::atomic<std::uint64_t> loaded = 0;
-  const fs::path path = folder.path() / fmt::format("kernel{}.so", loaded++);
+  const fs::path path = inside(folder.path(), fmt::format("kernel{}.so", loaded++));
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRWXU));
   void* const handle =
       file.write_all(image) ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;

@@ -4,6 +4,7 @@
 
 #include "einsum/src/ranks/link.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/files/paths.h"
 
 namespace tenfold {
 namespace ranks {
@@ -13,7 +14,7 @@ const MpiLibrary* open_library() {
   Dl_info self = {};
   ensure(dladdr(reinterpret_cast<const void*>(&open_library), &self) != 0,
          "a library can find its own file");
-  const auto path = std::filesystem::path(self.dli_fname).replace_filename("libtenfold_mpi.so");
+  const auto path = beside(self.dli_fname, "libtenfold_mpi.so");
   // It is never closed, as MPI calls it when it is finalised.
   void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const entry = library == nullptr ? nullptr : dlsym(library, "tenfold_mpi_library");

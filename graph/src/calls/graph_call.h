@@ -48,6 +48,8 @@ class GraphCall : public Call {
  private:
   std::vector<Graph> graphs_;
   bool can_fail_;
+  /// How deeply calls nest within it, itself included.
+  int depth_ = 1;
   mutable CacheSection derived_{Cache::Derivatives};
 };
 

@@ -2,7 +2,6 @@
 
 #include "graph/src/files/graph_records.h"
 #include "graph/src/files/traced_graph_data.h"
-#include "graph/src/ir/check.h"
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/files/disk.h"
 #include "runtime/src/files/extension_records.h"
@@ -31,8 +30,7 @@ TracedGraph load(std::string_view file, const LoadGraphOptions& options) {
   Archive archive(pool, pool.root());
   archive.state<ExtensionTable>().ops = options.extensions;
   GraphRoot root;
-  transcribe(archive, root);
-  check(root.graph);
+  read_sound_records([&] { transcribe(archive, root); });
   return make_traced_graph(std::move(root.graph), std::move(root.donated), std::move(root.trees));
 }
 

@@ -6,10 +6,12 @@
 #include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/calls/function_calls.h"
 #include "graph/src/files/saved_rule.h"
+#include "graph/src/ir/check.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/files/extension_records.h"
 #include "runtime/src/files/op_records.h"
 #include "runtime/src/files/value_records.h"
+#include "runtime/src/primitives/nesting.h"
 
 namespace tenfold {
 
@@ -32,6 +34,10 @@ static void transcribe(Archive& archive, SavedRule& rule) {
 }
 
 namespace {
+
+struct GraphDepth {
+  int reached = 0;
+};
 
 // Each of these has the fields of one kind of call. It is given the call to write, or null, and
 // gives the one that it has read.
@@ -77,6 +83,10 @@ CallRef scan_fields(Archive& archive, const ScanCall* call) {
   archive.field(5, form.reverse);
   archive.field(6, form.recompute);
   archive.field(7, form.checkpoints);
+  if (form.invariants < 0 || form.carries < 0 ||
+      form.carries > graphs[0].input_count - form.invariants) {
+    fail<FileError>("it is malformed: a scan has more carries than inputs");
+  }
   return call != nullptr ? nullptr : std::make_shared<ScanCall>(std::move(graphs[0]), form);
 }
 
@@ -159,7 +169,12 @@ static void transcribe(Archive& archive, Node& node) {
 
 void transcribe(Archive& archive, Graph& graph) {
   std::vector<std::pair<std::string, Dim>> hints(graph.hints.begin(), graph.hints.end());
+  int& depth = archive.state<GraphDepth>().reached;
+  if (depth++ > deepest_nesting + deepest_rule && archive.is_reading()) {
+    fail<FileError>("it is malformed: its calls nest too deeply");
+  }
   archive.field(1, graph.nodes);
+  --depth;
   archive.field(2, graph.outputs);
   archive.field(3, graph.constraints, {});
   archive.field(4, hints, {});
@@ -168,9 +183,8 @@ void transcribe(Archive& archive, Graph& graph) {
   graph.hints = {hints.begin(), hints.end()};
   graph.input_count =
       static_cast<int>(std::ranges::count(graph.nodes, Node::Kind::Input, &Node::kind));
-  if (std::ranges::any_of(graph.outputs, [&](NodeId id) { return id < 0 || id >= graph.size(); })) {
-    fail<FileError>("it is malformed: an output of a graph is none of its nodes");
-  }
+  // The call that is made of it next takes it to be sound.
+  check_own_nodes(graph);
 }
 
 }  // namespace tenfold

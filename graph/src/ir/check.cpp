@@ -78,13 +78,21 @@ std::string fault_of(const Graph& graph, NodeId id) {
 }
 
 void check(const Graph& graph, std::unordered_set<const GraphCall*>& checked) {
+  check_own_nodes(graph);
+  for (const Node& node : graph.nodes) {
+    const GraphCall* const call = graph_call_of(node);
+    if (call == nullptr || !checked.insert(call).second) continue;
+    for (const Graph& inner : call->graphs()) check(inner, checked);
+  }
+}
+
+}  // namespace
+
+void check_own_nodes(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (const std::string fault = fault_of(graph, id); !fault.empty()) {
       fail<InternalError>("malformed graph at %{}: {}", id, fault);
     }
-    const GraphCall* const call = graph_call_of(graph[id]);
-    if (call == nullptr || !checked.insert(call).second) continue;
-    for (const Graph& inner : call->graphs()) check(inner, checked);
   }
   for (const NodeId output : graph.outputs) {
     if (output < 0 || output >= graph.size() || graph[output].is(Op::Call)) {
@@ -92,8 +100,6 @@ void check(const Graph& graph, std::unordered_set<const GraphCall*>& checked) {
     }
   }
 }
-
-}  // namespace
 
 void check(const Graph& graph) {
   std::unordered_set<const GraphCall*> checked;

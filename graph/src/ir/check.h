@@ -9,4 +9,7 @@ namespace tenfold {
 /// calls, which must suit the operands and capture nothing.
 void check(const Graph& graph);
 
+/// The same without going into the graphs of calls, which are known to be sound.
+void check_own_nodes(const Graph& graph);
+
 }  // namespace tenfold

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/index_errors.h"
 #include "runtime/src/threads/thread_pool.h"
 
 namespace tenfold::gpu {
@@ -35,8 +36,7 @@ void copy_on_host(const std::byte* source, std::byte* destination, std::size_t b
 [[noreturn]] void throw_recorded(const ErrorRecord& record) {
   const std::string_view op(record.op.begin(), std::ranges::find(record.op, '\0'));
   if (record.index < -record.extent || record.index >= record.extent) {
-    fail<IndexError>("{}: index {} is out of range for axis {}, whose extent is {}", op,
-                     record.index, record.axis, record.extent);
+    refuse_index(op, record.index, record.axis, record.extent);
   }
   fail<IndexError>("{}: index {} of axis {} means {}, which {} cannot hold; use int64 indices", op,
                    record.index, record.axis, record.index + record.extent, int32);

@@ -36,6 +36,18 @@ auto naming_file(std::string_view op, std::string_view name, const Work& work) {
   }
 }
 
+/// Records are read into types that check what they are made of, and blame the library for a fault.
+/// Here the file is to blame.
+template <class Read>
+void read_sound_records(const Read& read) try {
+  read();
+} catch (const InternalError& error) {
+  constexpr std::string_view blame = "internal error, please report it: ";
+  std::string_view fault = error.what();
+  if (fault.starts_with(blame)) fault.remove_prefix(blame.size());
+  fail<FileError>("it is malformed: {}", fault);
+}
+
 inline std::string quoted_path(const std::string& path) { return "'" + path + "'"; }
 
 inline constexpr std::string_view name_of_bytes = "the file in memory";

@@ -1,4 +1,5 @@
 #include "runtime/src/gpu/libraries.h"
+#include "runtime/src/files/paths.h"
 
 #include <dlfcn.h>
 
@@ -44,7 +45,7 @@ bool is_chosen(const std::string& file) {
   const char* const variable = std::getenv("LD_LIBRARY_PATH");
   std::istringstream folders(variable != nullptr ? variable : "");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    if (is_there(fs::path(folder) / file)) return true;
+    if (is_there(inside(folder, file))) return true;
   }
   return false;
 }
@@ -54,12 +55,12 @@ bool is_chosen(const std::string& file) {
 std::vector<fs::path> toolkit_candidates(const std::string& file, const fs::path& packages) {
   std::vector<fs::path> candidates;
   const auto add = [&](const fs::path& folder) {
-    if (is_there(folder / file)) candidates.push_back(folder / file);
+    if (is_there(inside(folder, file))) candidates.push_back(inside(folder, file));
   };
   std::error_code error;
-  for (fs::directory_iterator entry(packages / "nvidia", error), end; !error && entry != end;
+  for (fs::directory_iterator entry(inside(packages, "nvidia"), error), end; !error && entry != end;
        entry.increment(error)) {
-    add(entry->path() / "lib");
+    add(inside(entry->path(), "lib"));
   }
   std::ranges::sort(candidates);
   // PyTorch and JAX open the wheels' libraries by path. If the system's cuBLAS came first, theirs
@@ -68,8 +69,8 @@ std::vector<fs::path> toolkit_candidates(const std::string& file, const fs::path
   for (const char* const variable : {"CUDA_HOME", "CUDA_PATH"}) {
     const char* const root = std::getenv(variable);
     if (root == nullptr || *root == '\0') continue;
-    add(fs::path(root) / "lib64");
-    add(fs::path(root) / "lib");
+    add(inside(root, "lib64"));
+    add(inside(root, "lib"));
   }
   add("/usr/local/cuda/lib64");
   return candidates;
@@ -77,11 +78,11 @@ std::vector<fs::path> toolkit_candidates(const std::string& file, const fs::path
 
 std::vector<fs::path> toolkit_candidates(const std::string& file) {
   // In a wheel the runtime lies in site-packages/tenfold/lib.
-  return toolkit_candidates(file, own_folder() / "../..");
+  return toolkit_candidates(file, inside(own_folder(), "../.."));
 }
 
 void* open_own_library(const std::string& file) {
-  if (void* const library = open(own_folder() / file)) return library;
+  if (void* const library = open(inside(own_folder(), file))) return library;
   fail<DeviceError>("cuda: kernels cannot be made without {}, which belongs beside the runtime: {}",
                     file, dlerror());
 }

@@ -54,6 +54,18 @@ Tensor integer_range(std::int64_t start, std::int64_t stop, std::int64_t step, D
   return astype((positions("arange", count, int64, device) * step) + start, dtype);
 }
 
+/// A range of uint64 that int64 cannot hold is one that it can, moved by 2^63.
+Tensor high_range(const Scalar& start, const Scalar& stop, const Scalar& step, Device device) {
+  constexpr std::uint64_t half = std::uint64_t{1} << 63;
+  const auto moved = [](const Scalar& end) {
+    check_fits("arange", end, uint64);
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(end.integer()) - half);
+  };
+  check_fits("arange", step, int64);
+  return astype(integer_range(moved(start), moved(stop), step.integer(), int64, device), uint64) +
+         half;
+}
+
 Tensor float_range(double start, double stop, double step, DType dtype, Device device) {
   if (!std::isfinite(start) || !std::isfinite(stop) || !std::isfinite(step)) {
     fail<ArgumentError>("arange: start {}, stop {} and step {} must be finite", start, stop, step);
@@ -136,6 +148,9 @@ Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   if (step.real() == 0) fail<ArgumentError>("arange: the step is 0");
   if (is_inexact(given)) {
     return float_range(start.real(), stop.real(), step.real(), dtype.value_or(float64), device);
+  }
+  if (dtype == uint64 && (start.exceeds_int64() || stop.exceeds_int64())) {
+    return high_range(start, stop, step, device);
   }
   for (const Scalar& given_number : {start, stop, step}) check_fits("arange", given_number, int64);
   return integer_range(start.integer(), stop.integer(), step.integer(), dtype.value_or(int64),

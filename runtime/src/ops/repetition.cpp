@@ -7,6 +7,7 @@
 #include "runtime/src/ops/read_size.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/dtype_rules.h"
+#include "runtime/src/primitives/index_errors.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "runtime/src/primitives/widening.h"
@@ -21,9 +22,6 @@
 
 namespace tenfold {
 namespace {
-
-/// No tensor has this many elements, and a sum of counts that is below it has not wrapped.
-constexpr std::int64_t too_many = std::int64_t{1} << 60;
 
 void check_count(std::string_view op, Dim count) {
   if (!assume_less_equal(op, 0, count))
@@ -55,6 +53,7 @@ Tensor checked_counts(const Tensor& counts) {
   const InterpreterScope eager(nullptr);
   if (counts.size() > 0)
     check_count("repeat", std::max(min(counts).item<std::int64_t>(), -too_many));
+  // A sum that is below the limit has not wrapped.
   if (sum(counts, Axes::all(), {.dtype = float64}).item<double>() >= too_many) {
     fail<ShapeError>("repeat: the counts come to more elements than a tensor can have");
   }

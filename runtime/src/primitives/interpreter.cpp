@@ -7,6 +7,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/small_tensors.h"
 #include "runtime/src/primitives/conform.h"
+#include "runtime/src/primitives/nesting.h"
 #include "runtime/src/primitives/shape_rules.h"
 #include "runtime/src/primitives/small_maps.h"
 #include "runtime/src/primitives/widening.h"
@@ -50,7 +51,11 @@ bool needs_transfer(const Tensor& x) {
 
 Interpreter::Interpreter() : Interpreter(++interpreters_made) {}
 
-Interpreter::Interpreter(std::uint64_t number) : outer_(thread_state.innermost), number_(number) {}
+Interpreter::Interpreter(std::uint64_t number) : outer_(thread_state.innermost), number_(number) {
+  int depth = 1;
+  for (const Interpreter* around = outer_; around != nullptr; around = around->outer_) ++depth;
+  check_nesting(depth);
+}
 
 Tensors Interpreter::apply_call(const CallRef& call, std::span<const Tensor> operands) {
   const InterpreterScope outside(outer_);

@@ -8,6 +8,7 @@
 #include "runtime/src/cpu/kernels.h"
 #include "runtime/src/cpu/traversal/grain.h"
 #include "runtime/src/cpu/traversal/loop_nest.h"
+#include "runtime/src/primitives/index_errors.h"
 #include "runtime/src/threads/thread_pool.h"
 
 namespace tenfold::cpu_kernels {
@@ -46,8 +47,7 @@ void resolve(const CheckIndexAttributes& attributes, const std::byte* source,
   for (std::int64_t i = 0; i < count; ++i) {
     const std::int64_t index = indices[i];
     if (index < -extent || index >= extent) {
-      fail<IndexError>("{}: index {} is out of range for axis {}, whose extent is {}",
-                       attributes.op, index, attributes.axis, extent);
+      refuse_index(attributes.op, index, attributes.axis, extent);
     }
     const std::int64_t resolved = index < 0 ? index + extent : index;
     if (resolved > std::numeric_limits<Index>::max()) {

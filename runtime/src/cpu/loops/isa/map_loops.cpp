@@ -102,7 +102,9 @@ template <class T>
 T chain_multiply(T a, T b) {
   using Bits = BitsOf<PartOf<T>>;
   const auto unless_zero = [](T x) {
-    return ((real_part(x) != 0) | (imag_part(x) != 0)) != 0 ? ~Bits{0} : Bits{0};
+    const bool is_real = imag_part(x) == 0;
+    const bool is_imaginary = real_part(x) == 0;
+    return (is_real & is_imaginary) == 0 ? ~Bits{0} : Bits{0};
   };
   const auto masked = [mask = unless_zero(a) & unless_zero(b)](PartOf<T> part) {
     return __builtin_bit_cast(PartOf<T>, __builtin_bit_cast(Bits, part) & mask);

@@ -1,0 +1,6 @@
+add_executable(allocation_tests allocation_test.cpp failing_heap.cpp)
+tenfold_configure(allocation_tests)
+set_source_files_properties(allocation_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_target_properties(allocation_tests PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(allocation_tests PRIVATE tenfold::tenfold GTest::gtest_main)
+add_test(NAME allocation COMMAND allocation_tests)
