@@ -33,5 +33,7 @@ def check() -> Iterator[tuple[str, bool]]:
             sizes.append(resident_megabytes())
         # By half way, each cache has reached its limit.
         middle, end = sizes[SIDE // 2], sizes[-1]
-        line = f"{name} holds {middle:.0f} MB after half a million, and {end:.0f} MB after a million"
+        line = (
+            f"{name} holds {middle:.0f} MB after half a million, and {end:.0f} MB after a million"
+        )
         yield line, is_right and end - middle < ALLOWED_MEGABYTES
