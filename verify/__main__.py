@@ -1,180 +1,107 @@
-"""The long run: checks random programs and their transforms until its time is up."""
+"""The long run: fills the coverage, and checks random programs until its time is up."""
 
 import argparse
-import faulthandler
 import os
 import random
+import signal
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import tenfold
-from verify import source, standin
-from verify.check import Failure
-from verify.devices import OnDevice, opening
-from verify.dtypes import EVERY
-from verify.dynamic.check import DynamicTally
-from verify.dynamic.searches import searches
-from verify.generation import transformable
-from verify.generation.sweep import sweep
-from verify.linalg.search import Survey
-from verify.modes import EAGER, MODES
-from verify.prune import prune
-from verify.search import Search
-from verify.tally import Tally
-from verify.transforms import claims
-from verify.transforms.ledger import OPS, Ledger
-from verify.transforms.sweep import fill_cells, try_edges
-
-# Each item is a short piece of work, and what it found.
-Work = Iterator[AssertionError | None]
+from verify import standin
+from verify.long_run.job import PARTS, Job
+from verify.long_run.processes import outcomes
+from verify.long_run.report import Report
 
 
-def _pruned(failure: Failure | None) -> Failure | None:
-    return failure and prune(failure)
-
-
-def _sweep_of_values(tally: Tally, seeds: random.Random) -> Work:
-    for dtype in EVERY:
-        yield from (_pruned(tally.examine(each)) for each in sweep(dtype, seeds.getrandbits(32)))
-
-
-def _sweep_of_transforms(
-    ledger: Ledger, checks: Sequence[claims.Check], seeds: random.Random
-) -> Work:
-    cells = [(op, dtype) for op, dtypes in OPS.items() for dtype in dtypes]
-    for op, dtype in seeds.sample(cells, len(cells)):
-        for attempt in (fill_cells, try_edges):
-            yield _pruned(attempt(ledger, op, dtype, checks, seeds.getrandbits(32)))
-
-
-def _searches(search: Search, seeds: random.Random) -> Work:
-    while True:
-        yield search.run(seeds.getrandbits(32))
-
-
-def _dynamic_plan(dynamic: DynamicTally, seed: int) -> list[Work]:
-    return [
-        _searches(search, random.Random(f"{seed} dynamic {k}"))
-        for k, search in enumerate(searches(dynamic))
-    ]
-
-
-def _linalg_plan(survey: Survey, seed: int, eager_only: bool) -> list[Work]:
-    return [
-        survey.forever(random.Random(f"{seed} linalg {compiled}"), compiled)
-        for compiled in ((False,) if eager_only else (False, True))
-    ]
-
-
-def _plan(tally: Tally, ledger: Ledger, seed: int) -> list[Work]:
-    """Each has seeds of its own, so that it repeats however the time is shared."""
-    eager = [check for check in ledger.checks if check in claims.EAGER_CHECKS]
-    slow = [check for check in ledger.checks if check not in eager]
-    plan: list[Callable[[random.Random], Work]] = [
-        partial(_sweep_of_values, tally),
-        partial(_searches, Search(tally.examine)),
-        partial(_searches, Search(tally.examine, transformable.wild_control_program)),
-    ]
-    for checks in filter(None, (eager, slow)):
-        mapping = [check for check in checks if not check.differentiates]
-        plan.append(partial(_sweep_of_transforms, ledger, checks))
-        plan += [
-            partial(_searches, Search(partial(ledger.examine, checks=own), draw))
-            for draw, own in (
-                (transformable.differentiable_program, checks),
-                (transformable.control_program, checks),
-                (transformable.mappable_program, mapping),
-            )
-            if own
-        ]
-    return [start(random.Random(f"{seed} {k}")) for k, start in enumerate(plan)]
-
-
-def _failures(plan: Sequence[Work], seconds: float) -> Iterator[AssertionError]:
-    """Shares the time equally among the parts of the plan, for as long as each has work."""
-    spent = dict.fromkeys(plan, 0.0)
-    deadline = time.monotonic() + seconds
-    while (start := time.monotonic()) < deadline:
-        work = min(spent, key=spent.__getitem__)
-        try:
-            failure = next(work)
-        except StopIteration:
-            del spent[work]
-            continue
-        spent[work] += time.monotonic() - start
-        if failure:
-            yield failure
-
-
-def _use_stand_in_if_needed(device: str) -> None:
-    """Starts this process again on the stand-in, if it has no GPU and none has been chosen."""
-    lacks_gpu = tenfold.Device(device).kind == "cuda" and len(tenfold.devices()) == 1
-    if lacks_gpu and not os.environ.get(standin.CHOICE):
-        os.execve(sys.executable, sys.orig_argv, standin.environment())
-
-
-def main() -> int:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m verify", description=__doc__)
-    parser.add_argument("--minutes", type=float, default=3, help="how long to search")
-    parser.add_argument("--seed", type=int, default=random.getrandbits(32), help="repeats a run")
-    parser.add_argument("--eager-only", action="store_true", help="leave out the checks of jit")
-    parser.add_argument("--dynamic-only", action="store_true", help="check symbolic shapes alone")
-    parser.add_argument("--linalg-only", action="store_true", help="check linear algebra alone")
-    parser.add_argument("--no-jax", action="store_true", help="leave out the comparison with JAX")
-    parser.add_argument("--device", default="cpu", help="or cuda; with no GPU, the stand-in")
-    arguments = parser.parse_args()
-    if arguments.eager_only and arguments.dynamic_only:
-        parser.error("--eager-only and --dynamic-only leave nothing to check")
-    if arguments.linalg_only and arguments.dynamic_only:
-        parser.error("--linalg-only and --dynamic-only leave nothing to check")
+    add = parser.add_argument
+    add("--minutes", type=float, default=3, help="how long to run, summed over the jobs")
+    add("--jobs", type=int, default=1, help="how many processes run side by side")
+    add("--seed", type=int, default=random.getrandbits(32), help="with --jobs, repeats a run")
+    add("--device", default="cpu", help="or cuda; with no GPU, the stand-in")
+    add("--stand-in", type=float, default=0, metavar="SHARE", help="of the time, as in 0.4")
+    add("--tables", type=Path, metavar="FILE", help="write the whole coverage there")
+    add("--require-full", action="store_true", help="fail if a cell of the coverage is empty")
+    add("--stop-at-first", action="store_true", help="end at the first failure, and shrink less")
+    add("--eager-only", action="store_true", help="leave out whatever compiles")
+    add("--no-jax", action="store_true", help="leave out the comparison with JAX")
+    for part in PARTS:
+        help_text = "check only this part, and others that are named so"
+        add(f"--{part}-only", action="append_const", const=part, dest="parts", help=help_text)
+    return parser
+
+
+def _needs_stand_in(device: str) -> bool:
+    if tenfold.Device(device).kind != "cuda":
+        return False
+    choice = os.environ.get(standin.CHOICE)
+    return choice == "stand-in" if choice else len(tenfold.devices()) == 1
+
+
+def _queues(options: argparse.Namespace) -> list[list[Job]]:
+    """For each process that runs at a time, its jobs. Raises ValueError for bad options."""
+    if options.jobs < 1 or not options.minutes > 0 or not 0 <= options.stand_in < 1:
+        raise ValueError("--jobs and --minutes must be positive, and --stand-in from 0 to below 1")
+    if options.eager_only and set(options.parts or PARTS) == {"dynamic"}:
+        raise ValueError("--eager-only and --dynamic-only leave nothing to check")
+    if options.stand_in and (options.device != "cpu" or standin.on_real_gpu()):
+        raise ValueError("--stand-in shares a run with the CPU, and with no GPU")
+    seconds = 60 * options.minutes / options.jobs
+    first = Job(
+        options.seed,
+        seconds * (1 - options.stand_in),
+        options.device,
+        _needs_stand_in(options.device),
+        count=options.jobs,
+        parts=tuple(options.parts or PARTS),
+        compiles=not options.eager_only,
+        with_jax=not options.no_jax,
+        stops_at_first=options.stop_at_first,
+    )
+    jobs = [first]
+    if options.stand_in:
+        # JAX checks the derivative rules, which are the same on every device.
+        share = seconds * options.stand_in
+        jobs.append(replace(first, seconds=share, device="cuda", on_stand_in=True, with_jax=False))
+    if jobs[-1].on_stand_in:
+        standin.environment()
+    else:
+        tenfold.device_info(options.device)
+    return [[replace(job, index=index) for job in jobs] for index in range(options.jobs)]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
     try:
-        _use_stand_in_if_needed(arguments.device)
-        info = tenfold.device_info(arguments.device)
-    except (tenfold.DeviceError, standin.NotBuiltError) as error:
+        queues = _queues(options)
+        if options.tables:
+            options.tables.write_text("")
+    except (ValueError, OSError, tenfold.DeviceError, standin.NotBuiltError) as error:
         parser.error(str(error))
-    library = tenfold if arguments.device == "cpu" else OnDevice(tenfold, arguments.device)
+    places = " and ".join(job.place for job in queues[0])
+    print(f"on {places}, with --seed {options.seed} --jobs {options.jobs}", flush=True)
 
-    checks = claims.EAGER_CHECKS + (() if arguments.eager_only else claims.COMPILED_CHECKS)
-    checks += () if arguments.no_jax else (claims.JAX,)
-    handle, name = tempfile.mkstemp(prefix="tenfold_verify_", suffix=".py")
-    current = Path(name)
-
-    def save(*parts: str) -> None:
-        script = source.script(*opening(library), *parts)
-        # Opening a file costs more than most routes do.
-        os.ftruncate(handle, os.pwrite(handle, script.encode(), 0))
-
-    faulthandler.enable()
-    print(f"on {arguments.device}: {info.name}")
-    print(f"seed {arguments.seed}; after a crash, the program is left in {current}", flush=True)
-    tally = Tally(library, (EAGER,) if arguments.eager_only else MODES, save)
-    ledger = Ledger(library, checks, save)
-    dynamic = DynamicTally(library, save)
-    survey = Survey(library)
-    plan: list[Work] = []
-    reports: list[object] = []
-    if not (arguments.dynamic_only or arguments.linalg_only):
-        plan += _plan(tally, ledger, arguments.seed)
-        reports += [tally, "", ledger]
-    if not (arguments.eager_only or arguments.linalg_only):
-        plan += _dynamic_plan(dynamic, arguments.seed)
-        reports += [dynamic]
-    if not arguments.dynamic_only:
-        plan += _linalg_plan(survey, arguments.seed, arguments.eager_only)
-        reports += ["", survey]
-    failures = 0
-    for failure in _failures(plan, 60 * arguments.minutes):
-        failures += 1
-        print(failure, flush=True)
-    os.close(handle)
-    current.unlink()
-    print("", *reports, f"failures: {failures}", sep="\n")
-    return 1 if failures else 0
+    start, report = time.monotonic(), Report()
+    with closing(outcomes(queues)) as finished:
+        for job, outcome in finished:
+            report.add(job, outcome)
+            if report.failures and options.stop_at_first:
+                print(f"\nstopped at the first failure, after {time.monotonic() - start:.1f} s")
+                return 1
+    print(f"\n{report.summary()}")
+    if options.tables:
+        options.tables.write_text(report.in_full())
+    return int(bool(report.failures or (options.require_full and report.empty_cells)))
 
 
 if __name__ == "__main__":
+    # The jobs end with this process.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.exit(main())

@@ -3,10 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from verify import source
 from verify.check import Failure
-from verify.program import Input, Program, every_step
+from verify.program import Input, Program, Value, every_step
 from verify.reference.bounds import is_undecided
+
+
+def _can_be_written_out(x: Value) -> bool:
+    with np.errstate(all="ignore"):
+        return x.size <= source.LITERAL_SIZE and not is_undecided(x.bounds).any()
 
 
 def _smaller_programs(program: Program) -> Iterator[Program]:
@@ -16,9 +23,7 @@ def _smaller_programs(program: Program) -> Iterator[Program]:
     for dropped in range(len(outputs)):
         yield program.with_outputs(outputs[:dropped] + outputs[dropped + 1 :])
     for step in reversed(program.steps[:-1]):
-        if all(
-            x.size <= source.LITERAL_SIZE and not is_undecided(x.bounds).any() for x in step.results
-        ):
+        if all(map(_can_be_written_out, step.results)):
             # The bounds of later steps hold for any value within these.
             inputs = tuple(Input(x, source.literal(x.bounds.low)) for x in step.results)
             steps = tuple(other for other in program.steps if other is not step)

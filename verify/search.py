@@ -39,6 +39,10 @@ def _below(data: st.DataObject, count: int) -> int:
 class Search:
     examine: Callable[[Program], Failure | None]
     draw: Callable[[Choices], Program] = random_program
+    examples: int = EXAMPLES_IN_A_RUN
+    """In a run. The first is always the simplest."""
+    shrinks: bool = True
+    """Whether hypothesis looks for a smaller failure. Pruning is done in any case."""
     _passed: set[int] = field(default_factory=set)
 
     def attempt(self, program: Program) -> Failure | None:
@@ -58,10 +62,10 @@ class Search:
 
         @seed(random_seed)
         @settings(
-            max_examples=EXAMPLES_IN_A_RUN,
+            max_examples=self.examples,
             deadline=None,
             database=None,
-            phases=[Phase.generate, Phase.shrink],
+            phases=[Phase.generate, Phase.shrink] if self.shrinks else [Phase.generate],
             report_multiple_bugs=False,
             suppress_health_check=list(HealthCheck),
             verbosity=Verbosity.quiet,

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from verify import custom_rules, samples
+from verify import custom_rules, modes, samples
 from verify.dtypes import Array
 from verify.program import Block, Input, Parameter, Program, Step, Subscript, Value
 
 # Arrays of at most this many elements are written out in full.
 LITERAL_SIZE = 12
 
+_MODULES = {"custom_rules": custom_rules, "modes": modes, "samples": samples}
+
 # What the text of a program may name, besides `tn`.
-NAMESPACE: dict[str, Any] = {"np": np, "samples": samples, "custom_rules": custom_rules}
+NAMESPACE: dict[str, Any] = {"np": np, **_MODULES}
 
 
 def _spell_slice(item: slice) -> str:
@@ -112,5 +114,5 @@ def script(*parts: str) -> str:
     """The parts, after the imports that they need."""
     body = "\n".join(parts)
     imports = ["import numpy as np", "import tenfold as tn"]
-    imports += [f"from verify import {m}" for m in ("custom_rules", "samples") if f"{m}." in body]
+    imports += [f"from verify import {m}" for m in _MODULES if f"{m}." in body]
     return "\n".join([*imports, body])

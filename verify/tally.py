@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from verify import source
 from verify.check import Failure, Witness, find_failure, no_witness
-from verify.dtypes import EVERY, DType
-from verify.entries.table import ENTRIES
+from verify.coverage import Table, fingerprint
+from verify.dtypes import DType
+from verify.entries.table import ENTRIES, TYPED_OPS
 from verify.modes import Mode
 from verify.program import Program, every_step
 from verify.reference.bounds import is_exact, is_undecided
@@ -33,6 +35,7 @@ class Tally:
     """The sum of their skipped shares, in which a small output weighs as much as a large one."""
     coverage: Counter[tuple[str, DType, Mode]] = field(default_factory=Counter)
     """Steps that lead to an output with a decided element."""
+    _seen: set[bytes] = field(default_factory=set)
 
     def examine(self, program: Program) -> Failure | None:
         """Checks a program in each mode, and counts it if it passes."""
@@ -43,6 +46,7 @@ class Tally:
 
     def _record(self, program: Program) -> None:
         self.programs += 1
+        self._seen.add(fingerprint(source.definition(program)))
         if program.out_of_range:
             self.out_of_range += 1
             return
@@ -72,23 +76,18 @@ class Tally:
         ]
         return [cell for cell in cells if not self.coverage[cell]]
 
-    def __str__(self) -> str:
-        def cell(op: str, dtype: DType) -> str:
-            counts = "/".join(str(self.coverage[op, dtype, mode]) for mode in self.modes)
-            return counts if dtype in ENTRIES[op].dtypes else "-"
-
-        rows = [["/".join(mode.name for mode in self.modes), *map(str, EVERY)]]
-        rows += [[op, *(cell(op, dtype) for dtype in EVERY)] for op in sorted(ENTRIES)]
-        return "\n".join(
-            [
-                *(f"{row[0]:<22}" + "".join(f"{text:>12}" for text in row[1:]) for row in rows),
-                "",
-                f"programs tried: {self.programs:,} ({self.out_of_range:,} of them must raise)",
-                f"elements checked in each mode: {self.elements - self.skipped:,}"
-                f" ({self.exact:,} of them bit for bit)",
-                f"elements skipped as undecided: {self.skipped:,}"
-                f" ({self.skipped / max(self.elements, 1):.2%};"
-                f" {self.skipped_outputs / max(self.outputs, 1):.2%} of the average output)",
-                f"empty cells of the coverage: {len(self.empty_cells())}",
-            ]
-        )
+    def tables(self) -> list[Table]:
+        cells = {
+            (f"{op} {dtype}", mode.name): self.coverage[op, dtype, mode]
+            for op, dtype in TYPED_OPS
+            for mode in self.modes
+        }
+        figures = {
+            "programs": self.programs,
+            "  that must raise": self.out_of_range,
+            "elements": self.elements - self.skipped,
+            "  bit for bit": self.exact,
+            "elements skipped": self.skipped,
+        }
+        totals = Counter({(row, m.name): n for row, n in figures.items() for m in self.modes})
+        return [Table("values", cells, set(self._seen), totals)]

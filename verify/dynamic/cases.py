@@ -37,6 +37,12 @@ class Case:
         pairs = ((x, pair) for x, shape in self.shapes.items() for pair in enumerate(shape))
         return frozenset((x, axis, extent) for x, (axis, extent) in pairs if extent < 2)
 
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether the reference has results, and no extent has become 0 or 1."""
+        as_drawn = all(x.shape[axis] == extent for x, axis, extent in self.degeneracy)
+        return as_drawn and self.outputs is not None
+
 
 class _Resized(Intervals):
     def __init__(self, general: General, sizes: Sizes) -> None:

@@ -153,7 +153,8 @@ def generalise(program: Program, seed: int) -> General:
 
     steps = []
     for step in program.steps:
-        introduce(step.operands)
+        # An op that makes a tensor from numbers needs one to take its extents from.
+        introduce(step.operands or [each.value for each in program.inputs[:1]])
         steps.append(_general_step(step, visible, lambda name: random.Random(f"{seed} {name}")))
     introduce([each.value for each in program.inputs])
     inputs = tuple(

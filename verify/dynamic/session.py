@@ -47,8 +47,14 @@ class Route:
     """Python for two functions. `count` is the number of tensors among the arguments."""
     differentiates: bool = False
 
+    @property
+    def transforms(self) -> bool:
+        return self.expected != "f"
+
 
 VALUES = Route("dynamic", "dynamic(f)", "f")
+# The same, and then with symbols through a graph's file and an Executable's.
+SAVED = Route("saved with symbols", "dynamic(f)", "f")
 
 
 def _as_inexact(tensors: Sequence[Any]) -> list[Array]:
@@ -75,15 +81,15 @@ def _reasons_for_traces(tn: Any) -> Iterator[list[str]]:
         tn.set_log_callback(None)
 
 
-def _executable(program: Program) -> str:
-    """Python that compiles `f`, with a symbol for each extent that was not drawn as 1."""
+def _with_symbols(program: Program) -> str:
+    """Python for the arguments of `compile`, with a symbol for each extent not drawn as 1."""
     specs, hints = [], dict[str, int]()
     for x in (each.value for each in program.arguments):
         shape = [1 if extent == 1 else f"{x.name}_{axis}" for axis, extent in enumerate(x.shape)]
         hints |= {name: e for name, e in zip(shape, x.shape, strict=True) if isinstance(name, str)}
         specs.append(f"tn.Spec({x.name}.dtype, {shape}, {x.name}.device)")
     specs += [each.name for each in program.parameters]
-    return f"tn.compile(f, {', '.join(specs)}, hints={hints})"
+    return ", ".join(["f", *specs, f"hints={hints}"])
 
 
 class Session:
@@ -124,6 +130,8 @@ class Session:
         self.counts["calls"] += 1
         yield from self._needless_work(case, reasons)
         yield from self._wrong(case)
+        if self._route is SAVED:
+            yield from self._wrong_when_saved(case)
         if self._route is VALUES:
             yield from self._wrong_when_compiled(case)
             if with_static:
@@ -150,8 +158,7 @@ class Session:
         is_familiar = case.degeneracy in self._served
         ops = {step.op for step in every_step(self._program.steps)}
         # A size that has come to broadcast, or to be empty, may need integers each time.
-        is_ordinary = all(x.shape[axis] == extent for x, axis, extent in case.degeneracy)
-        is_ordinary &= case.outputs is not None and not ops & _OPS_THAT_FIX_A_SIZE
+        is_ordinary = case.is_ordinary and not ops & _OPS_THAT_FIX_A_SIZE
         is_ordinary &= not any(map(_NEEDS_INTEGERS.search, reasons))
         if traced and is_familiar and is_ordinary:
             yield Complaint(f"it is traced again: {reasons}", "assert len(traces) == before[0]")
@@ -170,7 +177,7 @@ class Session:
             types = "[(y.dtype, y.shape) for y in {}]"
             assertion = f"assert {types.format('results')} == {types.format('expected')}"
             yield Complaint("a result has the wrong type", f"{again}\n{assertion}")
-        elif self._route is not VALUES:
+        elif self._route.transforms:
             yield from self._disagreement(case, again)
         elif case.outputs is not None:
             self.counts["elements"] += sum(y.size for y in case.outputs)
@@ -224,7 +231,7 @@ class Session:
         given = [each.value for each in case.inputs if not each.captured]
         if all(x.shape.count(1) == y.shape.count(1) for x, y in zip(drawn, given, strict=True)):
             return
-        call = f"results = {_executable(self._program)}({self._arguments})"
+        call = f"results = tn.compile({_with_symbols(self._program)})({self._arguments})"
         error = self._error_of(call)
         if error is None:
             self.script.append(call)
@@ -233,3 +240,24 @@ class Session:
         elif not isinstance(error, self._tn.ShapeError):
             # That one is for a symbol which would have to broadcast.
             yield Complaint(f"{type(error).__name__}: {error}", call)
+
+    def _wrong_when_saved(self, case: Case) -> Iterator[Complaint]:
+        """The file must refuse just those sizes that the graph refused before it was saved."""
+        if "loaded" not in self._scope:
+            trace = f"graph = tn.trace_graph({_with_symbols(self._program)})"
+            save = "loaded = modes.reloaded_executable(tn, modes.reloaded_graph(tn, graph))"
+            if error := self._error_of(f"{trace}\n{save}"):
+                if "graph" in self._scope or not isinstance(error, self._tn.ShapeError):
+                    yield Complaint(f"{type(error).__name__}: {error}", f"{trace}\n{save}")
+                return
+            self.script += [trace, save]
+        call = f"results = loaded({self._arguments})\ntn.synchronize()"
+        refusal = self._error_of(f"graph({self._arguments})\ntn.synchronize()")
+        error = self._error_of(call)
+        if type(error) is not type(refusal):
+            summary = f"the file gives {error!r}, but the graph {refusal!r}"
+            yield Complaint(summary, call if error else f"{call}\ngraph({self._arguments})")
+        elif error is None:
+            self.script.append(call)
+            self.counts["calls of a saved Executable"] += 1
+            yield from self._wrong(case)

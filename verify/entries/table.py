@@ -1,5 +1,8 @@
 """Every op that the harness knows, in families."""
 
+from collections.abc import Sequence
+
+from verify.dtypes import EVERY, DType
 from verify.entries.contractions import CONTRACTIONS
 from verify.entries.convolution import CONV
 from verify.entries.creation import CREATION
@@ -18,6 +21,7 @@ from verify.entries.reductions import NORMALISATIONS, REDUCTIONS
 from verify.entries.repetition import REPETITION
 from verify.entries.sparse import SPARSE
 from verify.entries.tropical import TROPICAL
+from verify.unrolled import CONTROL
 
 FAMILIES: dict[str, list[Entry]] = {
     "arithmetic": ARITHMETIC,
@@ -38,3 +42,8 @@ FAMILIES: dict[str, list[Entry]] = {
 
 ENTRIES = {entry.name: entry for family in FAMILIES.values() for entry in family}
 REFERENCES = {name: entry.reference for name, entry in ENTRIES.items()}
+
+# The dtypes of every op that a program can have.
+OPS: dict[str, Sequence[DType]] = {name: entry.dtypes for name, entry in ENTRIES.items()}
+OPS |= dict.fromkeys(CONTROL, EVERY)
+TYPED_OPS = [(op, dtype) for op, dtypes in OPS.items() for dtype in dtypes]

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import mpmath
 import numpy as np
 
-from verify.devices import fetch
+from verify import modes, source
+from verify.devices import fetch, opening
 from verify.dtypes import Array
 from verify.linalg import reference
 from verify.linalg.matrices import Matrix
@@ -27,15 +28,10 @@ class Mismatch(AssertionError):  # noqa: N818
 
     def __init__(self, trial: "Trial", route: str, summary: str) -> None:
         self.route = route
-        matrix = repr(trial.matrix).replace(repr(trial.matrix.form), str(trial.matrix.form))
-        super().__init__(
-            f"\n# {route}: {summary}\n"
-            "import tenfold\n"
-            "from verify.linalg.check import Trial\n"
-            "from verify.linalg.matrices import Form, Matrix\n"
-            f"matrix = {matrix}\n"
-            f"Trial(tenfold, {trial.subject!r}, matrix).check([{route!r}])\n"
+        script = source.script(
+            *opening(trial.library), f"# {route}: {summary}", trial.as_python([route])
         )
+        super().__init__(f"\n{script}\n")
 
 
 Pairs = list[tuple[Any, Any]]
@@ -48,6 +44,15 @@ class Trial:
     subject: str
     matrix: Matrix
 
+    def as_python(self, routes: Sequence[str]) -> str:
+        matrix = repr(self.matrix).replace(repr(self.matrix.form), str(self.matrix.form))
+        return (
+            "from verify.linalg.check import Trial\n"
+            "from verify.linalg.matrices import Form, Matrix\n"
+            f"matrix = {matrix}\n"
+            f"Trial(tn, {self.subject!r}, matrix).check({list(routes)})"
+        )
+
     def check(self, routes: Sequence[str]) -> None:
         tolerance = TOLERANCE * np.finfo(self.matrix.dtype).eps
         # The reference asks the library for its pivots, which it could not read inside a trace.
@@ -56,7 +61,7 @@ class Trial:
             try:
                 pairs = ROUTES[route](self)
             except self.library.Error as error:
-                raise Mismatch(self, route, repr(error)) from error
+                raise Mismatch(self, route, repr(error)[:200]) from error
             for position, (found, expected) in enumerate(pairs):
                 if fetch(found).shape != np.shape(expected):
                     raise Mismatch(self, route, f"result {position} has shape {found.shape}")
@@ -205,7 +210,7 @@ def _compiled_second(trial: Trial) -> Pairs:
 def _symbolic(trial: Trial) -> Pairs:
     """The graph is for any m and n, so its rules cannot know if the matrix is tall or wide."""
     tn, (a, first, second) = trial.library, trial.point
-    spec = tn.Spec(a.dtype, (tn.symbol("m"), tn.symbol("n")))
+    spec = tn.Spec(a.dtype, (tn.symbol("m"), tn.symbol("n")), a.device)
 
     def run(x: Any, direction: Any, other: Any) -> Any:
         return tn.jvp(lambda y: _both_modes(trial)(y, direction), (x,), (other,))
@@ -220,6 +225,34 @@ def _compiled_symbolic(trial: Trial) -> Pairs:
     return _with_both_expected(trial, compiled(*trial.point[:2]))
 
 
+def _saved_graph(trial: Trial) -> Pairs:
+    """It is differentiated after it has been loaded."""
+    tn, (a, first, _) = trial.library, trial.point
+    loaded = modes.reloaded_graph(tn, tn.trace_graph(trial.results, a))
+    results, slopes = tn.jvp(loaded, (a,), (first,))
+    return list(zip([*results, *slopes], trial.expected[0] + trial.expected[1], strict=True))
+
+
+def _values_in(mode: Callable[[Any, Any], Any], trial: Trial) -> Pairs:
+    found = mode(trial.library, trial.results)(trial.point[0])
+    return list(zip(found, trial.expected[0], strict=True))
+
+
+def _compiled_loop(trial: Trial) -> Pairs:
+    """A scan whose carry goes through an einsum, and is the matrix at the second step."""
+    tn, (a, first, _) = trial.library, trial.point
+    half = tn.eye(a.shape[1], dtype=a.dtype) / 2
+
+    def step(x: Any, _: None) -> Any:
+        return tn.einsum("ij,jk->ik", x, half), trial.results(x)
+
+    def last(x: Any) -> list[Any]:
+        return [y[1] for y in tn.scan(step, x * 2, None, length=2)[1]]
+
+    results, slopes = tn.jit(lambda x, direction: tn.jvp(last, (x,), (direction,)))(a, first)
+    return list(zip([*results, *slopes], trial.expected[0] + trial.expected[1], strict=True))
+
+
 EAGER = {
     "values": _values,
     "forward": _forward,
@@ -228,6 +261,14 @@ EAGER = {
     "tape": _tape,
     "vmap": _mapped,
     "symbolic": _symbolic,
+    "saved graph": _saved_graph,
 }
-COMPILED = {"jit": _compiled, "jit+second": _compiled_second, "jit+symbolic": _compiled_symbolic}
+COMPILED: dict[str, Callable[[Trial], Pairs]] = {
+    "jit": _compiled,
+    "jit+second": _compiled_second,
+    "jit+symbolic": _compiled_symbolic,
+    "jit+scan": _compiled_loop,
+    "donated": partial(_values_in, modes.donated),
+    "saved executable": partial(_values_in, modes.saved_executable),
+}
 ROUTES: dict[str, Callable[[Trial], Pairs]] = {**EAGER, **COMPILED}

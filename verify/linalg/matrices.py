@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from verify.dtypes import Array
 
 DTYPES = ("float64", "complex128", "float32", "complex64")
+TRAITS = ("ties", "deficient", "wide", "tall", "complex", "single", "scaled", "aligned")
 
 # Values are drawn from these with repeats, so two are either tied or well apart.
 LEVELS = (3.0, 2.0, 1.25, 0.5)

@@ -6,10 +6,13 @@ from itertools import count
 import pytest
 
 import tenfold
+from verify.dtypes import FLOAT64
 from verify.dynamic.check import TRANSFORMS, DynamicTally
 from verify.dynamic.searches import searches
-from verify.dynamic.session import VALUES
+from verify.dynamic.session import SAVED, VALUES
+from verify.generation.builder import TAME_DATA
 from verify.generation.choices import Choices
+from verify.generation.transformable import calls_of
 from verify.prune import prune
 from verify.tests.planted import Planted, assert_shows_the_fault
 
@@ -67,4 +70,23 @@ def jit_that_forgets_the_last_of_many(f, dynamic=False):
 def test_a_planted_fault_is_found_and_its_script_reproduces_it(wrong, monkeypatch):
     library = Planted(jit=wrong)
     failure = first_failure(DynamicTally(library, most_elements=40_000), PLAIN, VALUES, 16)
+    assert_shows_the_fault(failure.snippet, library, monkeypatch)
+
+
+@pytest.mark.parametrize("op", ["exp", "zeros"])
+def test_an_op_is_covered_once_it_has_been_checked_at_another_size(op):
+    tally = DynamicTally(tenfold)
+    assert tally.cover(next(calls_of(op, FLOAT64, TAME_DATA, 0)), op, FLOAT64) is None
+    assert tally.coverage[op, FLOAT64] == 1 and tally.counts["calls"] == 2
+
+
+def test_a_saved_function_with_symbols_is_held_to_the_reference(monkeypatch):
+    def load_executable(path):
+        loaded = tenfold.load_executable(path)
+        return lambda x: loaded(tenfold.flip(x) if x.size > 100 else x)
+
+    program, library = next(calls_of("exp", FLOAT64, TAME_DATA, 0)), Planted()
+    assert DynamicTally(library, most_elements=3000).examine(program, [SAVED]) is None
+    library.load_executable = load_executable
+    failure = DynamicTally(library, most_elements=3000).examine(program, [SAVED])
     assert_shows_the_fault(failure.snippet, library, monkeypatch)

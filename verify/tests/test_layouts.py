@@ -4,21 +4,39 @@ import numpy as np
 import pytest
 
 import tenfold as tn
-from verify import layouts
+from verify.layouts.chains import Chain, draw_chain
+from verify.layouts.check import DYNAMIC, ChainTally
+from verify.modes import COMPILED, DONATED, EAGER, SAVED_EXECUTABLE
+from verify.tests.planted import Planted, assert_shows_the_fault
 
 
 @pytest.mark.parametrize(
     ("mode", "seeds"),
     [
-        ("eager", range(300)),
-        ("compiled", range(300, 400)),
-        ("donated", range(400, 440)),
-        ("dynamic", range(440, 455)),
+        (EAGER, range(300)),
+        (COMPILED, range(300, 400)),
+        (DONATED, range(400, 440)),
+        (DYNAMIC, range(440, 455)),
+        (SAVED_EXECUTABLE, range(455, 460)),
     ],
+    ids=lambda x: getattr(x, "name", ""),
 )
 def test_random_chains_are_exact(mode, seeds):
-    for seed in seeds:
-        layouts.check(layouts.chain(seed), mode)
+    tally = ChainTally(tn, [mode])
+    for failure in filter(None, map(tally.examine, map(draw_chain, seeds))):
+        raise failure
+
+
+def test_a_fault_in_long_rows_is_shrunk_to_a_script_that_shows_it(monkeypatch):
+    def roll(x, shift, axis):
+        return tn.roll(x, shift + (x.shape[axis] > 30), axis=axis)
+
+    library = Planted(roll=roll)
+    links = (("pad", 1), ("roll", 2), ("update", 3), ("flip", 4))
+    failure = ChainTally(library, [EAGER]).examine(Chain("int32", (200, 160), links, 1, 0))
+    assert failure.chain.kinds == ["roll"] and failure.chain.kept is None
+    assert np.prod(failure.chain.shape) <= 2 * 60
+    assert_shows_the_fault(failure.snippet, library, monkeypatch)
 
 
 def numbered(*shape, dtype=np.float32):

@@ -6,8 +6,8 @@ import pytest
 
 import tenfold as tn
 from verify.linalg.check import EAGER, Mismatch, Trial
-from verify.linalg.matrices import Form, Matrix
-from verify.linalg.search import TRAITS, Survey
+from verify.linalg.matrices import TRAITS, Form, Matrix
+from verify.linalg.search import Survey
 from verify.linalg.subjects import SUBJECTS
 
 # The table of entries has these, which are the same functions as those of `tenfold` itself.

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 import tenfold
-from verify.modes import COMPILED, EAGER
+from verify.dtypes import FLOAT64
+from verify.generation.builder import TAME_DATA
+from verify.generation.transformable import calls_of
+from verify.modes import COMPILED, DONATED, EAGER, SAVED_EXECUTABLE, SAVED_GRAPH
 from verify.search import Search
 from verify.tally import Tally
 from verify.tests.planted import Planted, assert_shows_the_fault
@@ -66,4 +69,32 @@ def test_a_planted_fault_is_found_and_its_script_reproduces_it(name, wrong, mode
     failure = next(filter(None, (search.run(seed) for seed in range(300))))
     assert f"tn.{name}(" in failure.snippet
     assert len(failure.snippet.splitlines()) <= 20
+    assert_shows_the_fault(failure.snippet, library, monkeypatch)
+
+
+def jit_that_overwrites_a_donated_argument_early(f, donate_argnums):
+    return lambda x: f(tenfold.flip(x) if donate_argnums == (0,) else x)
+
+
+def reading_backwards(load):
+    def faulty(path):
+        loaded = load(path)
+        return lambda x: loaded(tenfold.flip(x))
+
+    return faulty
+
+
+@pytest.mark.parametrize(
+    ("mode", "name", "wrong"),
+    [
+        (DONATED, "jit", jit_that_overwrites_a_donated_argument_early),
+        (SAVED_GRAPH, "load_graph", reading_backwards(tenfold.load_graph)),
+        (SAVED_EXECUTABLE, "load_executable", reading_backwards(tenfold.load_executable)),
+    ],
+    ids=["donated", "graph", "executable"],
+)
+def test_a_fault_of_one_mode_is_found_in_that_mode(mode, name, wrong, monkeypatch):
+    library, program = Planted(**{name: wrong}), next(calls_of("exp", FLOAT64, TAME_DATA, 0))
+    failure = Tally(library, [EAGER, mode]).examine(program)
+    assert failure.check == mode.name
     assert_shows_the_fault(failure.snippet, library, monkeypatch)

@@ -8,6 +8,7 @@ import pytest
 
 import tenfold as tn
 from verify.dtypes import COMPLEX128, FLOAT32, FLOAT64, INT32
+from verify.entries.table import OPS
 from verify.generation import transformable
 from verify.modes import EAGER
 from verify.prune import prune
@@ -15,7 +16,7 @@ from verify.search import Search
 from verify.tally import Tally
 from verify.tests.planted import Planted, assert_shows_the_fault
 from verify.transforms import claims
-from verify.transforms.ledger import OPS, Ledger
+from verify.transforms.ledger import Ledger
 from verify.transforms.sweep import fill_cells
 
 

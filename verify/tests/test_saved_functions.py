@@ -17,28 +17,23 @@ from verify.generation.programs import random_program
 from verify.generation.shapes import SMALL_SCALES
 from verify.generation.sweep import sweep
 from verify.generation.transformable import wild_control_program
-from verify.modes import Mode
+from verify.modes import SAVED_EXECUTABLE, SAVED_GRAPH
 from verify.prune import prune
 from verify.search import Search
 from verify.tally import Tally
 
 
-def by_way_of(kind, path, options=""):
-    save = f"tn.save_{kind}({str(path)!r}, tn.trace_graph(f, *x){options})"
-    return Mode(f"saved {kind}", f"lambda *x: {save} or tn.load_{kind}({str(path)!r})(*x)")
-
-
 @pytest.mark.parametrize("dtype", EVERY, ids=str)
-def test_every_entry_is_right_in_a_saved_graph(dtype, tmp_path):
-    tally = Tally(tenfold, [by_way_of("graph", tmp_path / "f")])
+def test_every_entry_is_right_in_a_saved_graph(dtype):
+    tally = Tally(tenfold, [SAVED_GRAPH])
     for program in sweep(dtype, seed=EVERY.index(dtype)):
         if failure := tally.examine(program):
             raise prune(failure)
     assert [cell for cell in tally.empty_cells() if cell[1] == dtype] == []
 
 
-def test_random_programs_are_right_in_a_saved_executable(tmp_path):
-    tally = Tally(tenfold, [by_way_of("executable", tmp_path / "f", ", targets=['baseline']")])
+def test_random_programs_are_right_in_a_saved_executable():
+    tally = Tally(tenfold, [SAVED_EXECUTABLE])
     search = Search(tally.examine)
     for seed in range(1000, 1005):
         if failure := search.run(seed):

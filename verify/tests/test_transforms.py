@@ -4,6 +4,7 @@ import pytest
 
 import tenfold
 from verify.dtypes import EVERY
+from verify.entries.table import OPS
 from verify.generation import transformable
 from verify.modes import MODES
 from verify.prune import prune
@@ -11,7 +12,7 @@ from verify.search import Search
 from verify.tally import Tally
 from verify.transforms import claims
 from verify.transforms.claims import COMPILED_CHECKS, EAGER_CHECKS
-from verify.transforms.ledger import KINDS, OPS, Ledger
+from verify.transforms.ledger import KINDS, Ledger
 from verify.transforms.sweep import fill_cells, try_edges
 from verify.unrolled import CONTROL
 

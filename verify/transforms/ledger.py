@@ -8,17 +8,14 @@ from typing import Any
 
 from verify import source
 from verify.check import Failure, Witness, no_witness
+from verify.coverage import Table, fingerprint
 from verify.dtypes import EVERY, DType
-from verify.entries.table import ENTRIES
+from verify.entries.table import OPS, TYPED_OPS
 from verify.program import Program, every_step
 from verify.transforms import claims
 from verify.transforms.agreement import Count
 from verify.transforms.claims import Check
 from verify.transforms.trial import Trial
-from verify.unrolled import CONTROL
-
-OPS: dict[str, Sequence[DType]] = {name: entry.dtypes for name, entry in ENTRIES.items()}
-OPS |= dict.fromkeys(CONTROL, EVERY)
 
 KINDS = {"f": "float", "c": "complex", "i": "integer", "b": "bool"}
 
@@ -47,16 +44,19 @@ class Ledger:
     """The sum of their skipped shares, in which a small program weighs as much as a large one."""
     coverage: Counter[tuple[str, DType, Check]] = field(default_factory=Counter)
     """Steps of the programs in which a check skipped no more than half of the elements."""
+    _seen: set[bytes] = field(default_factory=set)
 
     def examine(self, program: Program, checks: Sequence[Check] | None = None) -> Failure | None:
         """Puts a program to the checks, and counts those that it passes."""
-        seed = zlib.crc32(source.definition(program).encode()) % 1000
+        text = source.definition(program)
+        seed = zlib.crc32(text.encode()) % 1000
         trial = Trial(program, self.library, seed, self.witness)
         for check in self.checks if checks is None else checks:
             outcome = trial.run(check) if check.applies_to(program) else Count()
             if isinstance(outcome, Failure):
                 return outcome
             if outcome.total:
+                self._seen.add(fingerprint(text))
                 self._record(program, check, outcome)
         return None
 
@@ -84,32 +84,20 @@ class Ledger:
         empty = [cell for cell in cells if not self.covered(*cell) and not exemption(*cell)]
         return [(op, KINDS[kind], check.name) for op, kind, check in empty]
 
-    def __str__(self) -> str:
-        def row(first: str, cells: Sequence[object]) -> str:
-            return f"{first:<34}" + "".join(f"{cell:>11}" for cell in cells)
-
-        def cell(op: str, dtype: DType, check: Check) -> object:
-            return "-" if exemption(op, dtype.kind, check) else self.coverage[op, dtype, check]
-
-        checks, counts = self.checks, [self.elements[check] for check in self.checks]
-        heading = row("", [check.name for check in checks])
-        cells = [(op, dtype) for op in sorted(OPS) for dtype in EVERY if dtype in OPS[op]]
-        reasons = {exemption(op, dtype.kind, check) for op, dtype in cells for check in checks}
-        return "\n".join(
-            [
-                heading,
-                *(row(f"{op} {d}", [cell(op, d, check) for check in checks]) for op, d in cells),
-                *(f"- {reason}" for reason in sorted(filter(None, reasons))),
-                "",
-                heading,
-                row("programs", [f"{self.programs[check]:,}" for check in checks]),
-                row("elements compared", [f"{count.total - count.skipped:,}" for count in counts]),
-                row("  with a widened tolerance", [f"{count.widened:,}" for count in counts]),
-                row("elements skipped", [f"{count.skipped:,}" for count in counts]),
-                row(
-                    "  by element or program, at worst",
-                    [f"{self.skipped_share(c):.1%}" for c in checks],
-                ),
-                f"empty cells of the coverage: {len(self.empty_cells())}",
-            ]
-        )
+    def tables(self) -> list[Table]:
+        table = Table("transforms", {}, set(self._seen))
+        for check in self.checks:
+            for op, dtype in TYPED_OPS:
+                if reason := exemption(op, dtype.kind, check):
+                    table.notes.add(reason)
+                else:
+                    table.cells[f"{op} {dtype}", check.name] = self.coverage[op, dtype, check]
+            count = self.elements[check]
+            figures = {
+                "programs": self.programs[check],
+                "elements": count.total - count.skipped,
+                "  with a widened tolerance": count.widened,
+                "elements skipped": count.skipped,
+            }
+            table.totals.update({(row, check.name): n for row, n in figures.items()})
+        return [table]

@@ -94,7 +94,7 @@ def orthogonal_factors(side: Side, a: Any) -> list[Any]:
     return [q[:, :k], r[:k] / side.scale, side.projector(whole[:, k:]), other_r[:k] / side.scale]
 
 
-@subject("qr_extend", applies=lambda m: _leading_rank(m.unscaled()) == min(m.shape))
+@subject("qr_extend", applies=lambda m: _leading_rank(m.unscaled()) == min(m.shape), full_rank=True)
 def extended_factors(side: Side, a: Any) -> list[Any]:
     if side.is_reference:
         q, r = reference.qr(a)

@@ -39,7 +39,7 @@ def pseudo_inverse(side: Side, a: Any) -> list[Any]:
     return [scaled, solution * side.scale, residuals * side.linalg.matrix_rank(a, rtol=rtol)]
 
 
-@subject("pinv", applies=lambda m: m.rank == min(m.shape))
+@subject("pinv", applies=lambda m: m.rank == min(m.shape), full_rank=True)
 def pseudo_inverse_of_full_rank(side: Side, a: Any) -> list[Any]:
     return [side.linalg.pinv(a) * side.scale]
 

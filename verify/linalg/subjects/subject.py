@@ -8,7 +8,7 @@ import numpy as np
 
 from verify.dtypes import Array
 from verify.linalg import reference
-from verify.linalg.matrices import Form, Matrix
+from verify.linalg.matrices import TRAITS, Form, Matrix
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,17 @@ class Subject:
     observe: Observe
     applies: Callable[[Matrix], bool]
     scaled: bool
+    full_rank: bool
+    """Whether it applies to no other matrices, though its form has them."""
+
+    @property
+    def traits(self) -> list[str]:
+        """Those that its matrices can have."""
+        lacks = {"wide", "tall"} if self.form is not Form.ANY else set()
+        lacks |= set() if self.scaled else {"scaled"}
+        if self.full_rank or self.form in (Form.INVERTIBLE, Form.POSITIVE):
+            lacks.add("deficient")
+        return [trait for trait in TRAITS if trait not in lacks]
 
 
 SUBJECTS: dict[str, Subject] = {}
@@ -81,10 +92,11 @@ def subject(
     form: Form = Form.ANY,
     applies: Callable[[Matrix], bool] = lambda _: True,
     scaled: bool = True,
+    full_rank: bool = False,
 ) -> Callable[[Observe], Observe]:
     def add(observe: Observe) -> Observe:
         SUBJECTS[observe.__name__] = Subject(
-            tuple(functions.split()), form, observe, applies, scaled
+            tuple(functions.split()), form, observe, applies, scaled, full_rank
         )
         return observe
 

@@ -7,13 +7,14 @@ import pytest
 
 import tenfold
 from verify.devices import OnDevice
+from verify.entries.table import OPS
 from verify.generation import transformable
 from verify.prune import prune
 from verify.tests.real_compilers import assert_nvrtc_compiles_what_has_run
 from verify.tests.test_transforms import search
 from verify.transforms import claims
 from verify.transforms.claims import COMPILED_CHECKS, EAGER_CHECKS
-from verify.transforms.ledger import KINDS, OPS, Ledger
+from verify.transforms.ledger import KINDS, Ledger
 from verify.transforms.sweep import fill_cells
 
 GPU = OnDevice(tenfold, "cuda")
