@@ -98,8 +98,10 @@ def test_noise_inside_a_well_conditioned_program_widens_no_tolerance():
         lambda b, x: b.apply("copysign", x, x),
         lambda b, x: b.apply("hypot", *[b.apply("square", x)] * 2),
         lambda b, x: b.apply("sort", x, axis=0),
+        lambda b, x: b.apply("clip", x, b.apply("multiply", x, -2.0), 0.0),
+        lambda b, x: b.apply("where", x, b.apply("multiply", x, 3.0), x),
     ],
-    ids=["copysign", "hypot", "sort"],
+    ids=["copysign", "hypot", "sort", "clip", "where"],
 )
 def test_a_singular_point_that_is_straight_along_the_tangent_is_skipped_alone(build):
     program = program_of(build, "np.array([-1.0, 0, 0, 0, 2])")

@@ -10,6 +10,7 @@ interval reference, which runs alongside and knows which later elements depend o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -103,10 +104,18 @@ def _middle(x: Bounds) -> Array:
     return np.where(np.isfinite(radius), centre, np.nan)
 
 
+def _sign_patterns(operands: int) -> list[tuple[int, ...]]:
+    """Of each pair of opposites, one. At 0, copysign(a, b) bends only where a moves alone, and
+    clip(a, b, 0) only where both move the same way."""
+    patterns = product((-1, 0, 1), repeat=operands) if operands > 1 else ()
+    return [signs for signs in patterns if signs > (0,) * operands]
+
+
 def _is_among_ties(x: Array, ordered: Array, axis: int) -> Array:
     """The middle one of three equal elements is straight along every line, as copysign is."""
     row, sought = (np.moveaxis(each, axis, -1) for each in (x, ordered))
-    return np.moveaxis((sought[..., None] == row[..., None, :]).sum(-1) > 2, -1, axis)
+    copies: Array = (sought[..., None] == row[..., None, :]).sum(-1)
+    return np.moveaxis(copies > 2, -1, axis)
 
 
 class _Lines(Replay):
@@ -154,29 +163,35 @@ class _Lines(Replay):
         is_kinked: Array | bool = False
         if varies and step.op in KINKED:
             moving = sum(isinstance(x, Line) and len(x.samples) > 1 for x in leaves(operands))
-            # copysign(a, b) is straight along every line through 0, but not along a alone.
-            for alone in [None, *range(moving if moving > 1 else 0)]:
-                is_kinked = is_kinked | self._is_kinked(sampled, alone)
+            for signs in [None, *_sign_patterns(moving)]:
+                is_kinked = is_kinked | self._is_kinked(sampled, signs)
         if varies and step.op == "sort":
             is_kinked = _is_among_ties(
                 arguments[0].at(CENTRE), lines[0].at(CENTRE), options.get("axis", -1)
             )
+        if step.op == "where" and len(samples := arguments[0].samples) > 1:
+            # A float is false at one point alone, where the two branches may happen to meet.
+            changes = np.any([(x != 0) != (samples[CENTRE] != 0) for x in samples], axis=0)
+            is_kinked = np.broadcast_to(changes, lines[0].shape)
         if varies and step.op in STEPPED:
             first, last = (sampled(lambda x, k=k: x.at(k), "floor_divide")[0] for k in (0, -1))
             is_kinked = is_kinked | (first != last)
         return [self._judged(line, is_kinked) for line in lines]
 
-    def _is_kinked(self, sampled: Any, alone: int | None) -> Array:
-        """Moves each element of each operand that varies, or of one, in a direction of its own."""
+    def _is_kinked(self, sampled: Any, signs: Sequence[int] | None) -> Array:
+        """Moves each element of each operand that varies in a direction of its own, which has the
+        operand's sign if those are given."""
         seed = int(self._random.integers(2**32))
 
         def moved(distance: float) -> Array:
             uses = iter(range(8))
 
             def sample(x: Line) -> Array:
-                if len(x.samples) == 1 or alone not in (use := next(uses), None):
+                if len(x.samples) == 1:
                     return x.at(CENTRE)
-                return x.at(CENTRE) + distance * direction(x.dtype.name, x.shape, seed, 0, use)
+                way = direction(x.dtype.name, x.shape, seed, 0, use := next(uses))
+                way = signs[use] * np.abs(way) if signs else way
+                return x.at(CENTRE) + distance * way
 
             return np.asarray(sampled(sample)[0])
 
