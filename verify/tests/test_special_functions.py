@@ -1,4 +1,4 @@
-"""What test_accuracy.py leaves: negative arguments, higher orders, and derivatives in the tails."""
+"""What test_accuracy.py leaves: special values, exact results, and derivatives in the tails."""
 
 import mpmath as mp
 import numpy as np

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tenfold
+from verify.accuracy.functions import CASES, COMPLEX
 from verify.devices import OnDevice, fetch
 from verify.dtypes import EVERY, INEXACT, INTEGERS, part_dtype
 from verify.reference.bounds import join_parts, same_bits
@@ -18,8 +19,8 @@ GPU = OnDevice(tenfold, "cuda")
 
 
 # Fused kernels call the same functions, and the next test holds those to the reference.
-@pytest.mark.parametrize(("name", "dtype"), accuracy.CASES)
-def test_an_elementary_function_keeps_its_error_bound(name, dtype):
+@pytest.mark.parametrize(("name", "dtype"), CASES)
+def test_a_function_keeps_its_error_bound(name, dtype):
     accuracy.assert_accurate(GPU, name, dtype, "eager")
 
 
@@ -50,7 +51,7 @@ def test_conversions_give_the_bits_of_the_cpu(dtype):
 
 
 @pytest.mark.parametrize("dtype", [d for d in INEXACT if d.kind == "c"], ids=str)
-@pytest.mark.parametrize("name", accuracy.COMPLEX)
+@pytest.mark.parametrize("name", COMPLEX)
 def test_a_complex_function_has_the_infinities_and_nans_of_the_cpu(name, dtype):
     # The reference leaves some of these open, as C99 does, but the two devices should agree.
     x = edges(dtype)
