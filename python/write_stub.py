@@ -3,6 +3,7 @@
 import ast
 import builtins
 import importlib
+import re
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -67,9 +68,11 @@ def stub_of(module: ModuleType) -> str:
         if isinstance(node, ast.ClassDef) and hasattr(kind := vars(module)[node.name], "_fields"):
             stub.body[place] = named_tuple(kind)
     type_slot_properties(stub)
+    # Named tuples have been written again, without what this was imported for.
+    stub.body = [node for node in stub.body if ast.unparse(node) != "import _collections"]
     qualify_builtins(stub, set(vars(module)) & set(vars(builtins)))
     annotate_variadic_parameters(stub)
-    return HEADER + ast.unparse(stub) + "\n"
+    return HEADER + re.sub(r"PathLike(?!\[)", "PathLike[str]", ast.unparse(stub)) + "\n"
 
 
 def main() -> None:

@@ -12,13 +12,19 @@ function(tenfold_fft_plans isa)
   # could give code for any processor this object's copy of a standard template.
   target_compile_options(${target} PRIVATE -O2 -ffp-contract=fast -fwhole-program
                          -Wno-ignored-optimization-argument ${ARGN})
+  # Clang ignores that option. The linker keeps the first copy of a template, and these come last.
+  target_compile_definitions(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:ducc0=ducc0_${isa}>)
+  if(TENFOLD_SANITIZE_MEMORY)
+    # It takes minutes to compile in DUCC.
+    target_compile_options(${target} PRIVATE -fno-sanitize=undefined)
+  endif()
   target_sources(tenfold_extensions PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 
 tenfold_fft_plans(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   tenfold_fft_plans(avx2 -march=x86-64-v3)
-  if(TENFOLD_BUILD_TESTS)
+  if(TENFOLD_BUILD_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     add_test(NAME fft_avx2_objects
              COMMAND ${CMAKE_COMMAND} "-DOBJECTS=$<TARGET_OBJECTS:tenfold_fft_avx2>" -DNM=${CMAKE_NM}
                      -P ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_fft_objects.cmake)

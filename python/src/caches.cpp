@@ -72,7 +72,8 @@ void bind_disk_cache(nb::module_& module) {
       "autotuning", autotuning,
       "Whether the compiler times a few schedules for each large kernel, and keeps the fastest\n"
       "in the disk cache. It starts as true if TENFOLD_AUTOTUNE is 1.");
-  module.def("set_autotuning", set_autotuning, "on"_a, "What has been compiled stays as it is.");
+  module.def("set_autotuning", set_autotuning, "on"_a,
+             "Turns the autotuner on or off. What has been compiled stays as it is.");
   module.def("disk_cache_statistics", unlocked(disk_cache_statistics),
              "The folder's entries and bytes, and this process's use of them.");
   module.def("set_disk_cache_limit", unlocked(set_disk_cache_limit), "bytes"_a,

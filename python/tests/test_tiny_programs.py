@@ -96,3 +96,9 @@ def test_a_check_of_indexes_still_raises():
     np.testing.assert_allclose(result, np.exp(x)[[0, -2]].sum() * x, rtol=1e-14)
     with pytest.raises(IndexError):
         function(tn.asarray(x), tn.asarray([0, 3]))
+
+
+def test_a_chain_with_many_scalar_loads():
+    x = normal(3, 4, dtype=np.complex64)
+    value, tangent = tn.jvp(tn.jit(tn.prod), (tn.asarray(x),), (tn.asarray(x),))
+    np.testing.assert_allclose([value, tangent], np.prod(x) * np.array([1, 12]), rtol=1e-5)

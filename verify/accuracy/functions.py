@@ -33,8 +33,7 @@ from verify.accuracy.domains import (
 )
 from verify.dtypes import Array
 
-# For the composites, which have no stated bound, that of most special functions.
-UNSTATED = 8
+COMPOSITE_BOUND = 8
 
 # mpmath takes the logarithm of 1 + the least subnormal, or of 1 + its square.
 PRECISE = 2400
@@ -81,7 +80,7 @@ def _polygamma(order: int) -> Function:
 
 
 def _composite(function: exact.Exact, arguments: Arguments) -> Function:
-    return Function(function, arguments, UNSTATED, remark=" †")
+    return Function(function, arguments, COMPOSITE_BOUND)
 
 
 REAL = {
@@ -125,16 +124,16 @@ REAL = {
     "gelu": Function(
         lambda x: x * exact.ncdf(x),
         unary(gaussian),
-        UNSTATED,
+        COMPOSITE_BOUND,
         partial(_twice_the_square, -1),
-        " † + 2x² below 0",
+        " + 2x² below 0",
     ),
     "gelu_tanh": Function(
         exact.gelu_tanh,
         unary(gaussian),
-        UNSTATED,
+        COMPOSITE_BOUND,
         _twice_the_slope_of_the_cubic,
-        " − 3.2x − 0.43x³ below 0 †",
+        " − 3.2x − 0.43x³ below 0",
     ),
 }
 

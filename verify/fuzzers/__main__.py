@@ -22,6 +22,8 @@ def fuzz(program: Path, target: str, work: Path, seconds: int) -> bool:
         SEEDS[target](corpus)
     with tempfile.TemporaryDirectory() as cache, log.open("w") as output:
         settings = {"TENFOLD_FUZZ_TARGET": target, "TENFOLD_CACHE_DIR": cache}
+        # Clang links the C++ library first, for libFuzzer. It does not define malloc.
+        settings["ASAN_OPTIONS"] = "verify_asan_link_order=0"
         limits = [f"-max_total_time={seconds}", "-timeout=20", "-malloc_limit_mb=1024"]
         earlier = [folder for folder in [FINDINGS / target] if folder.exists()]
         status = subprocess.call(

@@ -1,6 +1,5 @@
 #include "verify/fuzzers/targets.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -30,13 +29,19 @@
 namespace tenfold::fuzzing {
 namespace {
 
-/// The path of a file in memory that holds the bytes until the next call.
+/// The path of a file that holds the bytes until the next call. HDF5 refuses one in memory.
 std::string file_of(std::string_view bytes) {
-  static const int file = memfd_create("input", 0);
-  if (ftruncate(file, 0) != 0 || pwrite(file, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
-    throw std::runtime_error("cannot write a file in memory");
+  static const struct File {
+    std::string path =
+        std::filesystem::temp_directory_path() / ("tenfold-fuzz-" + std::to_string(getpid()));
+    ~File() { unlink(path.c_str()); }
+  } file;
+  // Some file systems write a file to the disk when it is emptied, but not when it is removed.
+  unlink(file.path.c_str());
+  if (!(std::ofstream(file.path, std::ios::binary) << bytes << std::flush)) {
+    throw std::runtime_error("cannot write " + file.path);
   }
-  return "/proc/self/fd/" + std::to_string(file);
+  return file.path;
 }
 
 /// The saved file with the right sizes and checksums, so that its records are read.
@@ -118,7 +123,7 @@ void cache_entry(std::string_view bytes) {
 
 }  // namespace
 
-void try_input(std::string_view target, std::string_view bytes) {
+bool try_input(std::string_view target, std::string_view bytes) {
   static const std::map<std::string_view, void (*)(std::string_view)> targets = {
       {"equation", equation},
       {"npy", tensors},
@@ -136,8 +141,9 @@ void try_input(std::string_view target, std::string_view bytes) {
   } catch (const InternalError&) {
     throw;
   } catch (const Error&) {
-    return;
+    return false;
   }
+  return true;
 }
 
 }  // namespace tenfold::fuzzing

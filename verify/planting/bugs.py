@@ -1,4 +1,4 @@
-"""Slips of the kind that people make: an edge, a sign, a forgotten case, a rule for finite numbers."""
+"""Likely slips: an edge, a sign, a forgotten case, a rule for finite numbers."""
 
 from dataclasses import dataclass
 

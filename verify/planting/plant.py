@@ -1,4 +1,4 @@
-"""Builds a copy of the libraries with one bug in it. The checkout and its build stay as they are."""
+"""Builds a copy of the libraries with one bug in it. The checkout and its build are untouched."""
 
 import json
 import shlex
@@ -22,7 +22,7 @@ def _compile(build: Path, bug: Bug, folder: Path) -> dict[str, str]:
     """Gives the new object file for each old one. An inner loop has several."""
     source = folder / Path(bug.file).name
     source.write_text(planted_source(bug), encoding="utf-8")
-    objects = {}
+    objects: dict[str, str] = {}
     for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
         if Path(entry["file"]) != ROOT / bug.file:
             continue

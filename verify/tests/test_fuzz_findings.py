@@ -20,3 +20,4 @@ def test_each_input_is_read_or_refused(target, tmp_path):
     inputs = [*seeds, *FINDINGS.glob(f"{target}/*")]
     done = subprocess.run([REPLAY, target, *inputs], capture_output=True, text=True, timeout=60)
     assert done.returncode == 0, done.stdout[-200:] + done.stderr
+    assert done.stdout.splitlines()[: len(seeds)] == [f"{seed} is read" for seed in seeds]

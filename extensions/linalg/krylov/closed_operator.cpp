@@ -78,11 +78,10 @@ TracedOperator trace_operator(std::string_view caller, std::string_view what,
   auto [function, captures] = detail::close_over_captures(flat, {&vector, 1});
   if (needed != dtype) return trace_operator(caller, what, a, astype(example, needed));
 
-  auto apply = [function = std::move(function)](std::span<const Tensor> parameters,
-                                                const Tensor& x) {
+  auto apply = [closed = std::move(function)](std::span<const Tensor> parameters, const Tensor& x) {
     Tensors all(parameters.begin(), parameters.end());
     all.push_back(x);
-    return function(all)[0];
+    return closed(all)[0];
   };
   return {{std::move(apply), captures.size()}, std::move(captures), dtype};
 }

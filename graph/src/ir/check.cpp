@@ -27,10 +27,12 @@ std::vector<TensorType> operand_types(const GraphCall& call) {
 std::string fault_of_call(const Graph& graph, const Node& node, const GraphCall& call) {
   if (call.graphs().empty()) return "its function has not been traced";
   if (std::ranges::any_of(call.graphs(), captures_traced_values)) return "its graphs capture";
-  const std::vector<TensorType> types = operand_types(call);
+  std::vector<TensorType> types = operand_types(call);
   if (types.size() != node.operands.size()) {
     return fmt::format("it has {} operands, not {}", node.operands.size(), types.size());
   }
+  // A predicate may be on any device.
+  if (call.kind() == Call::Kind::Cond) types[0].device = graph[node.operands[0]].type.device;
   for (std::size_t i = 0; i < types.size(); ++i) {
     if (graph[node.operands[i]].type == types[i]) continue;
     return fmt::format("its operand %{} must be {}", node.operands[i], to_string(types[i]));

@@ -42,7 +42,12 @@ Tensor gated(const Tensor& x, const Tensor& gate) {
   return maximum(x, std::numeric_limits<float>::lowest()) * gate;
 }
 
-Tensor stable_silu(const Tensor& x) { return gated(x, stable_sigmoid(x)); }
+/// The sigmoid is subnormal before the product is, so `x` goes between two halves of its exponent.
+Tensor stable_silu(const Tensor& x) {
+  const Tensor root = exp(-0.5 * abs(x));
+  return where(x < 0, gated(x, root) * root, x) / (1 + square(root));
+}
+
 Tensor silu_slope(const Tensor& x) { return sigmoid(x) + chain_multiply(x, logistic_density(x)); }
 
 Tensor stable_softplus(const Tensor& x) { return maximum(x, 0) + log1p(exp(-abs(x))); }

@@ -28,8 +28,8 @@ constexpr std::array bernoulli = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
                                   5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};
 
 /// The value at the root is taken from each term, which leaves the distance from the root as a
-/// factor of all of them. So nothing cancels there.
-Tensor positive_digamma(const Tensor& x) {
+/// factor of all of them. So nothing cancels there. The argument is `x` plus the tiny `lost`.
+Tensor positive_digamma(const Tensor& x, const Tensor& lost) {
   constexpr double root = 0x1.762d86356be3fp+0;
   constexpr double root_rest = 0x1.b86a722197829p-54;
   constexpr double b = root + shift;
@@ -45,8 +45,9 @@ Tensor positive_digamma(const Tensor& x) {
   Tensor total =
       (inverse / b) * (0.5 + ((inverse + (1 / b)) * polynomial(square(inverse), quotient)));
   for (int k = shift - 1; k > 0; --k) total += (1 / (root + k)) / (finite + k);
-  const Tensor distance = (finite - root) - root_rest;
-  return (distance * total) + log1p(((x - root) - root_rest) / b) + ((distance / root) / finite);
+  const Tensor distance = (finite - root) + (lost - root_rest);
+  return (distance * total) + log1p(((x - root) + (lost - root_rest)) / b) +
+         ((distance / root) / finite);
 }
 
 Tensor power(const Tensor& x, int exponent) {
@@ -100,8 +101,9 @@ Tensor decompose(const CompositeAttributes& attributes, const Refs<Tensor>& oper
   const Tensor x = astype(operands[0], float64);
   const Tensor is_negative = x < 0;
   const Tensor positive = where(is_negative, 1 - x, x);
+  const auto lost = [&] { return where(is_negative & (x > -1), (1 - positive) - x, 0); };
   const Tensor value =
-      order == 0 ? positive_digamma(positive) : positive_polygamma(order, positive);
+      order == 0 ? positive_digamma(positive, lost()) : positive_polygamma(order, positive);
   const Tensor reflected =
       (order % 2 == 0 ? value : -value) - cotangent_derivative(order, minimum(x, -0.0));
   return astype(where(is_negative, reflected, value), operands[0].dtype());

@@ -1,4 +1,3 @@
-#include <string>
 #include <utility>
 
 #include "codegen/src/halide/statement/statement_passes.h"
@@ -19,7 +18,6 @@ class Shielder : public IRMutator {
     const auto* const ramp = load->index.as<Ramp>();
     if (load->name.starts_with("in") && (ramp == nullptr || !is_const_one(ramp->stride))) {
       scalar_loads_ += load->type.lanes();
-      buffer_ = load->name;
     }
     return IRMutator::visit(load);
   }
@@ -28,7 +26,7 @@ class Shielder : public IRMutator {
     const int outside = std::exchange(scalar_loads_, 0);
     Stmt body = mutate(loop->body);
     if (std::exchange(scalar_loads_, outside) > most_unshielded) {
-      const Expr start = Variable::make(Halide::Handle(), buffer_);
+      const Expr start = Variable::make(Halide::Handle(), context_name);
       const Expr prefetch =
           Call::make(Halide::UInt(8), Call::prefetch, {start, 0, 1, 1}, Call::Intrinsic);
       body = Block::make(Evaluate::make(prefetch), body);
@@ -38,7 +36,6 @@ class Shielder : public IRMutator {
   }
 
   int scalar_loads_ = 0;
-  std::string buffer_;
 };
 
 }  // namespace
