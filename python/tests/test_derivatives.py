@@ -167,7 +167,7 @@ def test_derivatives_nest_deeply():
     assert_allclose(f(1.0), math.e)
 
 
-def test_nesting_without_end_is_a_recursion_error():
+def test_nesting_without_end_is_an_error():
     f = tn.sin
     for _ in range(5000):
         f = tn.no_grad(f)
@@ -177,7 +177,7 @@ def test_nesting_without_end_is_a_recursion_error():
     def endless(x):
         return tn.grad(endless)(x)
 
-    with pytest.raises(RecursionError):
+    with pytest.raises(tn.ArgumentError, match="more than 256 deep"):
         endless(1.0)
     assert tn.is_grad_enabled()
     assert tn.grad(tn.sin)(0.0).item() == 1
