@@ -20,7 +20,8 @@ set_target_properties(tenfold_python PROPERTIES
   INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
 # Python can import a sanitized module only by way of tools/sanitized.py.
 if(TENFOLD_SANITIZE_MEMORY)
-  set(launcher Python::Interpreter ${PROJECT_SOURCE_DIR}/tools/sanitized.py ${PROJECT_BINARY_DIR})
+  set(launcher Python::Interpreter ${PROJECT_SOURCE_DIR}/tools/sanitized.py
+               --python ${PROJECT_BINARY_DIR})
 endif()
 add_custom_command(TARGET tenfold_python POST_BUILD
   COMMAND ${launcher} ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package})

@@ -1,29 +1,40 @@
-"""Runs a command in which Python imports the module of a build with AddressSanitizer."""
+"""Runs a command for a build with AddressSanitizer, and prints what its processes report."""
 
 import argparse
 import os
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path)
-    parser.add_argument("command", nargs=argparse.REMAINDER)
-    arguments = parser.parse_args()
-    build = arguments.build.resolve()
+def python_settings(build: Path) -> dict[str, str]:
     # Python links no C++ library, in which the sanitizer must find `throw` as it starts.
     cxx = subprocess.check_output(["g++", "-print-file-name=libstdc++.so.6"], text=True).strip()
     sanitizer = (build / "sanitizer_library.txt").read_text(encoding="utf-8")
-    settings = {
-        "LD_PRELOAD": f"{sanitizer} {cxx}",
-        "PYTHONPATH": str(build / "python"),
-        # Python frees little at its exit. The C++ tests look for leaks.
-        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
-        "UBSAN_OPTIONS": "print_stacktrace=1",
-    }
-    os.execvpe(arguments.command[0], arguments.command, os.environ | settings)
+    return {"LD_PRELOAD": f"{sanitizer} {cxx}", "PYTHONPATH": str(build / "python")}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--python", type=Path, metavar="BUILD", help="import this build's module")
+    parser.add_argument("command", nargs=argparse.REMAINDER)
+    arguments = parser.parse_args()
+    settings = python_settings(arguments.python.resolve()) if arguments.python else {}
+    with tempfile.TemporaryDirectory() as folder:
+        # Tests capture the standard error, and some want it empty, though swapcontext earns a
+        # warning. Python frees little at its exit, so leaks are for the C++ tests to find.
+        log = f"log_path={folder}/report"
+        leaks = f"detect_leaks={0 if arguments.python else 1}"
+        settings["ASAN_OPTIONS"] = f"{log}:{leaks}:allocator_may_return_null=1"
+        settings["UBSAN_OPTIONS"] = f"{log}:print_stacktrace=1"
+        status = subprocess.call(arguments.command, env=os.environ | settings)
+        texts = (path.read_text(errors="replace") for path in Path(folder).iterdir())
+        reports = [text for text in texts if "ERROR" in text or "runtime error" in text]
+    for report in reports:
+        print(report, file=sys.stderr)
+    return 1 if status or reports else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

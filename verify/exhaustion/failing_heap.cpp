@@ -47,7 +47,7 @@ void report_crash(int signal) {
 }
 
 bool fails() {
-  if (countdown < 0 || countdown-- != 0) return false;
+  if (countdown < 0 || countdown.fetch_sub(1) != 0) return false;
   failed_depth = backtrace(failed_in.data(), failed_in.size());
   errno = ENOMEM;
   return true;

@@ -29,6 +29,7 @@ std::vector<ValueId> stage_large_loads(CpuKernel& scheduled) {
     if (scope != shared || bytes <= static_cast<double>(scheduled.target.first_cache_bytes))
       continue;
     const int loop = scheduled.schedules[i].vector_loop;
+    if (loop < 0) continue;
     for (const ValueId load : models[i].transposed_loads(loop)) {
       loads.push_back(load);
       if (scheduled.sized == 0) scheduled.turned[load] = loop;
