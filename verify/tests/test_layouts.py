@@ -122,3 +122,21 @@ def test_a_loop_of_many_scalar_loads():
     (kernel,) = tn.explain(lambda x: least(tn, x), tn.asarray(x)).kernels
     assert "slice_vectors" not in kernel.source
     np.testing.assert_array_equal(tn.jit(lambda x: least(tn, x))(x), least(np, x))
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("dtype", [np.complex64, np.float32])
+def test_workers_that_gather_do_not_share_their_scratch(dtype, dynamic):
+    def chain(xp, a, b):
+        return a - xp.roll(a, -3, axis=1) + xp.flip(b, axis=1).T + 1
+
+    arrays = numbered(32, 781, dtype=dtype), numbered(781, 32, dtype=dtype)
+    tensors = [tn.asarray(array) for array in arrays]
+    compiled = tn.jit(lambda *xs: chain(tn, *xs), dynamic=dynamic)
+    before = tn.num_threads()
+    tn.set_num_threads(2)
+    try:
+        for _ in range(50):
+            np.testing.assert_array_equal(np.asarray(compiled(*tensors)), chain(np, *arrays))
+    finally:
+        tn.set_num_threads(before)

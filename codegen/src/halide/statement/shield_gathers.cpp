@@ -26,7 +26,8 @@ class Shielder : public IRMutator {
     const int outside = std::exchange(scalar_loads_, 0);
     Stmt body = mutate(loop->body);
     if (std::exchange(scalar_loads_, outside) > most_unshielded) {
-      const Expr start = Variable::make(Halide::Handle(), context_name);
+      // Not the context: a task that names it captures its parent's, and with it the scratch.
+      const Expr start = Variable::make(Halide::Handle(), buffers_name);
       const Expr prefetch =
           Call::make(Halide::UInt(8), Call::prefetch, {start, 0, 1, 1}, Call::Intrinsic);
       body = Block::make(Evaluate::make(prefetch), body);
