@@ -154,7 +154,7 @@ bool report(const char* name, double found, double exact, double allowed) {
 }
 
 std::int64_t kernels_sought() {
-  const tn::CacheStatistics kernels = tn::kernel_cache_statistics();
+  const tn::CacheStatistics kernels = tn::cache_statistics(tn::Cache::Kernels);
   return static_cast<std::int64_t>(kernels.hits + kernels.misses);
 }
 

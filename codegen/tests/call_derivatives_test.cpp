@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "autodiff/tests/flow_cases.h"
+#include "tenfold/caches.h"
 #include "tenfold/detail/trace_cache.h"
 
 namespace tenfold::flat_cases {
@@ -55,7 +56,7 @@ TEST(JittedFunction, CompilesEachDerivativeOnce) {
   const Function compiled = jitted(layer);
   const auto use = [&] {
     for (const Transform& transform : transforms) transform.apply(compiled)(sample());
-    const CacheStatistics kernels = kernel_cache_statistics();
+    const CacheStatistics kernels = cache_statistics(Cache::Kernels);
     return kernels.hits + kernels.misses;
   };
   const auto lookups = use();

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "codegen/tests/compiled.h"
+#include "tenfold/caches.h"
 #include "tenfold/disk_cache.h"
 
 namespace tenfold::tests {
@@ -30,17 +31,17 @@ class ScopedVariable {
 TEST(Compile, EqualKernelsAreCompiledOnce) {
   const auto f = [](const Tensor& x) { return x * 1.25 + 7; };
   jit(f)(ones({6, 4}));
-  const CacheStatistics before = kernel_cache_statistics();
+  const CacheStatistics before = cache_statistics(Cache::Kernels);
   EXPECT_EQ(jit(f)(ones({24})).item<double>({0}), 8.25);
-  EXPECT_EQ(kernel_cache_statistics().misses, before.misses);
-  EXPECT_EQ(kernel_cache_statistics().hits, before.hits + 1);
+  EXPECT_EQ(cache_statistics(Cache::Kernels).misses, before.misses);
+  EXPECT_EQ(cache_statistics(Cache::Kernels).hits, before.hits + 1);
 }
 
 TEST(Compile, AFunctionOutlivesTheKernelCache) {
   const auto f = jit([](const Tensor& x) { return x * 1.5 + 9; });
   f(ones({5}));
-  clear_kernel_cache();
-  EXPECT_EQ(kernel_cache_statistics().bytes, 0U);
+  clear_cache(Cache::Kernels);
+  EXPECT_EQ(cache_statistics(Cache::Kernels).bytes, 0U);
   EXPECT_EQ(f(ones({5})).item<double>({4}), 10.5);
 }
 
@@ -49,14 +50,14 @@ TEST(Compile, WorksWithNoLinkerAndWithNoTemporaryFolder) {
   set_cache_dir({});
   for (const char* const variable : {"PATH", "TMPDIR"}) {
     const ScopedVariable broken(variable, "/no/such/folder");
-    clear_kernel_cache();
+    clear_cache(Cache::Kernels);
     // It has threads, scratch, and lanes that go to the eager kernels.
     const Tensor rows =
         jit([](const Tensor& x) { return softmax(sin(x)); })(full({64, 16384}, 1e300));
     EXPECT_TRUE(same_bits(rows, full({64, 16384}, 1.0 / 16384)));
   }
   set_cache_dir(folder);
-  clear_kernel_cache();
+  clear_cache(Cache::Kernels);
 }
 
 TEST(Compile, SharedValuesAreNeverWalkedAsATree) {

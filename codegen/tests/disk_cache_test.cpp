@@ -13,6 +13,7 @@
 #include "codegen/tests/own_disk_cache.h"
 #include "runtime/src/files/bytes.h"
 #include "runtime/src/files/disk.h"
+#include "tenfold/caches.h"
 #include "tenfold/creation.h"
 #include "tenfold/jit.h"
 #include "tenfold/operators.h"
@@ -27,7 +28,7 @@ using DiskCache = OwnDiskCache;
 
 /// As a new process would: with no trace and no kernel in memory.
 bool computes(double factor = 3) {
-  clear_kernel_cache();
+  clear_cache(Cache::Kernels);
   const auto f = jit([=](const Tensor& x) { return x * factor + 1; });
   return f(tensor({1.0, 2.0})).to_vector<double>() == std::vector{factor + 1, 2 * factor + 1};
 }
@@ -78,7 +79,7 @@ TEST_F(DiskCache, ADamagedEntryIsRebuilt) {
 
 TEST_F(DiskCache, ALoadedKernelNeedsNothingOfItsFile) {
   EXPECT_TRUE(computes());
-  clear_kernel_cache();
+  clear_cache(Cache::Kernels);
   const auto f = jit([](const Tensor& x) { return x * 3.0 + 1; });
   // The log speaks between the check and the loading.
   std::atomic<bool> was_found = false;

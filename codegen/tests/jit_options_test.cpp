@@ -10,6 +10,7 @@
 #include "codegen/src/jit/background.h"
 #include "codegen/tests/compiled.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "tenfold/caches.h"
 #include "tenfold/logging.h"
 
 namespace tenfold {
@@ -20,7 +21,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 const std::byte* address_of(const Tensor& x) { return TensorImpl::of(x).data; }
-std::uint64_t kernels_compiled() { return kernel_cache_statistics().misses; }
+std::uint64_t kernels_compiled() { return cache_statistics(Cache::Kernels).misses; }
 
 /// 0 + 1 + 4 + ... + (n - 1)^2.
 double sum_of_squares_below(int n) { return (n - 1.0) * n * (2.0 * n - 1) / 6; }
@@ -156,7 +157,7 @@ TEST_F(JitOption, CallsGoOnWhileTheBackgroundIsBusyAndChangeOverAfterwards) {
     ready.wait();
     return MachineCode();
   });
-  clear_kernel_cache();
+  clear_cache(Cache::Kernels);
   const std::uint64_t before = kernels_compiled();
   const auto f = dot({.background = true});
   const Tensor x = arange(100, float64);

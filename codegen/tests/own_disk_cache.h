@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "tenfold/caches.h"
 #include "tenfold/detail/trace_cache.h"
 #include "tenfold/disk_cache.h"
 #include "tenfold/logging.h"
@@ -28,7 +29,7 @@ class OwnDiskCache : public testing::Test {
     ASSERT_NE(mkdtemp(name.data()), nullptr);
     root_ = name;
     set_cache_dir(folder());
-    clear_kernel_cache();
+    clear_cache(Cache::Kernels);
     set_log_topics("all");
     set_log_callback([this](std::string_view topic, std::string_view message) {
       const std::scoped_lock lock(mutex_);
@@ -41,7 +42,7 @@ class OwnDiskCache : public testing::Test {
     set_log_callback({});
     set_disk_cache_limit(limit_);
     set_cache_dir(previous_);
-    clear_kernel_cache();
+    clear_cache(Cache::Kernels);
     fs::remove_all(root_);
   }
 

@@ -149,10 +149,4 @@ Tensor einsum_over(const Semiring& semiring, const EinsumEquation& equation,
   return run_over(semiring, *contraction::program_for(equation, operands, options), operands);
 }
 
-CacheStatistics einsum_cache_statistics() { return cache_statistics(Cache::EinsumPlans); }
-
-void set_einsum_cache_limit(std::size_t bytes) { set_cache_limit(Cache::EinsumPlans, bytes); }
-
-void clear_einsum_cache() { clear_cache(Cache::EinsumPlans); }
-
 }  // namespace tenfold

@@ -9,6 +9,7 @@
 
 #include "einsum/tests/reference.h"
 #include "runtime/src/core/tensor_impl.h"
+#include "tenfold/caches.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/manipulation.h"
@@ -207,8 +208,8 @@ TEST(EinsumDTypes, AWeakOperandDoesNotWiden) {
 }
 
 TEST(EinsumCache, HitsOnlyForTheSameEquationShapesAndOptions) {
-  clear_einsum_cache();
-  const CacheStatistics before = einsum_cache_statistics();
+  clear_cache(Cache::EinsumPlans);
+  const CacheStatistics before = cache_statistics(Cache::EinsumPlans);
   const Tensor a = ones({2, 2});
   for (int round = 0; round < 2; ++round) {
     einsum("ij,jk", a, a);
@@ -220,19 +221,19 @@ TEST(EinsumCache, HitsOnlyForTheSameEquationShapesAndOptions) {
     einsum(EinsumEquation::from_labels({{0, 1}, {1, 2}}), a, a);
     einsum(EinsumEquation::from_labels({{0, 1}, {1, 2}}, {}), a, a);
   }
-  const CacheStatistics after = einsum_cache_statistics();
+  const CacheStatistics after = cache_statistics(Cache::EinsumPlans);
   EXPECT_EQ(after.entries, 8);
   EXPECT_EQ(after.misses - before.misses, 8);
   EXPECT_EQ(after.hits - before.hits, 8);
 }
 
 TEST(EinsumCache, KeepsToItsLimit) {
-  const std::size_t limit = einsum_cache_statistics().limit_bytes;
+  const std::size_t limit = cache_statistics(Cache::EinsumPlans).limit_bytes;
   expect_right("ij,jk->ik", {{2, 3}, {3, 4}});
-  set_einsum_cache_limit(0);
+  set_cache_limit(Cache::EinsumPlans, 0);
   expect_right("ij,jk->ik", {{2, 3}, {3, 4}});
-  EXPECT_EQ(einsum_cache_statistics().bytes, 0);
-  set_einsum_cache_limit(limit);
+  EXPECT_EQ(cache_statistics(Cache::EinsumPlans).bytes, 0);
+  set_cache_limit(Cache::EinsumPlans, limit);
 }
 
 TEST(EinsumCache, IsSharedByThreads) {
@@ -242,7 +243,7 @@ TEST(EinsumCache, IsSharedByThreads) {
     threads.emplace_back([] {
       for (int n = 1; n < 40; ++n) {
         EXPECT_EQ(einsum("i,ij,j", ones({n}), ones({n, 2}), ones({2})).item<double>(), 2 * n);
-        if (n % 16 == 0) clear_einsum_cache();
+        if (n % 16 == 0) clear_cache(Cache::EinsumPlans);
       }
     });
   }

@@ -118,14 +118,15 @@ bool train(Model model) {
     const double before = buffers_taken();
     std::tie(state, value) = step(std::move(state), tokens, keys[1]);
     taken = buffers_taken() - before;
-    if (i == 0) compiled = tn::kernel_cache_statistics().misses;
+    if (i == 0) compiled = tn::cache_statistics(tn::Cache::Kernels).misses;
     if (i % 120 == 0) std::printf("step %3d: loss %.4f\n", i, value.item<double>());
     std::fflush(stdout);
   }
   // Of the 11 predictions in the last sequences, the first is a guess among 4.
   bool is_right = report("loss after training", value.item<double>(), std::log(4) / 11, 0.1);
-  is_right &= report("kernels compiled after the first step",
-                     static_cast<double>(tn::kernel_cache_statistics().misses - compiled), 0, 0);
+  is_right &=
+      report("kernels compiled after the first step",
+             static_cast<double>(tn::cache_statistics(tn::Cache::Kernels).misses - compiled), 0, 0);
   // The state's 43 tensors are updated where they lie, which leaves the arena and the loss.
   return report("buffers that a step takes", taken, 2, 1) && is_right;
 }

@@ -40,7 +40,6 @@
 #include "tenfold/instruction_set.h"
 #include "tenfold/jacobians.h"
 #include "tenfold/jit.h"
-#include "tenfold/kernel_cache.h"
 #include "tenfold/kernel_memory.h"
 #include "tenfold/lapack.h"
 #include "tenfold/library_extensions.h"

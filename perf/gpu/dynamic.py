@@ -36,9 +36,9 @@ def burst(function: Function, x: tn.Tensor, calls: int) -> float:
 
 
 def fault_of(static: Function, dynamic: Function, x: tn.Tensor) -> str:
-    before = tn.kernel_cache_statistics().misses
+    before = tn.cache_statistics("kernels").misses
     got = dynamic(x)
-    if tn.kernel_cache_statistics().misses > before:
+    if tn.cache_statistics("kernels").misses > before:
         return "COMPILED AGAIN"
     wanted = static(x)
     agrees = tn.max(tn.abs(got - wanted)) <= TOLERANCE * tn.max(tn.abs(wanted))

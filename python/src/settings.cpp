@@ -1,27 +1,14 @@
 #include "tenfold/settings.h"
 
 #include <cstddef>
-#include <string>
 
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
 #include "python/src/module.h"
-#include "tenfold/detail/trace_cache.h"
-#include "tenfold/einsum.h"
 #include "tenfold/gpu.h"
 
 namespace tenfold::python {
 namespace {
-
-void bind_cache(nb::module_& module, const std::string& name, const std::string& contents,
-                CacheStatistics (*statistics)(), void (*set_limit)(std::size_t), void (*clear)()) {
-  const std::string cache = "the cache of " + contents + ".";
-  module.def((name + "_cache_statistics").c_str(), unlocked(statistics),
-             ("The size and use of " + cache).c_str());
-  module.def(("set_" + name + "_cache_limit").c_str(), unlocked(set_limit), "bytes"_a,
-             ("Limits " + cache).c_str());
-  module.def(("clear_" + name + "_cache").c_str(), unlocked(clear), ("Empties " + cache).c_str());
-}
 
 void bind_buffer_cache(nb::module_& module) {
   const auto device = "device"_a = nb::none();
@@ -62,10 +49,6 @@ void bind_settings(nb::module_& module) {
       .def("__repr__", describe);
 
   bind_buffer_cache(module);
-  bind_cache(module, "einsum", "einsum plans", einsum_cache_statistics, set_einsum_cache_limit,
-             clear_einsum_cache);
-  bind_cache(module, "kernel", "compiled kernels", kernel_cache_statistics, set_kernel_cache_limit,
-             clear_kernel_cache);
 }
 
 }  // namespace tenfold::python

@@ -63,7 +63,7 @@ def assert_close(got, expected):
 
 
 def kernels_compiled():
-    return tn.kernel_cache_statistics().misses
+    return tn.cache_statistics("kernels").misses
 
 
 @pytest.mark.parametrize("wrap", [plain, tn.jit, dynamic])

@@ -19,7 +19,7 @@ def counted(function, **options):
 
 
 def kernels_compiled():
-    return tn.kernel_cache_statistics().misses
+    return tn.cache_statistics("kernels").misses
 
 
 @pytest.fixture

@@ -80,11 +80,11 @@ def test_one_executable_does_size_arithmetic_at_every_size(name):
     function, result = ARITHMETIC[name]
     compiled = tn.compile(lambda x: function(tn, x), spec(N, M))
     assert result is None or compiled.outputs == (spec(*result),)
-    before = tn.kernel_cache_statistics().misses
+    before = tn.cache_statistics("kernels").misses
     for shape in [(0, 0), (0, 3), (3, 0), (1, 1), (1, 9), (2, 1), (5, 4), (33, 70)]:
         x = numbers(*shape)
         np.testing.assert_array_equal(compiled(x), function(np, x), strict=True)
-    assert tn.kernel_cache_statistics().misses == before
+    assert tn.cache_statistics("kernels").misses == before
 
 
 def test_the_length_of_index_vectors_may_be_a_symbol():

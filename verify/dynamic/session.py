@@ -27,7 +27,7 @@ traces = []
 def dynamic(function):
     return tn.jit(lambda *x: traces.append(1) or function(*x), dynamic=True)
 def compiled():
-    return tn.kernel_cache_statistics().misses"""
+    return tn.cache_statistics("kernels").misses"""
 
 # The number of their results is an extent.
 _OPS_THAT_FIX_A_SIZE = frozenset({"unstack"})

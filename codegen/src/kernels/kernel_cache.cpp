@@ -125,6 +125,8 @@ LruCache<const void>& kernel_store() {
 }
 
 std::vector<std::shared_ptr<const LoadedKernel>> load_kernels(std::span<const CpuKernel> kernels) {
+  // Emptying the cache is the user's way to have the linker tried again.
+  if (cannot_link && kernel_store().statistics().entries == 0) cannot_link = false;
   std::vector<std::shared_ptr<const LoadedKernel>> loaded;
   std::vector<std::pair<std::size_t, std::string>> missing;
   std::optional<ImageSource> source;
@@ -149,15 +151,6 @@ std::vector<std::shared_ptr<const LoadedKernel>> load_kernels(std::span<const Cp
     }
   });
   return loaded;
-}
-
-CacheStatistics kernel_cache_statistics() { return cache_statistics(Cache::Kernels); }
-
-void set_kernel_cache_limit(std::size_t bytes) { set_cache_limit(Cache::Kernels, bytes); }
-
-void clear_kernel_cache() {
-  kernel_store().clear();
-  cannot_link = false;
 }
 
 }  // namespace tenfold

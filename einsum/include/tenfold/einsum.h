@@ -184,13 +184,9 @@ ScaledTensor einsum_scaled(const EinsumEquation& equation, std::span<const Tenso
                            const EinsumOptions& options = {});
 
 /// The plan that `einsum` follows for operands of these shapes. A symbol is costed as its hint
-/// in the current trace, or else as 256.
+/// in the current trace, or else as 256. `einsum` keeps its plan for each equation, list of shapes
+/// and choice of options, in Cache::EinsumPlans.
 EinsumPlan einsum_path(const EinsumEquation& equation, const std::vector<Shape>& shapes,
                        const EinsumOptions& options = {});
-
-/// `einsum` keeps its plan for each equation, list of shapes and choice of options.
-CacheStatistics einsum_cache_statistics();
-void set_einsum_cache_limit(std::size_t bytes);
-void clear_einsum_cache();
 
 }  // namespace tenfold

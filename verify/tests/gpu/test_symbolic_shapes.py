@@ -18,7 +18,7 @@ def rows_of(gpu, *shape, dtype=tn.float64):
 def compiled():
     """Misses of the kernel cache, and on the stand-in the modules that the driver has loaded."""
     driver = counters()
-    return tn.kernel_cache_statistics().misses, driver and driver.modules_loaded
+    return tn.cache_statistics("kernels").misses, driver and driver.modules_loaded
 
 
 def softmax(x, axis):
@@ -66,7 +66,7 @@ def test_fifty_new_shapes_compile_nothing_even_with_the_cache_cleared(gpu, name)
     function, reference = CASES[name]
     dynamic, random = tn.jit(function, dynamic=True), np.random.default_rng(0)
     dynamic(tn.ones((3, 4), device=gpu))
-    tn.clear_kernel_cache()
+    tn.clear_cache("kernels")
     before = compiled()
     shapes = [*zip(range(2, 48), random.permutation(range(2, 140, 3)), strict=True)]
     for shape in [*shapes, (2, 40_000), (5000, 3), (130, 128), (3, 4097)]:

@@ -12,7 +12,6 @@
 #include "tenfold/detail/weak_tensor.h"
 #include "tenfold/explanation.h"
 #include "tenfold/jit_options.h"
-#include "tenfold/kernel_cache.h"
 #include "tenfold/settings.h"
 #include "tenfold/tensor.h"
 
