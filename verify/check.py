@@ -15,12 +15,15 @@ import numpy as np
 from verify import source
 from verify.devices import fetch, misplaced, opening
 from verify.dtypes import Array
+from verify.entries.linalg import LINALG
 from verify.modes import Mode
 from verify.program import Program, Value, every_step
 from verify.reference.bounds import allows, point, same_bits
 
 # These may call BLAS, whose bits can depend on the thread count.
-CONTRACTIONS = frozenset({"dot_general", "einsum", "matmul", "tensordot"})
+CONTRACTIONS = frozenset({"dot_general", "einsum", "matmul", "tensordot"}).union(
+    entry.name for entry in LINALG
+)
 
 
 # Is given the parts of a script before it is run, so that it can outlive a crash.

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from verify import custom_rules, modes, samples
+from verify import custom_rules, matrices, modes, samples
 from verify.dtypes import Array
 from verify.program import Block, Input, Parameter, Program, Step, Subscript, Value
 
 # Arrays of at most this many elements are written out in full.
 LITERAL_SIZE = 12
 
-_MODULES = {"custom_rules": custom_rules, "modes": modes, "samples": samples}
+_MODULES = {"custom_rules": custom_rules, "matrices": matrices, "modes": modes, "samples": samples}
 
 # What the text of a program may name, besides `tn`.
 NAMESPACE: dict[str, Any] = {"np": np, **_MODULES}

@@ -13,6 +13,7 @@ from verify.entries.entry import Entry
 from verify.entries.fourier import FOURIER
 from verify.entries.gather_scatter import GATHER_SCATTER
 from verify.entries.indexing import CHECKED, DYNAMIC_SLICES, SLICING
+from verify.entries.linalg import LINALG
 from verify.entries.movement import ASSEMBLIES, VIEWS
 from verify.entries.narrow import NARROW
 from verify.entries.ordering import ORDERING
@@ -36,6 +37,7 @@ FAMILIES: dict[str, list[Entry]] = {
     "normalisations": NORMALISATIONS,
     "indexing": [*CHECKED, *DYNAMIC_SLICES, *GATHER_SCATTER],
     "contractions": [*CONTRACTIONS, EINSUM, EINSUM_SCALED],
+    "linalg": LINALG,
     "creation": CREATION,
     "signals": [*FOURIER, CONV, SPARSE, *TROPICAL],
 }

@@ -26,6 +26,7 @@ FAMILY_WEIGHTS = {
     "normalisations": 2,
     "indexing": 4,
     "contractions": 3,
+    "linalg": 2,
     "creation": 1,
     "signals": 1,
 }

@@ -20,9 +20,8 @@ from verify.transforms.point import Function
 # Other ops give elements of their operands, and noise in those would break ties.
 _ROUNDED = {"add", "subtract", "multiply", "divide", "x += y", "pow", "square", "reciprocal"}
 _ROUNDED |= {"sum", "mean", "sum_squares", "prod", "var", "std", "logsumexp", "conv"}
-_ROUNDED |= {
-    e.name for name in ("functions", "normalisations", "contractions") for e in FAMILIES[name]
-}
+_FAMILIES = ("functions", "normalisations", "contractions", "linalg")
+_ROUNDED |= {entry.name for name in _FAMILIES for entry in FAMILIES[name]}
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from verify.dtypes import Array, Shape
+from verify.entries.linalg import LINALG
 from verify.reference import convolution, einsum, indexing
 from verify.reference.bounds import point
+from verify.transforms import peer_matrices
 
 jax.config.update("jax_enable_x64", True)
 
@@ -213,6 +215,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "gelu": partial(jax.nn.gelu, approximate=False),
     "gelu_tanh": jax.nn.gelu,
     "layer_norm": partial(_normalise, True),
+    **{entry.name: peer_matrices.step for entry in LINALG},
     "log_softmax": jax.nn.log_softmax,
     "logsumexp": jax.nn.logsumexp,
     "masked_log_softmax": lambda x, mask, axis=-1: jax.nn.log_softmax(

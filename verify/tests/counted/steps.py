@@ -10,6 +10,7 @@ from verify import source
 from verify.counting import counts, stop_checking_interrupts
 from verify.dtypes import FLOAT32
 from verify.entries.fourier import FOURIER
+from verify.entries.linalg import LINALG
 from verify.generation.sweep import sweep
 from verify.modes import COMPILED
 from verify.tally import Tally
@@ -178,9 +179,9 @@ def test_a_workspace_holds_precompiled_kernels_to_the_threads_that_it_has_starte
 
 
 def can_be_counted(program):
-    """A Workspace refuses sizes that depend on data, and two kinds of kernel allocate scratch."""
+    """A Workspace refuses sizes that depend on data, and three kinds of kernel allocate scratch."""
     text = source.definition(program)
-    return not any(word in text for word in ("dynamic_truncate", "tn.fft", "tn.conv"))
+    return not any(word in text for word in ("dynamic_truncate", "tn.fft", "tn.conv", "matrices."))
 
 
 @pytest.mark.parametrize("is_precompiled", [False, True])
@@ -206,7 +207,9 @@ def test_every_op_of_the_harness(is_precompiled):
         if failure := tally.examine(program.with_outputs(fixed)):
             raise failure
     missed = {op for op, dtype, _ in tally.empty_cells() if dtype == FLOAT32}
-    assert missed == {"dynamic_truncate", "truncate and pad", "conv"} | {e.name for e in FOURIER}
+    assert missed == {"dynamic_truncate", "truncate and pad", "conv"} | {
+        e.name for e in FOURIER + LINALG
+    }
 
 
 def test_the_counter_sees_a_call_that_allocates_and_locks():
