@@ -71,8 +71,21 @@ else()
     COMPILE_DEFINITIONS "${blas_definitions};TENFOLD_PRIVATE_BLAS=\"${blas_name}\"")
 endif()
 
+# See src/files/tensors/hdf5_protocol.h.
+add_executable(tenfold_read_hdf5 hdf5_reader/main.cpp)
+tenfold_configure(tenfold_read_hdf5)
+target_link_libraries(tenfold_read_hdf5 PRIVATE tenfold_runtime fmt::fmt)
+set_target_properties(tenfold_read_hdf5 PROPERTIES
+  OUTPUT_NAME read_hdf5
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tenfold
+  INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
+add_dependencies(tenfold_libraries tenfold_read_hdf5)
+install(TARGETS tenfold_read_hdf5
+        RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR}/tenfold COMPONENT libraries)
+
 tenfold_tests(runtime tenfold::runtime)
 if(TENFOLD_BUILD_TESTS)
+  add_dependencies(runtime_tests tenfold_read_hdf5)
   set_source_files_properties(tests/files/sample_files_test.cpp PROPERTIES
     COMPILE_DEFINITIONS TENFOLD_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/tests/files/samples")
   # These make and compare millions of elements.

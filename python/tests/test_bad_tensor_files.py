@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pickle
+import subprocess
 import zipfile
 
 import h5py
@@ -120,6 +121,33 @@ def test_any_changed_byte_gives_an_error_or_tensors(ending, compress, tmp_path):
                 assert ending != "npz" or found["x"].tolist() == X.tolist()
             os.pwrite(file.fileno(), whole[place : place + 1], place)
     assert refused > 100
+
+
+def test_a_changed_byte_in_an_hdf5_file_never_ends_the_process(tmp_path, capfd):
+    path = tmp_path / "a.h5"
+    tn.save(path, {"x": X}, compress=True)
+    whole, refused = path.read_bytes(), 0
+    for place in [k for k, byte in enumerate(whole) if byte not in (0, 0xFF)]:
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0xFF]) + whole[place + 1 :])
+        try:
+            tn.load(path, max_bytes=2**20)
+        except (tn.FileError, tn.MemoryError):
+            refused += 1
+    assert refused > 50
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("fault", ["__builtin_trap();", "for (volatile int x = 1; x;) {}"])
+def test_an_hdf5_library_that_crashes_or_loops_gives_an_error(fault, tmp_path, monkeypatch):
+    tn.save(tmp_path / "a.h5", {"x": X})
+    source = f'extern "C" int H5get_libversion() {{ {fault} return 0; }}'
+    build = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", tmp_path / "faulty.so"]
+    subprocess.run(build, input=source, text=True, check=True)
+    with monkeypatch.context() as patch:
+        patch.setenv("TENFOLD_HDF5_LIBRARY", str(tmp_path / "faulty.so"))
+        with pytest.raises(tn.FileError, match="crashed or made no progress"):
+            tn.load(tmp_path / "a.h5")
+    assert tn.load(tmp_path / "a.h5", "x").tolist() == X.tolist()
 
 
 def test_a_member_that_cannot_be_read_does_not_hide_the_others(tmp_path):

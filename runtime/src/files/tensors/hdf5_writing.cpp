@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <memory>
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/files/tensors/elements.h"
@@ -12,88 +11,11 @@ namespace {
 using namespace hdf5;
 
 // Values of HDF5's enums and flags.
-constexpr unsigned read_only = 0;
 constexpr unsigned truncating = 2;
-constexpr int hard_link = 0;
-constexpr int dataset_object = 5;
-constexpr int null_space = 2;
-constexpr int virtual_layout = 3;
 constexpr int utf8 = 1;
 
 constexpr Size most_axes = 32;
 constexpr Size chunk_bytes = 1 << 20;
-
-/// An open file, which may outlive a Session.
-using File = std::shared_ptr<const Handle>;
-
-File open_file(const std::string& path) {
-  return {new Handle(functions().H5Fopen(path.c_str(), read_only, by_default)),
-          [](const Handle* file) {
-            const Session session;
-            delete file;
-          }};
-}
-
-/// Other kinds of link are second names, or lead to other files.
-std::vector<std::string> hard_links(Id file) {
-  std::vector<std::string> names;
-  const auto note = [](Id, const char* name, const int* kind, void* found) noexcept {
-    try {
-      if (*kind == hard_link) static_cast<std::vector<std::string>*>(found)->emplace_back(name);
-      return 0;
-    } catch (const std::bad_alloc&) {
-      return -1;
-    }
-  };
-  checked(functions().H5Lvisit(file, 0, 0, note, &names));
-  return names;
-}
-
-Shape shape_of(Id dataset, DType dtype) {
-  const Handle space(functions().H5Dget_space(dataset));
-  if (checked(functions().H5Sget_simple_extent_type(space)) == null_space) {
-    fail<FileError>("it has a null dataspace, and so no shape");
-  }
-  std::vector<Size> extents(
-      checked(functions().H5Sget_simple_extent_dims(space, nullptr, nullptr)));
-  checked(functions().H5Sget_simple_extent_dims(space, extents.data(), nullptr));
-  return checked_shape(extents, dtype);
-}
-
-Tensor read(const File& file, const std::string& name, DType dtype, const Shape& shape) {
-  const Dense dense = allocate_dense(shape, dtype);
-  if (dense.bytes.empty()) return dense.tensor;
-  // A dataset may ask that what was never written be left as it is in memory.
-  std::ranges::fill(dense.bytes, 0);
-  const Session session;
-  const Functions& h5 = functions();
-  const Handle dataset(h5.H5Oopen(*file, name.c_str(), by_default));
-  const Handle type = type_to_read(Handle(h5.H5Dget_type(dataset)));
-  if (shape_of(dataset, dtype) != shape || h5.H5Tget_size(type) != itemsize(dtype)) {
-    fail<FileError>("it changed while it was read");
-  }
-  try {
-    checked(h5.H5Dread(dataset, type, by_default, by_default, by_default, dense.bytes.data()));
-  } catch (const FileError&) {
-    // Only a read loads plugins, so this cannot be asked first.
-    if (h5.H5Pall_filters_avail(Handle(h5.H5Dget_create_plist(dataset))) != 0) throw;
-    fail<FileError>("it needs a filter, such as h5py's lzf, that this HDF5 library lacks");
-  }
-  return finish(dense);
-}
-
-Stored open(const File& file, const std::string& name) {
-  const Session session;
-  const Functions& h5 = functions();
-  const Handle dataset(h5.H5Oopen(*file, name.c_str(), by_default));
-  const Handle properties(h5.H5Dget_create_plist(dataset));
-  if (h5.H5Pget_layout(properties) == virtual_layout || h5.H5Pget_external_count(properties) != 0) {
-    fail<FileError>("its elements lie in other files, which are not opened");
-  }
-  const DType dtype = dtype_for(Handle(h5.H5Dget_type(dataset)));
-  const Shape shape = shape_of(dataset, dtype);
-  return {bytes_of(shape, dtype), [=] { return read(file, name, dtype, shape); }};
-}
 
 /// Whole rows where they fit, so that a chunk is contiguous in memory.
 void compress_in_chunks(Id properties, std::vector<Size> extents, DType dtype) {
@@ -141,18 +63,6 @@ void check_name(const std::string& name, const NamedTensors& tensors) {
 }
 
 }  // namespace
-
-std::vector<Entry> list_hdf5(const std::string& path) {
-  const Session session;
-  const File file = open_file(path);
-  std::vector<Entry> entries;
-  for (const std::string& name : hard_links(*file)) {
-    const Handle object(functions().H5Oopen(*file, name.c_str(), by_default));
-    if (functions().H5Iget_type(object) != dataset_object) continue;
-    entries.push_back({name, [file, name] { return open(file, name); }});
-  }
-  return entries;
-}
 
 void write_hdf5(OutputFile& file, const NamedTensors& tensors, bool compress) {
   std::uint64_t room = 1 << 16;
