@@ -9,6 +9,7 @@
 #include "runtime/src/primitives/dtype_rules.h"
 #include "runtime/src/primitives/index_errors.h"
 #include "runtime/src/primitives/interpreter.h"
+#include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "runtime/src/primitives/widening.h"
 #include "tenfold/creation.h"
@@ -98,13 +99,13 @@ Tensor tile(const Tensor& x, const Shape& counts) {
     if (counts[axis - first] != 1)
       result = repeated("tile", result, axis, counts[axis - first], false);
   }
-  return result;
+  return as_result(result);
 }
 
 Tensor repeat(const Tensor& x, Dim count, std::optional<int> axis) {
   const Tensor source = flattened_unless(axis, x);
-  return repeated("repeat", source, resolve_axis("repeat", axis.value_or(0), source.ndim()), count,
-                  true);
+  const int along = resolve_axis("repeat", axis.value_or(0), source.ndim());
+  return as_result(repeated("repeat", source, along, count, true));
 }
 
 Tensor repeat(const Tensor& x, const Tensor& counts, std::optional<int> axis) {
