@@ -12,6 +12,7 @@
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
+#include "runtime/src/primitives/widening.h"
 #include "tenfold/creation.h"
 #include "tenfold/manipulation.h"
 
@@ -25,6 +26,7 @@ constexpr std::size_t longest_limit = 48;
 Dim clamped(const Scalar& count, Dim limit) {
   // No axis is this long, and sums of a few such numbers do not overflow.
   constexpr std::int64_t farthest = std::int64_t{1} << 60;
+  if (count.exceeds_int64()) return limit;
   const std::int64_t size = std::max<std::int64_t>(count.integer(), 0);
   return !limit.is_static() && size >= farthest ? limit : minimum(size, limit);
 }
@@ -33,7 +35,7 @@ Dim clamped(const Scalar& count, Dim limit) {
 
 Dim read_size(const Tensor& count, Dim limit) {
   if (!count.is_traced()) return clamped(count.item(), limit);
-  const Dim size = bind(Op::ReadSize, SizeAttributes{limit}, {count}).shape()[0];
+  const Dim size = bind(Op::ReadSize, SizeAttributes{limit}, {as_indices(count)}).shape()[0];
   return limit == no_limit || to_string(limit).size() > longest_limit ? size : minimum(size, limit);
 }
 

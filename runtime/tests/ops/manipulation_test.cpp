@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/tests/ops/expectations.h"
+#include "tenfold/dynamic_sizes.h"
 
 namespace tenfold::op_tests {
 namespace {
@@ -110,6 +111,13 @@ TEST(Diagonals, AreExtractedAndEmbedded) {
   EXPECT_TRUE(holds(diag(tensor({1, 2}), -1), int32, {3, 3}, {0, 0, 0, 1, 0, 0, 0, 2, 0}));
   EXPECT_TRUE(
       holds(embed_diagonal(tensor({1, 2}, {2, 1}), 1), int32, {2, 2, 2}, {0, 1, 0, 0, 0, 2, 0, 0}));
+}
+
+TEST(DynamicTruncate, KeepsAllForAnUnsignedSizeWithItsTopBitSet) {
+  const Tensor x = counting({3});
+  EXPECT_TRUE(holds(dynamic_truncate(x, 0, UINT64_MAX), int64, {0, 1, 2}));
+  EXPECT_TRUE(holds(dynamic_truncate(x, 0, scalar(UINT64_MAX)), int64, {0, 1, 2}));
+  EXPECT_TRUE(holds(dynamic_truncate(x, 0, scalar(UINT32_MAX, uint32)), int64, {0, 1, 2}));
 }
 
 }  // namespace
