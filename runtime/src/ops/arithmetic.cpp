@@ -102,8 +102,7 @@ std::optional<Tensor> simple_power(const Tensor& x, const Scalar& exponent) {
 
 /// A weak integer beyond the dtype's range holds nothing back, and must not wrap into it.
 Tensor limited(Op op, DType dtype, const Tensor& x, const Operand& bound) {
-  if (kind(dtype) != DTypeKind::Integer || dtype == int64)
-    return binary_as("clip", op, dtype, x, bound);
+  if (kind(dtype) != DTypeKind::Integer) return binary_as("clip", op, dtype, x, bound);
   const IntegerLimits range = iinfo(dtype);
   const bool is_lower = op == Op::Maximum;
   const std::int64_t edge =
@@ -117,7 +116,9 @@ Tensor limited(Op op, DType dtype, const Tensor& x, const Operand& bound) {
     return is_beyond ? astype(x, dtype) : binary_as("clip", op, dtype, x, bound);
   }
   const Tensor& given = bound.tensor();
-  if (!given.is_weak() || given.dtype() != int64) return binary_as("clip", op, dtype, x, bound);
+  if (dtype == int64 || !given.is_weak() || given.dtype() != int64) {
+    return binary_as("clip", op, dtype, x, bound);
+  }
   return binary_as("clip", op, dtype, x, astype(binary(op, int64, given, edge), dtype));
 }
 

@@ -119,6 +119,12 @@ TEST(Clip, AppliesTheBoundsThatAreGiven) {
   EXPECT_TRUE(holds(clip(tensor({0, 5}), 1, 2.5), float64, {1, 2.5}));
 }
 
+TEST(Clip, IsNotHeldBackByABoundBeyondTheDtype) {
+  for (const DType dtype : {int8, int32, int64}) {
+    EXPECT_TRUE(holds(clip(counting({3}, dtype), 1, UINT64_MAX), dtype, {1, 1, 2}));
+  }
+}
+
 TEST(Creation, FillsAndCounts) {
   EXPECT_TRUE(holds(zeros({2}), float64, {0, 0}));
   EXPECT_TRUE(holds(ones({1, 2}, complex64), complex64, {1, 2}, {1, 1}));
