@@ -29,16 +29,29 @@ void check_count(std::string_view op, Dim count) {
     fail<ArgumentError>("{}: the count {} is negative", op, count);
 }
 
+/// A view with a new axis of `count` copies, which is axis `added`.
+Tensor with_copies(std::string_view op, const Tensor& x, int added, Dim count) {
+  Shape spread = x.shape();
+  spread.insert(spread.begin() + added, count);
+  check_size(op, {x.dtype(), spread});
+  return broadcast_in_dim(x, spread, other_axes({added}, x.ndim() + 1));
+}
+
 /// The copies are either of each position along the axis, or of the whole of it.
 Tensor repeated(std::string_view op, const Tensor& x, int axis, Dim count, bool of_each) {
   check_count(op, count);
-  Shape spread = x.shape();
-  const int added = of_each ? axis + 1 : axis;
-  spread.insert(spread.begin() + added, count);
-  check_size(op, {x.dtype(), spread});
   Shape shape = x.shape();
+  Tensor source = x;
+  int added = of_each ? axis + 1 : axis;
+  if (x.ndim() == max_rank) {
+    // The axes on each side of the new one are merged, to leave room for it.
+    source = reshape(x, {element_count(Shape(shape.begin(), shape.begin() + added)),
+                         element_count(Shape(shape.begin() + added, shape.end()))});
+    added = 1;
+  }
+  const Tensor copies = with_copies(op, source, added, count);
   shape[axis] = shape[axis] * count;
-  return reshape(broadcast_in_dim(x, spread, other_axes({added}, x.ndim() + 1)), shape);
+  return reshape(copies, shape);
 }
 
 Tensor flattened_unless(std::optional<int> axis, const Tensor& x) {

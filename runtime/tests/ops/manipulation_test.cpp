@@ -2,6 +2,7 @@
 
 #include "runtime/tests/ops/expectations.h"
 #include "tenfold/dynamic_sizes.h"
+#include "tenfold/sorting.h"
 
 namespace tenfold::op_tests {
 namespace {
@@ -111,6 +112,21 @@ TEST(Diagonals, AreExtractedAndEmbedded) {
   EXPECT_TRUE(holds(diag(tensor({1, 2}), -1), int32, {3, 3}, {0, 0, 0, 1, 0, 0, 0, 2, 0}));
   EXPECT_TRUE(
       holds(embed_diagonal(tensor({1, 2}, {2, 1}), 1), int32, {2, 2, 2}, {0, 1, 0, 0, 0, 2, 0, 0}));
+}
+
+TEST(GreatestRank, LeavesRoomToSortTileAndRepeat) {
+  const auto shape_of_rows = [](Dim rows, Dim columns) {
+    Shape shape = Shape::filled(max_rank, 1);
+    shape.front() = rows;
+    shape.back() = columns;
+    return shape;
+  };
+  const Tensor x = tensor({3, 1, 2, 4}, shape_of_rows(2, 2));
+  EXPECT_TRUE(holds(sort(x), int32, x.shape(), {1, 3, 2, 4}));
+  EXPECT_TRUE(holds(top_k(x, 1, {.axis = 0}).values, int32, shape_of_rows(1, 2), {3, 4}));
+  EXPECT_TRUE(holds(tile(x, {2}), int32, shape_of_rows(2, 4), {3, 1, 3, 1, 2, 4, 2, 4}));
+  EXPECT_TRUE(holds(repeat(x, 2, -1), int32, shape_of_rows(2, 4), {3, 3, 1, 1, 2, 2, 4, 4}));
+  EXPECT_TRUE(holds(repeat(x, 2, 0), int32, shape_of_rows(4, 2), {3, 1, 3, 1, 2, 4, 2, 4}));
 }
 
 TEST(DynamicTruncate, KeepsAllForAnUnsignedSizeWithItsTopBitSet) {
