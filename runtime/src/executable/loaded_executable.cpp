@@ -59,11 +59,6 @@ bool are_same_tensors(const std::vector<Tensor>& a, const std::vector<Tensor>& b
 
 }  // namespace
 
-// Serves static programs wherever specialise.cpp is absent.
-[[gnu::weak]] Program specialise(const Program& program, const SizeValues& /*sizes*/) {
-  return program;
-}
-
 LoadedExecutable::LoadedExecutable(ExecutableData data)
     : data_(std::move(data)),
       binding_(data_.inputs, data_.constraints, "Executable"),

@@ -27,10 +27,6 @@ ContractionPlan plan_with_whole_sums(const AxisGroups& groups, const Factors& fa
   return plan;
 }
 
-double nanoseconds_of(const ContractionPlan& plan) {
-  return std::visit([](const auto& way) { return way.nanoseconds; }, plan);
-}
-
 std::int64_t parts_of(const ContractionPlan& plan) {
   return std::visit([](const auto& way) { return way.parts; }, plan);
 }

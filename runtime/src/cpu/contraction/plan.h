@@ -20,9 +20,6 @@ ContractionPlan plan_contraction(const AxisGroups& groups, const Factors& factor
 /// most `longest_whole_sum` terms.
 ContractionPlan plan_with_whole_sums(const AxisGroups& groups, const Factors& factors);
 
-/// An estimate for one core.
-double nanoseconds_of(const ContractionPlan& plan);
-
 /// Into how many parts the sum is cut.
 std::int64_t parts_of(const ContractionPlan& plan);
 

@@ -61,8 +61,6 @@ struct Loops {
   /// Of any Elementwise op but Convert, for the dtype of its last operand.
   MapLoop (*map)(Op op, DType dtype);
   MapLoop (*convert)(DType from, DType to);
-  /// `0 + a b`, with either factor conjugated: a contraction over one term.
-  MapLoop (*single_product)(DType dtype, bool conjugate_a, bool conjugate_b);
   FoldLoops (*fold)(Op op, DType dtype);
   ProductLoop (*product)(DType dtype);
 };

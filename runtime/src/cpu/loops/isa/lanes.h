@@ -208,7 +208,6 @@ MapLoop find_elementary(Op op, DType dtype);
 /// The part for the ops on the bits of integers, and for those that only move bits.
 MapLoop find_bitwise(Op op, DType dtype);
 MapLoop find_convert(DType from, DType to);
-MapLoop find_single_product(DType dtype, bool conjugate_a, bool conjugate_b);
 FoldLoops find_fold(Op op, DType dtype);
 ProductLoop find_product(DType dtype);
 

@@ -141,11 +141,6 @@ T where(Flag condition, T a, T b) {
   }
 }
 
-template <class T, bool ConjugateA, bool ConjugateB>
-T single_product(T a, T b) {
-  return add(T{}, multiply(ConjugateA ? conjugate(a) : a, ConjugateB ? conjugate(b) : b));
-}
-
 template <ComplexLane T>
 MapLoop find_complex_map(Op op) {
   switch (op) {
@@ -228,18 +223,6 @@ MapLoop find_map(Op op, DType dtype) {
   if (loop != nullptr) return loop;
   const MapLoop elementary = find_elementary(op, dtype);
   return elementary != nullptr ? elementary : find_bitwise(op, dtype);
-}
-
-MapLoop find_single_product(DType dtype, bool conjugate_a, bool conjugate_b) {
-  return visit_lane(dtype, [&]<class T>() -> MapLoop {
-    if constexpr (ComplexLane<T>) {
-      if (conjugate_a && conjugate_b) return map<single_product<T, true, true>>;
-      if (conjugate_a) return map<single_product<T, true, false>>;
-      if (conjugate_b) return map<single_product<T, false, true>>;
-    }
-    if constexpr (accepts<Op::DotGeneral, T>) return map<single_product<T, false, false>>;
-    return nullptr;
-  });
 }
 
 }  // namespace tenfold::cpu_kernels::TENFOLD_ISA

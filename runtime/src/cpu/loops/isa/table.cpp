@@ -2,7 +2,6 @@
 
 namespace tenfold::cpu_kernels::TENFOLD_ISA {
 
-constinit const Loops table = {find_map, find_convert, find_single_product, find_fold,
-                               find_product};
+constinit const Loops table = {find_map, find_convert, find_fold, find_product};
 
 }  // namespace tenfold::cpu_kernels::TENFOLD_ISA
