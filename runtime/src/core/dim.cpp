@@ -107,11 +107,6 @@ Dim extremum(Atom::Kind kind, Dim a, Dim b) {
       Atom{kind, fmt::format("{}({}, {})", least ? "min" : "max", a, b), a, b, nonnegative});
 }
 
-Dim combine(Atom::Kind kind, Dim a, Dim b) {
-  if (kind == Atom::Kind::Quotient) return a / b;
-  return kind == Atom::Kind::Remainder ? a % b : extremum(kind, a, b);
-}
-
 }  // namespace
 
 void Dim::throw_out_of_range(const std::string& value) {
@@ -190,6 +185,12 @@ Dim maximum(Dim a, Dim b) {
   return extremum(Atom::Kind::Maximum, a, b);
 }
 
+Dim symbolic::combine(Atom::Kind kind, Dim a, Dim b) {
+  if (kind == Atom::Kind::Quotient) return a / b;
+  if (kind == Atom::Kind::Remainder) return a % b;
+  return kind == Atom::Kind::Minimum ? minimum(a, b) : maximum(a, b);
+}
+
 // Interning limits how deep atoms nest.
 // NOLINTNEXTLINE(misc-no-recursion)
 Dim substitute(Dim dim, const std::map<std::string, Dim, std::less<>>& values) {
@@ -199,8 +200,8 @@ Dim substitute(Dim dim, const std::map<std::string, Dim, std::less<>>& values) {
     Dim term = coefficient;
     for (const Atom* atom : monomial) {
       if (atom->kind != Atom::Kind::Symbol) {
-        term = term *
-               combine(atom->kind, substitute(atom->left, values), substitute(atom->right, values));
+        term = term * symbolic::combine(atom->kind, substitute(atom->left, values),
+                                        substitute(atom->right, values));
         continue;
       }
       const auto found = values.find(atom->text);

@@ -28,6 +28,9 @@ struct Atom {
   int depth = 1;
 };
 
+/// What an atom of this kind, which is not Symbol, makes of two sizes.
+Dim combine(Atom::Kind kind, Dim a, Dim b);
+
 /// A product of atoms, sorted by text. The empty one is 1.
 using Monomial = std::vector<const Atom*>;
 

@@ -13,12 +13,6 @@ using symbolic::Atom;
 
 thread_local HintScope* innermost_hints = nullptr;
 
-Dim combine(Atom::Kind kind, Dim a, Dim b) {
-  if (kind == Atom::Kind::Quotient) return a / b;
-  if (kind == Atom::Kind::Remainder) return a % b;
-  return kind == Atom::Kind::Minimum ? minimum(a, b) : maximum(a, b);
-}
-
 }  // namespace
 
 // Interning limits how deep atoms nest.
@@ -72,7 +66,7 @@ std::int64_t SizeValues::work_out(Dim size) const {
     Dim term = coefficient;
     for (const Atom* atom : monomial) {
       if (atom->kind != Atom::Kind::Symbol) {
-        term = term * combine(atom->kind, (*this)(atom->left), (*this)(atom->right));
+        term = term * symbolic::combine(atom->kind, (*this)(atom->left), (*this)(atom->right));
         continue;
       }
       const auto value = symbols_.find(atom->text);

@@ -24,14 +24,7 @@ struct Factor {
   Dim right = 0;
 
   Dim value() const {
-    switch (kind) {
-      case Atom::Kind::Symbol: break;
-      case Atom::Kind::Quotient: return left / right;
-      case Atom::Kind::Remainder: return left % right;
-      case Atom::Kind::Minimum: return minimum(left, right);
-      case Atom::Kind::Maximum: return maximum(left, right);
-    }
-    return symbol(name);
+    return kind == Atom::Kind::Symbol ? symbol(name) : symbolic::combine(kind, left, right);
   }
 };
 
