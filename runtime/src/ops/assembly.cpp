@@ -3,8 +3,10 @@
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/flattening.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/ops/slicing.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
@@ -25,8 +27,6 @@ DType joined_dtype(std::string_view op, const std::vector<Tensor>& tensors) {
 Tensor join(const std::vector<Tensor>& parts, int axis) {
   return parts.size() == 1 ? as_result(parts[0]) : bind(Op::Concat, AxesAttributes{{axis}}, parts);
 }
-
-Tensor flattened(const Tensor& x) { return reshape(x, {element_count(x.shape())}); }
 
 Tensor roll_along(const Tensor& x, int axis, Dim shift) {
   const Dim extent = x.shape()[axis];
@@ -99,8 +99,7 @@ Tensor stack(const std::vector<Tensor>& tensors, int axis) {
   std::vector<Tensor> parts;
   parts.reserve(tensors.size());
   for (const Tensor& x : tensors) {
-    if (!std::ranges::equal(first, x.shape(),
-                            [](Dim a, Dim b) { return assume_equal("stack", a, b); })) {
+    if (!assume_same_shape("stack", first, x.shape())) {
       fail<ShapeError>("stack: shapes {} (operand 0) and {} (operand {}) differ", first, x.shape(),
                        parts.size());
     }

@@ -5,6 +5,7 @@
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/small_tensors.h"
+#include "runtime/src/ops/flattening.h"
 #include "runtime/src/ops/plain_views.h"
 #include "runtime/src/ops/selection.h"
 #include "runtime/src/ops/slicing.h"
@@ -88,7 +89,7 @@ Tensor take(const Tensor& x, const Tensor& indices, std::optional<int> axis) {
   check_integers("take", indices);
   std::vector<Index> index(axis ? resolve_axis("take", *axis, x.ndim()) : 0, Slice{});
   index.emplace_back(indices);
-  return read_selection("take", axis ? x : reshape(x, {element_count(x.shape())}), index);
+  return read_selection("take", axis ? x : flattened(x), index);
 }
 
 Tensor take_along_axis(const Tensor& x, const Tensor& indices, int axis) {

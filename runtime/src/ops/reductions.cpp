@@ -8,6 +8,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/kernels.h"
 #include "runtime/src/ops/composite_table.h"
+#include "runtime/src/ops/flattening.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/ops/slicing.h"
 #include "runtime/src/primitives/composite.h"
@@ -117,7 +118,7 @@ constexpr Composite argmin_definition{"argmin", position_type, first_extreme_pos
 Tensor extreme_position(const Composite& definition, const Tensor& x, std::optional<int> axis,
                         bool keepdims) {
   const int along = axis ? resolve_axis(definition.name, *axis, x.ndim()) : 0;
-  const Tensor searched = axis ? x : reshape(x, {element_count(x.shape())});
+  const Tensor searched = axis ? x : flattened(x);
   return with_kept_axes(bind(Op::Composite, CompositeAttributes{&definition, {along}}, {searched}),
                         axis ? AxisList{along} : axis_range(0, x.ndim()), keepdims);
 }

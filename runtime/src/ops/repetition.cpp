@@ -4,6 +4,7 @@
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/flattening.h"
 #include "runtime/src/ops/read_size.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/dtype_rules.h"
@@ -52,10 +53,6 @@ Tensor repeated(std::string_view op, const Tensor& x, int axis, Dim count, bool 
   const Tensor copies = with_copies(op, source, added, count);
   shape[axis] = shape[axis] * count;
   return reshape(copies, shape);
-}
-
-Tensor flattened_unless(std::optional<int> axis, const Tensor& x) {
-  return axis ? x : reshape(x, {element_count(x.shape())});
 }
 
 Tensor checked_counts(const Tensor& counts) {
@@ -116,14 +113,14 @@ Tensor tile(const Tensor& x, const Shape& counts) {
 }
 
 Tensor repeat(const Tensor& x, Dim count, std::optional<int> axis) {
-  const Tensor source = flattened_unless(axis, x);
+  const Tensor source = axis ? x : flattened(x);
   const int along = resolve_axis("repeat", axis.value_or(0), source.ndim());
   return as_result(repeated("repeat", source, along, count, true));
 }
 
 Tensor repeat(const Tensor& x, const Tensor& counts, std::optional<int> axis) {
   check_dtype("repeat", Accepts::Integer, counts.dtype());
-  const Tensor source = flattened_unless(axis, x);
+  const Tensor source = axis ? x : flattened(x);
   const int along = resolve_axis("repeat", axis.value_or(0), source.ndim());
   const Shape each = {source.shape()[along]};
   check_broadcasts_to("repeat", counts.shape(), each);

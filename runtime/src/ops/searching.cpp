@@ -5,6 +5,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/ordering/ordering.h"
 #include "runtime/src/ops/composite_table.h"
+#include "runtime/src/ops/flattening.h"
 #include "runtime/src/ops/picking.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/devices.h"
@@ -107,7 +108,7 @@ Tensor searchsorted(const Tensor& table, const Operand& values,
       bind(Op::Composite,
            CompositeAttributes{&search_definition, {}, options.side == Side::Right ? 1.0 : 0.0},
            {astype(options.sorter ? take(table, *options.sorter) : table, dtype),
-            reshape(on_device(sought, device), {element_count(sought.shape())})});
+            flattened(on_device(sought, device))});
   return reshape(found, sought.shape());
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/src/core/tensor_impl.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/ops/slicing.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/size_checks.h"
@@ -106,8 +107,7 @@ class IndexReader {
 
   void read_mask(const Tensor& mask) {
     const AxisList axes = axis_range(axis_, axis_ + mask.ndim());
-    if (!std::ranges::equal(mask.shape(), extents_of(array_, axes),
-                            [&](Dim a, Dim b) { return assume_equal(op_, a, b); })) {
+    if (!assume_same_shape(op_, mask.shape(), extents_of(array_, axes))) {
       fail<IndexError>("{}: a mask of shape {} does not match axes {} of shape {}", op_,
                        mask.shape(), axes, array_);
     }

@@ -1,5 +1,6 @@
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/flattening.h"
 #include "runtime/src/ops/picking.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/ops/read_size.h"
@@ -16,8 +17,6 @@
 
 namespace tenfold {
 namespace {
-
-Tensor flattened(const Tensor& x) { return reshape(x, {element_count(x.shape())}); }
 
 /// The runs of equal elements in a sorted copy of a tensor.
 class Runs {

@@ -11,9 +11,9 @@
 #include "runtime/src/ops/leaf_updates.h"
 #include "runtime/src/outputs/overlap.h"
 #include "runtime/src/outputs/write.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/rebind.h"
-#include "runtime/src/primitives/size_checks.h"
 #include "runtime/src/threads/interrupts.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/extension.h"
@@ -40,8 +40,7 @@ void check_type(std::string_view op, const TensorType& result, const TensorType&
     fail<DTypeError>("{}: the result is {}, but the output is {}; convert the result with astype",
                      op, result.dtype, output.dtype);
   }
-  const auto equal = [&](Dim a, Dim b) { return assume_equal(op, a, b); };
-  if (!std::ranges::equal(result.shape, output.shape, equal)) {
+  if (!assume_same_shape(op, result.shape, output.shape)) {
     fail<ShapeError>(
         "{}: the result has shape {}, but the output has shape {}; reshape or broadcast_to the "
         "result",
