@@ -23,7 +23,7 @@ void reduce_parts(const Reduction& reduction, const Plan& plan, std::int64_t par
   const std::int64_t slabs = count_of(plan.slabs.boxes());
   const std::int64_t result_bytes = count_of(reduction.kept) * reduction.item;
   const std::int64_t rows_bytes = plan.rows_bytes(reduction.item);
-  auto reduce_range = [&](std::int64_t begin, std::int64_t end, int worker) {
+  const auto reduce_range = [&](std::int64_t begin, std::int64_t end, int worker) {
     const Storage own = scratch.data == nullptr ? Storage::allocate(rows_bytes) : Storage();
     TileReducer reduce_tile(
         reduction, plan, scratch.data == nullptr ? own.data() : scratch.data + worker * rows_bytes);
@@ -37,12 +37,9 @@ void reduce_parts(const Reduction& reduction, const Plan& plan, std::int64_t par
   };
   const std::int64_t grain = grain_for(work_per_byte * task_work);
   if (parts * tiles <= grain) return reduce_range(0, parts * tiles, 0);
-  parallel_for(
-      parts * tiles, grain,
-      [](void* body, std::int64_t begin, std::int64_t end, int worker) {
-        (*static_cast<decltype(reduce_range)*>(body))(begin, end, worker);
-      },
-      &reduce_range, scratch.data == nullptr ? std::numeric_limits<int>::max() : scratch.workers);
+  parallel_for_workers(parts * tiles, grain,
+                       scratch.data == nullptr ? std::numeric_limits<int>::max() : scratch.workers,
+                       reduce_range);
 }
 
 std::int64_t tile_work_of(const Reduction& reduction, const Plan& plan) {

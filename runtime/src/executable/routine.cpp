@@ -81,7 +81,7 @@ void Routine::run_fork(const Fork& fork, Frame& frame) const {
       if (++i % steps_between_interrupts == 0) check_interrupt();
     }
   };
-  auto run_branches = [&](std::int64_t begin, std::int64_t end, int worker) {
+  const auto run_branches = [&](std::int64_t begin, std::int64_t end, int worker) {
     Frame own{.slots = frame.slots,
               .kernel_buffers = nullptr,
               .scratch = frame.scratch + worker * scratch_stride_,
@@ -89,12 +89,8 @@ void Routine::run_fork(const Fork& fork, Frame& frame) const {
               .never_allocates = frame.never_allocates};
     for (std::int64_t i = begin; i < end; ++i) run_steps(fork.branches[i], own);
   };
-  parallel_for(
-      std::ssize(fork.branches), 1,
-      [](void* body, std::int64_t begin, std::int64_t end, int worker) {
-        (*static_cast<decltype(run_branches)*>(body))(begin, end, worker);
-      },
-      &run_branches, std::min(frame.workers, concurrent_products_));
+  parallel_for_workers(std::ssize(fork.branches), 1, std::min(frame.workers, concurrent_products_),
+                       run_branches);
   run_steps(fork.rest, frame);
   check_interrupt();
 }

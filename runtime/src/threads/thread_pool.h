@@ -17,6 +17,17 @@ using RangeFunction = void (*)(void* context, std::int64_t begin, std::int64_t e
 void parallel_for(std::int64_t count, std::int64_t grain, RangeFunction function, void* context,
                   int worker_limit = std::numeric_limits<int>::max());
 
+/// The same for a callable `body(begin, end, worker)`.
+template <class Body>
+void parallel_for_workers(std::int64_t count, std::int64_t grain, int worker_limit, Body body) {
+  parallel_for(
+      count, grain,
+      [](void* context, std::int64_t begin, std::int64_t end, int worker) {
+        (*static_cast<Body*>(context))(begin, end, worker);
+      },
+      &body, worker_limit);
+}
+
 /// The same for a callable `body(begin, end)`. Small work never touches the pool.
 template <class Body>
 void parallel_for(std::int64_t count, std::int64_t grain, Body body) {

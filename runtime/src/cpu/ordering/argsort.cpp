@@ -89,7 +89,7 @@ void argsort(const SortAttributes& attributes, const ArrayRef& operand, const Ar
   const auto sort = visit_ordered_dtype(
       operand.dtype, []<class T>(std::type_identity<T>) { return &sort_row<T>; });
   auto* const positions = reinterpret_cast<std::int64_t*>(result.data);
-  auto sort_rows = [&](std::int64_t begin, std::int64_t end, int worker) {
+  const auto sort_rows = [&](std::int64_t begin, std::int64_t end, int worker) {
     Odometer row(rows, begin);
     for (std::int64_t i = begin; i < end; ++i, row.advance()) {
       sort(plan, operand.data + row.offsets()[0], attributes.descending,
@@ -98,12 +98,7 @@ void argsort(const SortAttributes& attributes, const ArrayRef& operand, const Ar
   };
   // Outside a parallel loop, a long row can have the threads to itself.
   if (plan.workers == 1) return sort_rows(0, plan.rows, 0);
-  parallel_for(
-      plan.rows, plan.grain,
-      [](void* body, std::int64_t begin, std::int64_t end, int worker) {
-        (*static_cast<decltype(sort_rows)*>(body))(begin, end, worker);
-      },
-      &sort_rows, workers);
+  parallel_for_workers(plan.rows, plan.grain, workers, sort_rows);
 }
 
 std::int64_t argsort_workspace_bytes(const ArrayRef& operand, const ArrayRef& result) {

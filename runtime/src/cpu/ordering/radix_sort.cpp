@@ -115,19 +115,14 @@ void sort_run(Run run, std::int64_t* counters) {
 void sort_long_run(Run run, std::int64_t* counters) {
   const std::int64_t buckets = distribute(run, counters);
   if (buckets == 0) return write_positions(run);
-  auto sort_range = [&](std::int64_t begin, std::int64_t end, int worker) {
+  const auto sort_range = [&](std::int64_t begin, std::int64_t end, int worker) {
     const auto buckets_within = [&](std::int64_t entries) {
       return std::upper_bound(counters, counters + buckets, entries) - counters;
     };
     sort_buckets(run, counters, buckets_within(begin), buckets_within(end),
                  counters + buckets + worker * counters_for(run.count));
   };
-  parallel_for(
-      run.count, long_sort / 8,
-      [](void* body, std::int64_t begin, std::int64_t end, int worker) {
-        (*static_cast<decltype(sort_range)*>(body))(begin, end, worker);
-      },
-      &sort_range, most_workers);
+  parallel_for_workers(run.count, long_sort / 8, most_workers, sort_range);
 }
 
 }  // namespace

@@ -94,12 +94,9 @@ class ProductRunner {
   }
 
   void run() {
-    parallel_for(
-        plan_.parts * products_ * tiles_, grain_,
-        [](void* self, std::int64_t begin, std::int64_t end, int) {
-          static_cast<const ProductRunner*>(self)->run_tasks(begin, end);
-        },
-        this, blas::concurrent_calls());
+    parallel_for_workers(
+        plan_.parts * products_ * tiles_, grain_, blas::concurrent_calls(),
+        [this](std::int64_t begin, std::int64_t end, int /*worker*/) { run_tasks(begin, end); });
   }
 
  private:

@@ -47,12 +47,10 @@ class TileRunner {
     stride_ = stride;
     for (int worker = 0; worker < workers_; ++worker) new (scratch + worker * stride) Head;
     if (workers_ == 1 && plan_.nanoseconds < 1e6) return run_tasks(0, tasks_, 0);
-    parallel_for(
-        tasks_, 1,
-        [](void* self, std::int64_t begin, std::int64_t end, int worker) {
-          static_cast<const TileRunner*>(self)->run_tasks(begin, end, worker);
-        },
-        this, workers_);
+    parallel_for_workers(tasks_, 1, workers_,
+                         [this](std::int64_t begin, std::int64_t end, int worker) {
+                           run_tasks(begin, end, worker);
+                         });
   }
 
  private:
