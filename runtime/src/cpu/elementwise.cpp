@@ -8,6 +8,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/cpu/copy.h"
 #include "runtime/src/cpu/loops/loops.h"
+#include "runtime/src/cpu/repeat_item.h"
 #include "runtime/src/cpu/traversal/box_copy.h"
 #include "runtime/src/cpu/traversal/grain.h"
 #include "runtime/src/cpu/traversal/tiling.h"
@@ -49,24 +50,6 @@ std::int64_t element_work(const Map& map) {
   return (1 + map.cost) * std::ranges::max(map.item_bytes);
 }
 
-void repeat(const std::byte* item, std::int64_t item_bytes, std::int64_t count, Buffer& buffer) {
-  constexpr std::int64_t chunk = 16;
-  std::byte pattern[chunk];
-  const auto spread = [&]<std::size_t Bytes>() {
-    for (std::size_t i = 0; i < chunk; i += Bytes) std::memcpy(pattern + i, item, Bytes);
-  };
-  switch (item_bytes) {
-    case 1: spread.operator()<1>(); break;
-    case 2: spread.operator()<2>(); break;
-    case 4: spread.operator()<4>(); break;
-    case 8: spread.operator()<8>(); break;
-    default: spread.operator()<chunk>(); break;
-  }
-  for (std::int64_t i = 0; i < count * item_bytes; i += 4 * chunk) {
-    for (std::int64_t j = 0; j < 4; ++j) std::memcpy(buffer.bytes + i + j * chunk, pattern, chunk);
-  }
-}
-
 /// For nests along whose innermost loop each operand is dense or constant.
 void map_rows(const Map& map, const LoopNest& nest) {
   const Loop row = innermost(nest);
@@ -85,7 +68,8 @@ void map_rows(const Map& map, const LoopNest& nest) {
         operands[i] = map.data[i] + position.offsets()[i];
         if (row.strides[i] != 0) continue;
         if (std::exchange(repeated[i], operands[i]) != operands[i]) {
-          repeat(operands[i], map.item_bytes[i], std::min(block, row.extent), buffers[i]);
+          repeat_item(operands[i], map.item_bytes[i], std::min(block, row.extent),
+                      buffers[i].bytes);
         }
         operands[i] = buffers[i].bytes;
       }
@@ -237,7 +221,7 @@ bool map_small(const Map& map, const Refs<ArrayRef>& operands, std::int64_t coun
     data[i] = map.data[i];
     if (own_count == count) continue;
     if (own_count != 1 || count * map.item_bytes[i] > buffer_bytes) return false;
-    repeat(map.data[i], map.item_bytes[i], count, buffers[i]);
+    repeat_item(map.data[i], map.item_bytes[i], count, buffers[i].bytes);
     data[i] = buffers[i].bytes;
   }
   map.loop(data, map.data[Map::result], count);

@@ -2,13 +2,13 @@
 
 #include <array>
 #include <atomic>
-#include <cstring>
 #include <iterator>
 
 #include "runtime/src/core/scalar_memory.h"
 #include "runtime/src/core/small_tensors.h"
 #include "runtime/src/core/vector_float_mode.h"
 #include "runtime/src/cpu/loops/loops.h"
+#include "runtime/src/cpu/repeat_item.h"
 #include "runtime/src/primitives/dtype_rules.h"
 #include "runtime/src/profiler/span.h"
 
@@ -64,30 +64,6 @@ std::int64_t count_if_small(const TensorImpl& x) {
   return x.size_class != 0 ? x.small_count : count_if_small_view(x);
 }
 
-struct alignas(Storage::alignment) Repeated {
-  std::array<std::byte, most_small_bytes> bytes;
-};
-
-const std::byte* repeat(const std::byte* element, std::size_t item, std::int64_t count,
-                        Repeated& room) {
-  constexpr std::size_t widest = 16;
-  std::array<std::byte, widest> pattern;
-  const auto spread = [&]<std::size_t Bytes>() {
-    for (std::size_t i = 0; i < widest; i += Bytes) std::memcpy(&pattern[i], element, Bytes);
-  };
-  switch (item) {
-    case 1: spread.operator()<1>(); break;
-    case 4: spread.operator()<4>(); break;
-    case 8: spread.operator()<8>(); break;
-    default: spread.operator()<widest>(); break;
-  }
-  for (std::size_t i = 0; i < static_cast<std::size_t>(count) * item; i += 4 * widest) {
-    for (std::size_t j = 0; j < 4; ++j)
-      std::memcpy(&room.bytes[i + j * widest], pattern.data(), widest);
-  }
-  return room.bytes.data();
-}
-
 /// `like` has the shape of the result.
 [[gnu::always_inline]] inline Tensor apply(Op op, const TensorImpl& like, std::int64_t count,
                                            const std::byte* a, const std::byte* b) {
@@ -129,8 +105,9 @@ const std::byte* repeat(const std::byte* element, std::size_t item, std::int64_t
 
 [[gnu::noinline]] Tensor apply_with_repeat(Op op, const TensorImpl& like, std::int64_t count,
                                            const std::byte* element, bool element_is_first) {
-  Repeated room;
-  const std::byte* const repeated = repeat(element, itemsize(like.type.dtype), count, room);
+  alignas(Storage::alignment) std::byte repeated[most_small_bytes];
+  cpu_kernels::repeat_item(element, static_cast<std::int64_t>(itemsize(like.type.dtype)), count,
+                           repeated);
   return apply(op, like, count, element_is_first ? repeated : like.data,
                element_is_first ? like.data : repeated);
 }
