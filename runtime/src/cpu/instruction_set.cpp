@@ -31,22 +31,34 @@ InstructionSet best_supported() {
 InstructionSet greatest_allowed() {
   const char* const text = std::getenv("TENFOLD_CPU");
   const std::string_view cap = text == nullptr ? "" : text;
-  if (cap.empty() || cap == "avx512") return InstructionSet::Avx512;
-  if (cap == "avx2") return InstructionSet::Avx2;
-  if (cap == "baseline") return InstructionSet::Baseline;
+  if (cap.empty()) return InstructionSet::Avx512;
+  if (const std::optional<InstructionSet> named = parse_instruction_set(cap)) return *named;
   fail<ArgumentError>("TENFOLD_CPU is '{}'; set it to baseline, avx2 or avx512, or unset it", cap);
 }
 
 }  // namespace
+
+std::string_view target_name(InstructionSet instruction_set) {
+  switch (instruction_set) {
+    case InstructionSet::Avx512: return "avx512";
+    case InstructionSet::Avx2: return "avx2";
+    case InstructionSet::Baseline: break;
+  }
+  return "baseline";
+}
+
+std::optional<InstructionSet> parse_instruction_set(std::string_view target) {
+  for (const auto set : {InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512}) {
+    if (target_name(set) == target) return set;
+  }
+  return std::nullopt;
+}
 
 InstructionSet instruction_set() {
   static const InstructionSet chosen = std::min(best_supported(), greatest_allowed());
   return chosen;
 }
 
-std::string_view instruction_set_name() {
-  constexpr std::string_view names[] = {"baseline", "avx2", "avx512"};
-  return names[static_cast<int>(instruction_set())];
-}
+std::string_view instruction_set_name() { return target_name(instruction_set()); }
 
 }  // namespace tenfold

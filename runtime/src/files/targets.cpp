@@ -35,22 +35,6 @@ std::string ability_of(Device device) {
 
 }  // namespace
 
-std::string_view target_name(InstructionSet instruction_set) {
-  switch (instruction_set) {
-    case InstructionSet::Avx512: return "avx512";
-    case InstructionSet::Avx2: return "avx2";
-    case InstructionSet::Baseline: break;
-  }
-  return "baseline";
-}
-
-std::optional<InstructionSet> parse_instruction_set(std::string_view target) {
-  for (const auto set : {InstructionSet::Baseline, InstructionSet::Avx2, InstructionSet::Avx512}) {
-    if (target_name(set) == target) return set;
-  }
-  return std::nullopt;
-}
-
 std::optional<int> parse_architecture(std::string_view target) {
   constexpr std::string_view prefix = "sm_";
   if (!target.starts_with(prefix)) return std::nullopt;

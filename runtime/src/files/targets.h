@@ -25,10 +25,6 @@ inline constexpr std::string_view host_platform =
 /// The platform of every CUDA target.
 inline constexpr std::string_view cuda_platform = "cuda";
 
-/// "baseline", "avx2" or "avx512".
-std::string_view target_name(InstructionSet instruction_set);
-std::optional<InstructionSet> parse_instruction_set(std::string_view target);
-
 /// 90 for "sm_90".
 std::optional<int> parse_architecture(std::string_view target);
 
