@@ -1,11 +1,8 @@
 #include "runtime/src/gpu/libraries.h"
-#include "runtime/src/files/paths.h"
 
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -13,6 +10,8 @@
 #include <vector>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/files/paths.h"
+#include "runtime/src/files/runtime_folder.h"
 #include "tenfold/gpu_library.h"
 
 namespace tenfold::gpu {
@@ -21,18 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 void* open(const fs::path& path) { return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); }
-
-/// The runtime's name may be relative to a working directory that has changed; its origin is not.
-fs::path own_folder() {
-  Dl_info symbol{};
-  void* library = nullptr;
-  std::array<char, PATH_MAX> origin{};
-  ensure(dladdr1(reinterpret_cast<const void*>(&own_folder), &symbol, &library, RTLD_DL_LINKMAP) !=
-                 0 &&
-             dlinfo(library, RTLD_DI_ORIGIN, origin.data()) == 0,
-         "the runtime has a folder");
-  return origin.data();
-}
 
 bool is_there(const fs::path& path) {
   std::error_code error;
@@ -78,11 +65,11 @@ std::vector<fs::path> toolkit_candidates(const std::string& file, const fs::path
 
 std::vector<fs::path> toolkit_candidates(const std::string& file) {
   // In a wheel the runtime lies in site-packages/tenfold/lib.
-  return toolkit_candidates(file, inside(own_folder(), "../.."));
+  return toolkit_candidates(file, inside(runtime_folder(), "../.."));
 }
 
 void* open_own_library(const std::string& file) {
-  if (void* const library = open(inside(own_folder(), file))) return library;
+  if (void* const library = open(inside(runtime_folder(), file))) return library;
   fail<DeviceError>("cuda: kernels cannot be made without {}, which belongs beside the runtime: {}",
                     file, dlerror());
 }

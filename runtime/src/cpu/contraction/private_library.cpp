@@ -3,25 +3,13 @@
 #include <dlfcn.h>
 #include <sched.h>
 
-#include <array>
-#include <climits>
 #include <string>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/files/runtime_folder.h"
 
 namespace tenfold::cpu_kernels {
 namespace {
-
-/// The folder that this code was loaded from, even if the working directory has changed since.
-std::string own_folder() {
-  Dl_info self = {};
-  std::array<char, PATH_MAX> folder = {};
-  ensure(dladdr(reinterpret_cast<void*>(&own_folder), &self) != 0, "the loader knows this library");
-  void* const handle = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  ensure(handle != nullptr && dlinfo(handle, RTLD_DI_ORIGIN, folder.data()) == 0,
-         "the loader knows the folder of this library");
-  return folder.data();
-}
 
 /// Confines this thread to the CPU that it is on. Unlike an environment variable, that is seen by
 /// no other thread.
@@ -49,7 +37,7 @@ class OneCpuScope {
 }  // namespace
 
 PrivateLibrary::PrivateLibrary(const char* file_name) {
-  const std::string path = own_folder() + "/tenfold/" + file_name;
+  const std::string path = runtime_folder() + "/tenfold/" + file_name;
   handle_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
   is_shared_ = handle_ != nullptr;
   if (is_shared_) return;
