@@ -34,7 +34,7 @@ void check_registration(std::string_view name, std::size_t bytes, std::size_t al
     fail<ArgumentError>("register_dtype: a name has 1 to {} letters, digits, '_', '-' and '.'",
                         longest_name);
   }
-  if (std::ranges::count(detail::dtype_facts, name, &detail::DTypeFacts::name) != 0) {
+  if (find_built_in_dtype(name)) {
     fail<ArgumentError>("register_dtype: {} is the name of a built-in dtype", name);
   }
   if (!std::has_single_bit(alignment) || alignment > Storage::alignment || bytes == 0 ||
@@ -58,10 +58,15 @@ bool is_dtype(DType dtype) {
          registration_of(dtype) != nullptr;
 }
 
-std::optional<DType> find_dtype(std::string_view name) {
+std::optional<DType> find_built_in_dtype(std::string_view name) {
   for (const detail::DTypeFacts& facts : detail::dtype_facts) {
     if (facts.name == name) return facts.dtype;
   }
+  return std::nullopt;
+}
+
+std::optional<DType> find_dtype(std::string_view name) {
+  if (const std::optional<DType> built_in = find_built_in_dtype(name)) return built_in;
   for (const Registration* const held : registrations) {
     if (held != nullptr && held->name == name) return held->facts.dtype;
   }

@@ -7,6 +7,7 @@
 #include "runtime/src/core/array_copies.h"
 #include "runtime/src/core/dim_polynomial.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/registered_dtypes.h"
 #include "runtime/src/core/tensor_impl.h"
 
 namespace tenfold {
@@ -98,9 +99,8 @@ void transcribe(Archive& archive, DType& dtype) {
   }
   archive.text(text);
   if (!archive.is_reading()) return;
-  for (const detail::DTypeFacts& facts : detail::dtype_facts) {
-    if (facts.name != text) continue;
-    dtype = facts.dtype;
+  if (const std::optional<DType> built_in = find_built_in_dtype(text)) {
+    dtype = *built_in;
     return;
   }
   // A registered dtype has its size and alignment after its name.

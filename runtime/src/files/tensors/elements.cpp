@@ -28,13 +28,6 @@ void reverse_each(std::span<char> bytes) {
 
 }  // namespace
 
-std::optional<DType> dtype_named(std::string_view wanted) {
-  for (const detail::DTypeFacts& facts : detail::dtype_facts) {
-    if (facts.name == wanted) return facts.dtype;
-  }
-  return std::nullopt;
-}
-
 Shape checked_shape(std::span<const std::uint64_t> extents, DType dtype) {
   if (extents.size() > max_rank) {
     fail<FileError>("it has {} axes, and a tensor has at most {}", extents.size(), max_rank);

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,9 +11,6 @@
 // What the formats share: how elements pass between tensors and files.
 
 namespace tenfold::tensor_files {
-
-/// The built-in dtype with this name, as in "uint8".
-std::optional<DType> dtype_named(std::string_view wanted);
 
 /// Throws FileError if there are too many axes, or the size overflows.
 Shape checked_shape(std::span<const std::uint64_t> extents, DType dtype);

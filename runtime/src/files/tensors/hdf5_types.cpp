@@ -4,6 +4,7 @@
 #include <string>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/registered_dtypes.h"
 #include "runtime/src/files/tensors/elements.h"
 
 namespace tenfold::tensor_files::hdf5 {
@@ -103,7 +104,8 @@ std::string name_of(Id type) {
 
 Handle type_for(DType dtype) {
   const std::size_t bits = 8 * itemsize(dtype);
-  if (dtype_named(name(dtype)) != dtype) fail<DTypeError>("save: HDF5 cannot hold {}", dtype);
+  if (find_built_in_dtype(name(dtype)) != dtype)
+    fail<DTypeError>("save: HDF5 cannot hold {}", dtype);
   if (dtype == bool_) return bool_type();
   if (is_complex(dtype)) return complex_type(dtype, part_names[0]);
   if (!is_inexact(dtype)) {
@@ -115,7 +117,7 @@ Handle type_for(DType dtype) {
 
 DType dtype_for(Id type) {
   const std::string found = name_of(type);
-  const std::optional<DType> dtype = dtype_named(found);
+  const std::optional<DType> dtype = find_built_in_dtype(found);
   if (!dtype) fail<FileError>("it holds {}, which no tensor can", found);
   return *dtype;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/registered_dtypes.h"
 #include "runtime/src/files/bytes.h"
 #include "runtime/src/files/tensors/elements.h"
 
@@ -23,7 +24,7 @@ std::string code_of(DType dtype) {
   if (dtype == bool_) return "b1";
   for (const auto& [letter, family] : families) {
     if (name(dtype) == fmt::format("{}{}", family, 8 * itemsize(dtype)) &&
-        dtype_named(name(dtype))) {
+        find_built_in_dtype(name(dtype))) {
       return fmt::format("{}{}", letter, itemsize(dtype));
     }
   }

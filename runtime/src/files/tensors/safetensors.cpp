@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/core/registered_dtypes.h"
 #include "runtime/src/files/bytes.h"
 #include "runtime/src/files/tensors/elements.h"
 #include "runtime/src/files/tensors/formats.h"
@@ -26,14 +27,14 @@ constexpr std::pair<std::string_view, std::string_view> dtypes[] = {
 
 DType dtype_of_code(std::string_view code) {
   for (const auto& [own, dtype_name] : dtypes) {
-    if (const auto dtype = dtype_named(dtype_name); dtype && own == code) return *dtype;
+    if (const auto dtype = find_built_in_dtype(dtype_name); dtype && own == code) return *dtype;
   }
   fail<FileError>("its dtype is {}, which no tensor has", shown(code));
 }
 
 std::string_view code_of(DType dtype) {
   for (const auto& [code, dtype_name] : dtypes) {
-    if (dtype_named(dtype_name) == dtype) return code;
+    if (find_built_in_dtype(dtype_name) == dtype) return code;
   }
   fail<DTypeError>("save: safetensors cannot hold {}; convert it, or use another format", dtype);
 }
