@@ -6,6 +6,7 @@
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/small_tensors.h"
 #include "runtime/src/ops/flattening.h"
+#include "runtime/src/ops/index_vectors.h"
 #include "runtime/src/ops/plain_views.h"
 #include "runtime/src/ops/selection.h"
 #include "runtime/src/ops/slicing.h"

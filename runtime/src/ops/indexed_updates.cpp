@@ -3,6 +3,7 @@
 
 #include "runtime/src/core/axes.h"
 #include "runtime/src/core/fail.h"
+#include "runtime/src/ops/index_vectors.h"
 #include "runtime/src/ops/leaf_updates.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/ops/selection.h"
