@@ -73,34 +73,6 @@ Tensor checked_counts(const Tensor& counts) {
 
 }  // namespace
 
-std::vector<Tensor> broadcast_arrays(const std::vector<Tensor>& tensors) {
-  Shape shape;
-  for (const Tensor& x : tensors) shape = broadcast_shape("broadcast_arrays", shape, x.shape());
-  std::vector<Tensor> views;
-  views.reserve(tensors.size());
-  for (const Tensor& x : tensors) views.push_back(broadcast_to(x, shape));
-  return views;
-}
-
-std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors, GridIndexing indexing) {
-  const auto axis_of = [&](std::size_t i) {
-    return static_cast<int>(
-        indexing == GridIndexing::Cartesian && i < 2 && vectors.size() > 1 ? 1 - i : i);
-  };
-  Shape shape = Shape::filled(vectors.size(), 0);
-  for (std::size_t i = 0; i < vectors.size(); ++i) {
-    if (vectors[i].ndim() != 1)
-      fail<ShapeError>("meshgrid: operand {} has shape {}, and is no vector", i,
-                       vectors[i].shape());
-    shape[axis_of(i)] = vectors[i].shape()[0];
-  }
-  std::vector<Tensor> grids;
-  grids.reserve(vectors.size());
-  for (const Tensor& vector : vectors)
-    grids.push_back(broadcast_in_dim(vector, shape, {axis_of(grids.size())}));
-  return grids;
-}
-
 Tensor tile(const Tensor& x, const Shape& counts) {
   const int added = std::max(static_cast<int>(counts.size()) - x.ndim(), 0);
   Tensor result = reshape(x, joined(Shape::filled(added, 1), x.shape()));
