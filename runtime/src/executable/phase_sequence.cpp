@@ -136,7 +136,7 @@ void PhaseSequence::check_constraints(std::size_t phase, std::span<const Tensor>
     for (const Dim symbol : used) {
       const bool is_read = std::ranges::count(binding_.symbols(), symbol) == 0;
       where += fmt::format("{} {} = {}{}", where.empty() ? ", where" : " and", symbol,
-                           values(symbol), is_read ? " (a size of dynamic_truncate)" : "");
+                           values(symbol), is_read ? " (a size that depends on data)" : "");
     }
     fail<ShapeError>("Executable: {} needs {} {} {}, but they are {} and {}{}", op, left,
                      relation == Constraint::Relation::Equal ? "==" : "<=", right, values(left),

@@ -17,7 +17,7 @@
 #include "runtime/src/primitives/interpreter.h"
 #include "runtime/src/primitives/view_rules.h"
 #include "runtime/src/profiler/activities.h"
-#include "runtime/src/profiler/recording.h"
+#include "runtime/src/profiler/span.h"
 
 namespace tenfold::outputs {
 namespace {

@@ -141,9 +141,8 @@ void check_not_escaped(std::string_view op, const Tensor& x) {
 void throw_escaped(std::string_view op, const Tensor& x) {
   fail<ArgumentError>(
       "{}: a traced tensor ({}) has escaped from its jit, grad, vmap or loop, or is used on "
-      "another "
-      "thread; return it from the transformed function instead of keeping it, and pass it as an "
-      "argument to a function that has a custom rule",
+      "another thread; return it from the transformed function instead of keeping it, and pass it "
+      "as an argument to a function that has a custom rule",
       op, to_string(type_of(x)));
 }
 

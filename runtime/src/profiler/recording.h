@@ -40,8 +40,7 @@ struct Interval {
 void begin_recording(const ProfilerOptions& options);
 /// Does nothing if that recording has ended.
 void record(std::uint32_t recording, const Activity& activity, const Interval& interval);
-/// For work that finds only once it has begun that it has nothing to do.
-void discard_innermost_span();
+
 Profile recorded_so_far();
 Profile end_recording();
 

@@ -52,4 +52,7 @@ class Span {
   Open* open_ = nullptr;
 };
 
+/// For work that finds only once it has begun that it has nothing to do.
+void discard_innermost_span();
+
 }  // namespace tenfold
