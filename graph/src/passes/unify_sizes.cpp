@@ -7,6 +7,7 @@
 #include "graph/src/passes/passes.h"
 #include "graph/src/passes/rewrite.h"
 #include "graph/src/sizes/graph_sizes.h"
+#include "graph/src/sizes/linear_size.h"
 #include "graph/src/sizes/with_sizes.h"
 #include "runtime/src/core/dim_polynomial.h"
 
@@ -15,11 +16,9 @@ namespace {
 
 /// The value of `symbol` that makes `difference` 0, if there is an exact one without it.
 std::optional<Dim> solve_for(Dim symbol, Dim difference) {
-  const std::string name = to_string(symbol);
-  const Dim rest = substitute(difference, {{name, 0}});
-  const Dim scale = substitute(difference, {{name, 1}}) - rest;
-  if (!scale.is_static() || difference != (scale * symbol) + rest) return std::nullopt;
-  return symbolic::exact_quotient(-rest, scale);
+  const std::optional<LinearSize> linear = as_linear_in(symbol, difference);
+  if (!linear) return std::nullopt;
+  return symbolic::exact_quotient(-linear->rest, linear->scale);
 }
 
 class Unifier {

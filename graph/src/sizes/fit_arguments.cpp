@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "graph/src/sizes/linear_size.h"
 #include "graph/src/sizes/size_reads.h"
 #include "graph/src/sizes/with_sizes.h"
 #include "graph/src/tracing/replay.h"
@@ -20,12 +21,11 @@ bool solve(Dim extent, Dim given, Substitution& sizes) {
   collect_symbols(extent, unknown);
   std::erase_if(unknown, [&](Dim symbol) { return sizes.contains(to_string(symbol)); });
   if (unknown.size() != 1) return false;
-  const std::string name = to_string(unknown[0]);
-  const Dim rest = substitute(extent, {{name, 0}});
-  const Dim scale = substitute(extent, {{name, 1}}) - rest;
-  if (!scale.is_static() || extent != (scale * unknown[0]) + rest) return false;
+  const std::optional<LinearSize> linear = as_linear_in(unknown[0], extent);
+  if (!linear) return false;
   // An extent that no size gives is refused once all are compared.
-  sizes.emplace(name, maximum((given - substitute(rest, sizes)) / scale, 0));
+  sizes.emplace(to_string(unknown[0]),
+                maximum((given - substitute(linear->rest, sizes)) / linear->scale, 0));
   return true;
 }
 
