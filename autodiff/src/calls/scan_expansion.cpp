@@ -20,14 +20,6 @@ namespace {
 
 constexpr std::string_view op = "scan";
 
-std::vector<TensorType> operand_types(const Graph& body, const ScanForm& form) {
-  std::vector<TensorType> types = input_types(body);
-  for (TensorType& type : std::span(types).subspan(form.invariants + form.carries)) {
-    type.shape.insert(type.shape.begin(), form.length);
-  }
-  return types;
-}
-
 /// The invariants, and the values that follow from them and from constants without growing. A
 /// larger value is better made inside the kernel that reads it.
 std::vector<bool> find_movable(const Graph& body, int invariants) {
@@ -70,7 +62,7 @@ std::optional<Graph> move_invariant_work(const Graph& body, ScanForm form) {
   lighter.outputs = inside.copy_with_failures(body.outputs);
 
   Graph whole;
-  for (const TensorType& type : operand_types(body, form)) add_input(whole, type);
+  for (const TensorType& type : scan_operand_types(body, form)) add_input(whole, type);
   NodeCopier ahead(body, whole);
   for (NodeId id = 0; id < form.invariants; ++id) ahead.replace(id, id);
   NodeIds operands = ahead.copy(invariants);
@@ -160,9 +152,10 @@ class Nest {
       sequence = reshape(sequence, shape);
     }
     const ScanForm inner = form_with(block_steps_);
-    Graph block = trace_closed(op, operand_types(body_, inner), [&](std::span<const Tensor> x) {
-      return bind_call(std::make_shared<ScanCall>(body_, inner), x);
-    });
+    Graph block =
+        trace_closed(op, scan_operand_types(body_, inner), [&](std::span<const Tensor> x) {
+          return bind_call(std::make_shared<ScanCall>(body_, inner), x);
+        });
     Tensors results =
         levels_ > 2
             ? Nest(block, form_with(blocks_), block_steps_, levels_ - 1)(operands)
@@ -202,7 +195,7 @@ std::optional<Graph> expand_for_reverse(const ScanCall& call) {
   if (auto moved = move_invariant_work(call.body(), form)) return moved;
   if (form.checkpoints == 0 || surely_at_most(form.length, form.checkpoints)) return {};
   return trace_closed(
-      op, operand_types(call.body(), form),
+      op, scan_operand_types(call.body(), form),
       form.length.is_static() ? Nest(call.body(), form) : nest_for_any_length(call.body(), form));
 }
 

@@ -1,12 +1,9 @@
 #include "autodiff/src/transforms/checks.h"
 
-#include <algorithm>
-
 #include "runtime/src/core/fail.h"
 #include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "runtime/src/primitives/interpreter.h"
-#include "runtime/src/primitives/rebind.h"
 #include "tenfold/elementwise.h"
 
 namespace tenfold {
@@ -68,12 +65,6 @@ Tensors as_tangents(std::string_view op, std::string_view what, std::span<const 
     checked[i] = as_tangent(op, fits ? "" : fmt::format("{} {}", what, i), tangents[i], types[i]);
   }
   return checked;
-}
-
-Tensors as_results(std::span<const Tensor> tensors) {
-  Tensors results(tensors.size());
-  std::ranges::transform(tensors, results.begin(), as_result);
-  return results;
 }
 
 }  // namespace tenfold

@@ -27,7 +27,4 @@ Tensor as_tangent(std::string_view op, std::string_view what, const Tensor& tang
 Tensors as_tangents(std::string_view op, std::string_view what, std::span<const Tensor> tangents,
                     std::span<const TensorType> types);
 
-/// Each as a result of a transform: it borrows no memory, and is neither weak nor a leaf.
-Tensors as_results(std::span<const Tensor> tensors);
-
 }  // namespace tenfold

@@ -5,6 +5,7 @@
 #include "autodiff/src/modes/tangents.h"
 #include "autodiff/src/transforms/checks.h"
 #include "graph/src/calls/custom_call.h"
+#include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/detail/flat_transforms.h"
@@ -33,7 +34,7 @@ class Weakness {
 
 Tensors checked_results(std::string_view op, std::span<const Tensor> results) {
   for (const Tensor& x : results) check_not_escaped(op, x);
-  return as_results(results);
+  return as_results({results.begin(), results.end()});
 }
 
 Tensors apply(const TensorFunction& function, CustomRule rule, std::span<const Tensor> arguments) {

@@ -5,6 +5,7 @@
 #include "autodiff/src/modes/reverse.h"
 #include "autodiff/src/modes/tangents.h"
 #include "autodiff/src/transforms/checks.h"
+#include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/primitives/rebind.h"
 #include "tenfold/creation.h"
@@ -27,7 +28,8 @@ class JoinedOutputs {
   }
 
   Outputs split(std::span<const Tensor> results) const {
-    return {as_results(results.first(value_count_)), as_results(results.subspan(value_count_))};
+    const auto middle = results.begin() + static_cast<std::ptrdiff_t>(value_count_);
+    return {as_results({results.begin(), middle}), as_results({middle, results.end()})};
   }
 
  private:

@@ -54,11 +54,6 @@ Tensor slice_at(const Tensor& sequence, std::int64_t step) {
                    {step * strides[0], Strides(strides.begin() + 1, strides.end())});
 }
 
-Tensors as_results(Tensors values) {
-  std::ranges::transform(values, values.begin(), as_result);
-  return values;
-}
-
 Tensors run(const CondCall& call, Tensors operands) {
   EagerReplay branch(call.branch(operands[0].item<bool>()));
   return as_results(branch.run(std::span(operands).subspan(1)));
@@ -171,6 +166,14 @@ CallRef ScanCall::with_graphs(std::vector<Graph> graphs) const {
 
 Tensors ScanCall::evaluate(std::span<const Tensor> operands) const {
   return run(*this, {operands.begin(), operands.end()});
+}
+
+std::vector<TensorType> scan_operand_types(const Graph& body, const ScanForm& form) {
+  std::vector<TensorType> types = input_types(body);
+  for (TensorType& type : std::span(types).subspan(form.invariants + form.carries)) {
+    type.shape.insert(type.shape.begin(), form.length);
+  }
+  return types;
 }
 
 Tensors evaluate_consuming(const Call& call, Tensors operands) {

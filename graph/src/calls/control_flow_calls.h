@@ -82,6 +82,9 @@ class ScanCall final : public GraphCall {
   ScanForm form_;
 };
 
+/// The types of the operands of such a scan.
+std::vector<TensorType> scan_operand_types(const Graph& body, const ScanForm& form);
+
 /// `call.evaluate(operands)`, but control flow may overwrite an operand that nothing else can see.
 Tensors evaluate_consuming(const Call& call, Tensors operands);
 

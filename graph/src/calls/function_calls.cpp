@@ -1,11 +1,9 @@
 #include "graph/src/calls/function_calls.h"
 
-#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "graph/src/tracing/replay.h"
-#include "runtime/src/primitives/rebind.h"
 
 namespace tenfold {
 
@@ -34,9 +32,7 @@ CallRef CheckpointCall::with_graphs(std::vector<Graph> graphs) const {
 }
 
 Tensors CheckpointCall::evaluate(std::span<const Tensor> operands) const {
-  Tensors results = replay(body(), operands);
-  std::ranges::transform(results, results.begin(), as_result);
-  return results;
+  return as_results(replay(body(), operands));
 }
 
 }  // namespace tenfold

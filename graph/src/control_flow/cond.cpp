@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -13,7 +12,6 @@
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
-#include "runtime/src/primitives/rebind.h"
 #include "tenfold/detail/flat_control_flow.h"
 #include "tenfold/elementwise.h"
 
@@ -110,9 +108,7 @@ Tensors detail::cond(const Operand& predicate, const TensorFunction& if_true,
   if (!choice.is_traced()) {
     const bool is_true = choice.item<bool>();
     keep_constraints((is_true ? no : yes).graph);
-    Tensors results = replay((is_true ? yes : no).graph, operands);
-    std::ranges::transform(results, results.begin(), as_result);
-    return results;
+    return as_results(replay((is_true ? yes : no).graph, operands));
   }
   std::vector<Graph> branches = only(std::move(no.graph));
   branches.push_back(std::move(yes.graph));

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,11 +8,11 @@
 #include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/control_flow/captures.h"
 #include "graph/src/control_flow/loop_body.h"
+#include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/ops/promotion.h"
 #include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
-#include "runtime/src/primitives/rebind.h"
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/creation.h"
 #include "tenfold/detail/flat_control_flow.h"
@@ -62,8 +61,7 @@ Tensors bind_while(std::string_view op, const TraceFunction& condition, const Tr
 
 Tensors without_steps(const LoopBody& loop) {
   keep_constraints(loop.graph);
-  Tensors results(loop.carries.size());
-  std::ranges::transform(loop.carries, results.begin(), as_result);
+  Tensors results = as_results(loop.carries);
   for (std::size_t i = results.size(); i < loop.graph.outputs.size(); ++i) {
     TensorType type = loop.graph[loop.graph.outputs[i]].type;
     type.shape.insert(type.shape.begin(), 0);

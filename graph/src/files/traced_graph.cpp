@@ -1,13 +1,11 @@
 #include "tenfold/traced_graph.h"
 
-#include <algorithm>
-
 #include "graph/src/files/traced_graph_data.h"
 #include "graph/src/ir/print.h"
 #include "graph/src/sizes/with_sizes.h"
+#include "graph/src/tracing/replay.h"
 #include "runtime/src/core/fail.h"
 #include "runtime/src/core/tensor_impl.h"
-#include "runtime/src/primitives/rebind.h"
 #include "tenfold/elementwise.h"
 
 namespace tenfold {
@@ -61,9 +59,7 @@ std::vector<Tensor> TracedGraph::operator()(std::span<const Tensor> arguments) c
   for (NodeId id = 0; id < graph.input_count; ++id) {
     operands.push_back(fitted(arguments[id], graph[id].type, id));
   }
-  Tensors results = replay_with_sizes(graph, operands);
-  std::ranges::transform(results, results.begin(), as_result);
-  return results;
+  return as_results(replay_with_sizes(graph, operands));
 }
 
 std::string to_string(const TracedGraph& graph) { return to_string(*data_of(graph).graph); }

@@ -13,14 +13,11 @@ namespace tenfold {
 namespace {
 
 std::vector<TensorType> operand_types(const GraphCall& call) {
+  if (call.kind() == Call::Kind::Scan) {
+    return scan_operand_types(call.graphs()[0], static_cast<const ScanCall&>(call).form());
+  }
   std::vector<TensorType> types = input_types(call.graphs()[0]);
   if (call.kind() == Call::Kind::Cond) types.insert(types.begin(), TensorType{bool_});
-  if (call.kind() == Call::Kind::Scan) {
-    const ScanForm& form = static_cast<const ScanCall&>(call).form();
-    for (std::size_t i = form.invariants + form.carries; i < types.size(); ++i) {
-      types[i].shape.insert(types[i].shape.begin(), form.length);
-    }
-  }
   return types;
 }
 

@@ -1,5 +1,6 @@
 #include "graph/src/tracing/replay.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -106,6 +107,11 @@ std::vector<Tensor> replay_reading_sizes(const Graph& graph, std::span<const Ten
         return reader.apply(graph[id], operands, rule);
       },
       [&](const CallRef& call, const Tensors& operands) { return reader.apply(call, operands); });
+}
+
+Tensors as_results(Tensors values) {
+  std::ranges::transform(values, values.begin(), as_result);
+  return values;
 }
 
 EagerReplay::EagerReplay(const Graph& graph)

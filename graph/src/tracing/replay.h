@@ -24,6 +24,10 @@ std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> arguments
 std::vector<Tensor> replay_reading_sizes(const Graph& graph, std::span<const Tensor> arguments,
                                          Substitution& sizes, const NodeRule& rule = bind_node);
 
+/// Each as the result of a call or a transform: it borrows no memory, and is neither weak nor a
+/// leaf.
+Tensors as_results(Tensors values);
+
 /// Runs one graph again and again on the eager kernels, while no interpreter is active. An update
 /// overwrites its operand if that is not read again and nothing else can see it.
 class EagerReplay {
