@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "autodiff/src/calls/call_rules.h"
+#include "autodiff/src/calls/derivation.h"
 #include "autodiff/src/calls/derived_calls.h"
 #include "autodiff/src/calls/idle_items.h"
 #include "autodiff/src/calls/masks.h"

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "autodiff/src/calls/call_rules.h"
+#include "autodiff/src/calls/derivation.h"
 #include "autodiff/src/calls/derived_calls.h"
-#include "autodiff/src/calls/masks.h"
 #include "autodiff/src/calls/reverse_plan.h"
 #include "autodiff/src/calls/split_graph.h"
 #include "autodiff/src/calls/symbolic_jit.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "autodiff/src/calls/masks.h"
+#include "autodiff/src/calls/derivation.h"
 #include "graph/src/calls/graph_call.h"
 #include "runtime/src/core/axes.h"
 #include "runtime/src/primitives/devices.h"

@@ -2,10 +2,8 @@
 
 #include <cstddef>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "autodiff/src/batching/batch_axis.h"
 #include "autodiff/src/mask.h"
 #include "runtime/src/primitives/call.h"
 
@@ -37,23 +35,5 @@ template <class T, class Items>
 void append(std::vector<T>& list, const Items& items) {
   list.insert(list.end(), items.begin(), items.end());
 }
-
-/// The first byte of a key of `GraphCall::derived`.
-enum class Derivation : char {
-  Forward = 'f',
-  Reverse = 'r',
-  Batched = 'b',
-  Selection = 's',
-  Expansion = 'e',
-  DerivativeReach = 'd',
-  BatchReach = 'm',
-  HoldsWhile = 'w',
-  TotalSources = 't',
-  WithTotals = 'a',
-  AtSizes = 'z',
-};
-
-std::string key_of(Derivation derivation, const Mask& mask = {},
-                   const BatchAxis& axis = {0, cpu()});
 
 }  // namespace tenfold

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "autodiff/src/calls/derivation.h"
 #include "autodiff/src/calls/masks.h"
 #include "autodiff/src/rules/rules.h"
 #include "graph/src/calls/control_flow_calls.h"

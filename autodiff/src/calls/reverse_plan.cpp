@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "autodiff/src/calls/derivation.h"
 #include "autodiff/src/calls/masks.h"
 #include "autodiff/src/calls/symbolic_jit.h"
 #include "autodiff/src/modes/tangents.h"

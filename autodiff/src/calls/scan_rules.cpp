@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "autodiff/src/calls/call_rules.h"
+#include "autodiff/src/calls/derivation.h"
 #include "autodiff/src/calls/derived_calls.h"
 #include "autodiff/src/calls/masks.h"
 #include "autodiff/src/calls/reach.h"

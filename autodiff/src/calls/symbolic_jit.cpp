@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "autodiff/src/calls/masks.h"
+#include "autodiff/src/calls/derivation.h"
 #include "graph/src/sizes/with_sizes.h"
 #include "runtime/src/core/fail.h"
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "autodiff/src/calls/derivation.h"
 #include "autodiff/src/calls/masks.h"
 #include "graph/src/calls/control_flow_calls.h"
 #include "graph/src/calls/subgraph.h"
