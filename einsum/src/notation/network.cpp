@@ -202,6 +202,14 @@ Network make_network(const Notation& notation, std::span<const Shape> shapes, bo
   return NetworkBuilder(notation, shapes, strict).build();
 }
 
+Shape result_shape(const Network& network) {
+  Shape shape;
+  for (const Label label : network.output) {
+    shape.push_back(label == unit_axis ? 1 : network.extents[label]);
+  }
+  return shape;
+}
+
 Network one_slice(Network network, const Labels& sliced) {
   for (const Label label : sliced) {
     for (Labels& axes : network.inputs) std::ranges::replace(axes, label, unit_axis);

@@ -33,6 +33,8 @@ struct Network {
 /// Throws ShapeError if the shapes do not fit, and ArgumentError if no shapes could.
 Network make_network(const Notation& notation, std::span<const Shape> shapes, bool strict);
 
+Shape result_shape(const Network& network);
+
 /// The network of operands that are cut to one value of each of these labels.
 Network one_slice(Network network, const Labels& sliced);
 

@@ -29,15 +29,6 @@ AxisList axes_where(const Labels& axes, Predicate predicate) {
   return list;
 }
 
-std::optional<Shape> shape_if_zeros(const Network& network) {
-  const std::vector<Dim>& extents = network.extents;
-  if (std::find(extents.begin(), extents.end(), Dim(0)) == extents.end()) return std::nullopt;
-
-  Shape shape;
-  for (const Label label : network.output) shape.push_back(label == unit_axis ? 1 : extents[label]);
-  return shape;
-}
-
 void check_ranks(const Notation& notation, const ContractionTree& tree) {
   for (Node node = 0; node < tree.node_count(); ++node) {
     if (tree.labels(node).size() > max_rank) {
@@ -168,8 +159,8 @@ class ProgramBuilder {
 }  // namespace
 
 Program make_program(const Notation& notation, const Network& network, const SlicedTree& sliced) {
-  if (std::optional<Shape> shape = shape_if_zeros(network)) {
-    return {.zeros = std::move(shape), .equalities = network.equalities};
+  if (std::ranges::count(network.extents, Dim(0)) != 0) {
+    return {.zeros = result_shape(network), .equalities = network.equalities};
   }
   check_ranks(notation, sliced.tree());
   Network distinct = network;

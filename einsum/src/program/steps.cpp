@@ -1,7 +1,5 @@
 #include "einsum/src/program/steps.h"
 
-#include <algorithm>
-
 #include "runtime/src/core/axes.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/contraction.h"
@@ -11,15 +9,6 @@
 
 namespace tenfold::contraction {
 namespace {
-
-AxisList other_axes(const Tensor& x, const AxisList& first, const AxisList& second = {}) {
-  AxisList axes;
-  for (int axis = 0; axis < x.ndim(); ++axis) {
-    if (std::ranges::count(first, axis) + std::ranges::count(second, axis) == 0)
-      axes.push_back(axis);
-  }
-  return axes;
-}
 
 /// With one axis for each group of axes.
 Tensor grouped(const Tensor& x, std::initializer_list<AxisList> groups) {
@@ -33,14 +22,14 @@ Tensor grouped(const Tensor& x, std::initializer_list<AxisList> groups) {
 }
 
 Tensor sum_over(const Semiring& semiring, const Tensor& x, const AxisList& axes) {
-  const AxisList kept = other_axes(x, axes);
+  const AxisList kept = other_axes(axes, x.ndim());
   return reshape(semiring.sum(grouped(x, {kept, axes})), extents_of(x.shape(), kept));
 }
 
 Tensor dot_over(const Semiring& semiring, const Tensor& lhs, const Tensor& rhs,
                 const DotDimensions& dot) {
-  const AxisList rows = other_axes(lhs, dot.lhs_batch, dot.lhs_contracting);
-  const AxisList columns = other_axes(rhs, dot.rhs_batch, dot.rhs_contracting);
+  const AxisList rows = other_axes(joined(dot.lhs_batch, dot.lhs_contracting), lhs.ndim());
+  const AxisList columns = other_axes(joined(dot.rhs_batch, dot.rhs_contracting), rhs.ndim());
   const Tensor product =
       semiring.matmul(grouped(lhs, {dot.lhs_batch, rows, dot.lhs_contracting}),
                       grouped(rhs, {dot.rhs_batch, dot.rhs_contracting, columns}));

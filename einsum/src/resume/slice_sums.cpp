@@ -17,15 +17,6 @@ namespace {
 
 bool has_gradient(const Tensor& x) { return is_inexact(x.dtype()); }
 
-Shape result_shape(const EinsumEquation& equation, std::span<const Tensor> operands, bool strict) {
-  const std::vector<Shape> shapes = shapes_of(operands);
-  const Network network = make_network(read_notation(equation), shapes, strict);
-  Shape shape;
-  for (const Label label : network.output)
-    shape.push_back(label == unit_axis ? 1 : network.extents[label]);
-  return shape;
-}
-
 void check_cotangent(const Tensor& cotangent, const TensorType& result) {
   if (!is_inexact(result.dtype)) {
     fail<DTypeError>("EinsumRun: the result is {}, which has no derivative", result.dtype);
@@ -45,7 +36,7 @@ void check_cotangent(const Tensor& cotangent, const TensorType& result) {
 SliceSums::SliceSums(const EinsumEquation& equation, std::span<const Tensor> operands,
                      const std::optional<Tensor>& cotangent, bool strict)
     : device_(common_device("EinsumRun", operands)) {
-  Shape shape = result_shape(equation, operands, strict);
+  Shape shape = result_shape(make_network(read_notation(equation), shapes_of(operands), strict));
   const TensorType result = {result_dtype(operands), std::move(shape), device_};
   finished_types_.push_back(result);
   for (const Tensor& x : operands) {
