@@ -17,8 +17,7 @@ Routines find_routines(char prefix) {
           .getrf = find("getrf"),
           .potrf = find("potrf"),
           .trsm = find("trsm"),
-          .trsv = find("trsv"),
-          .gemm = find("gemm")};
+          .trsv = find("trsv")};
 }
 
 }  // namespace tenfold::linalg::cpu

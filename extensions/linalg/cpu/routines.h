@@ -12,7 +12,7 @@ namespace tenfold::linalg::cpu {
 
 /// The addresses of the Fortran routines for one element type, under the names of the real ones.
 struct Routines {
-  void *gesdd, *gesvd, *syevd, *geev, *geqrf, *geqp3, *orgqr, *getrf, *potrf, *trsm, *trsv, *gemm;
+  void *gesdd, *gesvd, *syevd, *geev, *geqrf, *geqp3, *orgqr, *getrf, *potrf, *trsm, *trsv;
 };
 
 /// `prefix` is 's', 'd', 'c' or 'z'.

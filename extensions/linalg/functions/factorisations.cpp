@@ -34,7 +34,7 @@ std::vector<Tensor> qr_factors(std::string_view caller, const Extension& op, con
   if (!options.fix_phases) return results;
   Tensor& q = results[0];
   Tensor& r = results[1];
-  const Tensor pivots = real(diagonal(stop_gradient(r), {.axis1 = -2, .axis2 = -1}));
+  const Tensor pivots = real(diagonal_of(stop_gradient(r)));
   auto widths = InlineVector<PadWidth>::filled(pivots.shape().size(), {});
   widths.back().high = row_count(r) - pivots.shape().back();
   const Tensor flips = pad(pivots, widths) < 0;

@@ -117,6 +117,8 @@ double epsilon(DType dtype) {
 
 Tensor adjoint(const Tensor& a) { return matrix_transpose(is_complex(a.dtype()) ? conj(a) : a); }
 
+Tensor diagonal_of(const Tensor& a) { return diagonal(a, {.axis1 = -2, .axis2 = -1}); }
+
 Tensor first_rows(const Tensor& a, Dim count) {
   return count == row_count(a) ? a : a[{ellipsis, Slice{0, count}, Slice{}}];
 }

@@ -62,6 +62,9 @@ double epsilon(DType dtype);
 
 /// aᴴ.
 Tensor adjoint(const Tensor& a);
+/// The main diagonal of each matrix.
+Tensor diagonal_of(const Tensor& a);
+
 /// The first `count` rows, or columns, of each matrix.
 Tensor first_rows(const Tensor& a, Dim count);
 Tensor first_columns(const Tensor& a, Dim count);

@@ -25,8 +25,7 @@ class Elimination {
   Elimination(const Tensor& a, const ExtensionAttributes& attributes)
       : a_(a),
         factors_(lu()({a}, attributes)),
-        pivots_(astype(diagonal(factors_[0], {.axis1 = -2, .axis2 = -1}),
-                       result_type(a.dtype(), float64))),
+        pivots_(astype(diagonal_of(factors_[0]), result_type(a.dtype(), float64))),
         logs_(log(abs(pivots_))) {}
 
   Tensor phase() const { return without_negative_zero(prod(sign(pivots_), -1) * factors_[2]); }
@@ -111,7 +110,7 @@ Tensor cofactors_of_diagonal(const Tensor& s, const std::vector<Tensor>& directi
     for (int row = 1; row < count; ++row) {
       const Tensor& e = directions[row - 1];
       const int column = columns[row];
-      term = term * (column == row  ? spread(diagonal(e, {.axis1 = -2, .axis2 = -1}), count, {row})
+      term = term * (column == row  ? spread(diagonal_of(e), count, {row})
                      : row < column ? spread(e, count, {row, column})
                                     : spread(matrix_transpose(e), count, {column, row}));
       if (row != columns[0]) summed.push_back(row - count);

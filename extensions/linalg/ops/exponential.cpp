@@ -105,8 +105,6 @@ struct Exponential {
   Tensor excess;
 };
 
-Tensor diagonal_of(const Tensor& a) { return diagonal(a, {.axis1 = -2, .axis2 = -1}); }
-
 Exponential squared(const Exponential& x) {
   const Tensor is_diagonal = astype(identity_like(x.whole.value), bool_);
   const Tensor rest = where(is_diagonal, 0, x.whole.value);

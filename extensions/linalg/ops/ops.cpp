@@ -152,7 +152,7 @@ const Extension& lu_solve() {
       .cuda = cuda::lu_solve,
       .linear = {{3}},
       .jvp = rules::lu_solve,
-      .transpose = rules::lu_solve_transpose,
+      .transpose = rules::solve_transpose,
       .batch = over_batch,
   });
   return op;
@@ -166,7 +166,7 @@ const Extension& triangular_solve() {
       .cuda = cuda::triangular_solve,
       .linear = {{1}},
       .jvp = rules::triangular_solve,
-      .transpose = rules::triangular_solve_transpose,
+      .transpose = rules::solve_transpose,
       .batch = over_batch,
   });
   return op;

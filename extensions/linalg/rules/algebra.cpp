@@ -24,8 +24,6 @@ Tensor product(const Tensor& a, bool adjoint_a, const Tensor& b, bool adjoint_b)
 
 }  // namespace
 
-Tensor diagonal_of(const Tensor& a) { return diagonal(a, {.axis1 = -2, .axis2 = -1}); }
-
 Tensor padded(const Tensor& x, int axis, Dim extent, const Operand& value) {
   const int along = x.ndim() + axis;
   if (!may_exceed(extent, x.shape()[along])) return x;

@@ -11,8 +11,6 @@ namespace tenfold::linalg::rules {
 /// Whether `a` is greater at some values of the symbols.
 inline bool may_exceed(Dim a, Dim b) { return is_less_equal(a, b) != Truth::Yes; }
 
-Tensor diagonal_of(const Tensor& a);
-
 /// `x` with `value` after it along `axis`, which counts from the end, up to this extent.
 Tensor padded(const Tensor& x, int axis, Dim extent, const Operand& value = 0);
 

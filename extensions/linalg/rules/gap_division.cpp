@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "extensions/linalg/ops/composed.h"
 #include "extensions/linalg/rules/algebra.h"
 #include "extensions/linalg/rules/rules.h"
 #include "tenfold/creation.h"
@@ -103,10 +104,7 @@ Extension gap_division(std::string name, int factor_count, GapSystem system) {
       .jvp = [division](const JvpContext& context) { return division.jvp(context); },
       .transpose =
           [division](const TransposeContext& context) { return division.transpose(context); },
-      .batch =
-          [](const BatchContext& context) {
-            return context.op()(context.batched_operands(), context.attributes());
-          },
+      .batch = linalg::ops::over_batch,
   });
 }
 

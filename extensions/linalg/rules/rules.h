@@ -22,9 +22,9 @@ std::vector<Tensor> cholesky(const JvpContext& context);
 
 /// These two are linear in their last operand.
 std::vector<Tensor> lu_solve(const JvpContext& context);
-std::vector<Tensor> lu_solve_transpose(const TransposeContext& context);
 std::vector<Tensor> triangular_solve(const JvpContext& context);
-std::vector<Tensor> triangular_solve_transpose(const TransposeContext& context);
+/// The transpose rule of both.
+std::vector<Tensor> solve_transpose(const TransposeContext& context);
 
 /// The ops that only rules apply.
 std::vector<Extension> ops();

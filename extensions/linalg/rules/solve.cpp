@@ -27,15 +27,6 @@ std::vector<Tensor> solution_tangent(const JvpContext& context, const Tensor& da
   return context.op()(operands, context.attributes());
 }
 
-std::vector<Tensor> side_cotangent(const TransposeContext& context) {
-  std::vector<Tensor> operands(context.operands().begin(), context.operands().end());
-  operands.back() = context.cotangent(0);
-  const bool is_adjoint = context.attribute("adjoint", false);
-  std::vector<Tensor> cotangents(operands.size());
-  cotangents.back() = context.op()(operands, context.attributes().with("adjoint", !is_adjoint))[0];
-  return cotangents;
-}
-
 }  // namespace
 
 std::vector<Tensor> lu_solve(const JvpContext& context) {
@@ -51,12 +42,13 @@ std::vector<Tensor> triangular_solve(const JvpContext& context) {
   return solution_tangent(context, da);
 }
 
-std::vector<Tensor> lu_solve_transpose(const TransposeContext& context) {
-  return side_cotangent(context);
-}
-
-std::vector<Tensor> triangular_solve_transpose(const TransposeContext& context) {
-  return side_cotangent(context);
+std::vector<Tensor> solve_transpose(const TransposeContext& context) {
+  std::vector<Tensor> operands(context.operands().begin(), context.operands().end());
+  operands.back() = context.cotangent(0);
+  const bool is_adjoint = context.attribute("adjoint", false);
+  std::vector<Tensor> cotangents(operands.size());
+  cotangents.back() = context.op()(operands, context.attributes().with("adjoint", !is_adjoint))[0];
+  return cotangents;
 }
 
 }  // namespace tenfold::linalg::rules
