@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include "tenfold/linalg/truncation.h"
 
@@ -27,10 +26,5 @@ class Cut {
   Tensor dropped_;
   Tensor weight_;
 };
-
-/// `a` without the singular values that are `dropped`, given its thin SVD as constants. It has
-/// derivatives wherever no dropped value ties with a kept one.
-Tensor without_dropped(std::string_view caller, const Tensor& a, const std::vector<Tensor>& factors,
-                       const Tensor& dropped);
 
 }  // namespace tenfold::linalg

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "extensions/errors.h"
-#include "extensions/linalg/functions/cut.h"
+#include "extensions/linalg/functions/attachment.h"
 #include "extensions/linalg/functions/operands.h"
 #include "extensions/linalg/ops/ops.h"
 #include "extensions/linalg/rules/ties.h"

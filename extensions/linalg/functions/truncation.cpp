@@ -1,21 +1,16 @@
-// The matrix is decomposed as a constant, since the cut must be known before the derivative can be.
-// The factors then get their derivative from a rule that treats all dropped values as one block.
-// Gaps among those, however small, thus never divide anything.
-
 #include "tenfold/linalg/truncation.h"
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "extensions/errors.h"
+#include "extensions/linalg/functions/attachment.h"
 #include "extensions/linalg/functions/cut.h"
 #include "extensions/linalg/functions/phases.h"
 #include "extensions/linalg/ops/ops.h"
 #include "extensions/linalg/rules/algebra.h"
-#include "extensions/linalg/rules/spectral.h"
+#include "extensions/linalg/rules/ties.h"
 #include "tenfold/creation.h"
-#include "tenfold/detail/flat_transforms.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/indexing.h"
 #include "tenfold/operators.h"
@@ -28,58 +23,6 @@ using extensions::fail;
 using rules::as_column;
 using rules::as_row;
 using Tensors = std::vector<Tensor>;
-
-/// From the weight as |a - p a|² / |a|², where p projects on the kept vectors. Unlike a sum of
-/// values, that has the right higher derivatives where they are tied.
-Tensor weight_tangent(const Tensor& a, const Tensor& vectors, const Tensor& dropped,
-                      const Tensor& weight, const Tensor& sizes, const Tensor& da) {
-  const Tensor largest = rules::largest_size(stop_gradient(sizes));
-  const Tensor scale = as_row(where(largest == 0, 1, largest));
-  const Tensor unit = a / scale;
-  const Tensor kept = where(dropped, 0, vectors);
-  const Tensor lost = unit - rules::times(kept, rules::adjoint_times(kept, unit));
-  const Tensor total = sum_squares(unit, {-2, -1}, {.keepdims = true});
-  const Tensor slope = (lost - expand_dims(weight, {-2, -1}) * unit) / where(total == 0, 1, total);
-  return sum(rules::column_products(slope * 2 / scale, da), -1);
-}
-
-/// Gives the constant factors of a matrix their derivative.
-struct Attachment {
-  std::string caller;
-  double share;
-  bool merges_kept = false;
-
-  /// Takes a, which values are dropped, and then the results: the discarded weight, the values, the
-  /// left vectors, and unless a is Hermitian the right ones.
-  Tensors operator()(std::span<const Tensor> arguments) const {
-    const auto results = [](std::span<const Tensor> x) { return Tensors(x.begin() + 2, x.end()); };
-    const auto rule = [self = *this](std::span<const Tensor> both) {
-      const std::size_t count = both.size() / 2;
-      Tensors all = self(both.first(count));
-      for (Tensor& tangent : self.tangents(both[0], both[1], all, both[count])) {
-        all.push_back(std::move(tangent));
-      }
-      return all;
-    };
-    return detail::custom_jvp(caller, results, rule, arguments);
-  }
-
-  Tensors tangents(const Tensor& a, const Tensor& dropped, const Tensors& results,
-                   const Tensor& da) const {
-    const Tensor& values = results[1];
-    const Tensor& vectors = results[2];
-    const rules::Blocks blocks{dropped, merges_kept};
-    if (results.size() == 3) {
-      const auto [dvalues, dvectors] = rules::eigh_tangent(a, {values, vectors}, da, share, blocks);
-      return {weight_tangent(rules::hermitian_part(a), vectors, dropped, results[0], values, da),
-              dvalues, dvectors};
-    }
-    const auto [du, ds, dvh] =
-        rules::svd_tangent(a, {vectors, values, results[3]}, da, share, blocks);
-    return {merges_kept ? Tensor() : weight_tangent(a, vectors, dropped, results[0], values, da),
-            ds, du, dvh};
-  }
-};
 
 Tensors decomposed(const Extension& op, std::string_view caller, const Tensor& a,
                    bool nan_on_failure, std::optional<double> broadening) {
@@ -151,15 +94,6 @@ struct Unfolded {
 };
 
 }  // namespace
-
-Tensor without_dropped(std::string_view caller, const Tensor& a, const Tensors& factors,
-                       const Tensor& dropped) {
-  const Attachment attach{std::string(caller), rules::tie_share(a.dtype()), true};
-  const Tensors whole =
-      attach(Tensors{a, dropped, zeros_like(factors[1]), factors[1], factors[0], factors[2]});
-  const Tensor u = where(as_row(dropped), 0, whole[2]);
-  return rules::times(u, rules::adjoint_times(u, a));
-}
 
 TruncatedSvd svd_truncated(const Tensor& a, const TruncationOptions& options) {
   return truncated("svd_truncated", a, options);
