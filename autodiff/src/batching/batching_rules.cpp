@@ -202,9 +202,8 @@ Tensor apply_to_batch(Op op, const Attributes& attributes, const Refs<Tensor>& o
       if (op == Op::ReadSize) {
         fail<UnsupportedError>(
             "vmap: a size that depends on data, as those of dynamic_truncate, nonzero and unique "
-            "do, "
-            "is mapped, but all items must have one shape; "
-            "truncate to one size outside the vmap, such as the largest, or mask each item with "
+            "do, is mapped, but all items must have one shape; truncate to one size outside the "
+            "vmap, such as the largest, or mask each item with "
             "where(arange(n) < size, x, 0)");
       }
       ensure(op == Op::CheckIndex || op == Op::Transfer || op == Op::ArgSort,

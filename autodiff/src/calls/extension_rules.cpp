@@ -27,8 +27,8 @@ class NestedRule {
     if (depth == deepest) {
       fail<UnsupportedError>(
           "{}: its {} rule is nested {} deep, so it seems to need itself; a rule must not "
-          "transform its "
-          "own op, and an op that is applied to tangents needs `linear` and a transpose rule",
+          "transform its own op, and an op that is applied to tangents needs `linear` and a "
+          "transpose rule",
           op, rule, deepest);
     }
     ++depth;

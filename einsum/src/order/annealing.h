@@ -16,8 +16,8 @@ struct Cooling {
   double last_beta = 1;
 };
 
-/// Simulated annealing by rotations of the tree. It
-/// leaves the last tree that it reached, which may not be the best.
+/// Simulated annealing by rotations of the tree. It leaves the last tree that it reached, which may
+/// not be the best.
 void anneal(MutableTree& tree, const Cooling& cooling, Dice& dice, Effort& effort);
 
 }  // namespace tenfold::contraction
