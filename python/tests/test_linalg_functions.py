@@ -298,6 +298,14 @@ def test_derivatives_of_norms(dtype):
         )
 
 
+@pytest.mark.parametrize("dtype", [tn.float16, tn.bfloat16])
+def test_vecdot_of_halves_rounds_only_its_result(dtype):
+    # 272 * 272 overflows float16, and bfloat16 would round it. The sum is 272 * 16.
+    a, b = tn.asarray([272.0, 272.0], dtype=dtype), tn.asarray([272.0, -256.0], dtype=dtype)
+    result = la.vecdot(a, b)
+    assert (result.dtype, result.item()) == (dtype, 4352)
+
+
 def test_products_are_numpys():
     a, b = random((2, 3, 4), np.complex128), random((3, 1))
     assert_close(la.kron(a, b), np.kron(a, b))

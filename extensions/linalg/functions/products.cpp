@@ -73,6 +73,9 @@ Tensor cross(const Tensor& a, const Tensor& b, int axis) {
 Tensor vecdot(const Tensor& a, const Tensor& b, int axis) {
   axis = shared_axis("vecdot", a, b, axis);
   require_equal("vecdot", extent(a, axis), extent(b, axis), "the lengths of the vectors");
+  if (const DType dtype = result_type(a.dtype(), b.dtype()); is_half(dtype)) {
+    return astype(sum(astype(a, float32) * astype(b, float32), axis), dtype);
+  }
   const Tensor products = (is_complex(a.dtype()) ? conj(a) : a) * b;
   return sum(products, axis, {.dtype = products.dtype()});
 }
