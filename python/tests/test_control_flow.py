@@ -59,6 +59,16 @@ def test_fori_loop_counts_from_lower_to_upper(wrap):
 
 
 @both_ways
+def test_fori_loop_takes_unsigned_bounds_but_not_beside_signed_ones(wrap):
+    count = wrap(lambda lower, upper: tn.fori_loop(lower, upper, lambda _, n: n + 1, 0))
+    lower, upper = (tn.asarray(np.uint64(2**63 + offset)) for offset in (-1, 2))
+    assert count(lower, upper).item() == 3
+    assert count(upper, lower).item() == 0
+    with pytest.raises(tn.DTypeError, match="no integer dtype holds both"):
+        count(tn.asarray(np.uint64(0)), tn.asarray(np.int64(3)))
+
+
+@both_ways
 def test_scan_carries_and_stacks_trees(wrap):
     def step(carry, x):
         total = carry[0] + x["a"] * x["b"]

@@ -144,14 +144,20 @@ void check_bound(const Operand& bound) {
   }
 }
 
-/// Nothing if it depends on data, or lies below the range of sizes.
+/// Nothing if it depends on data, or lies outside the range of sizes.
 std::optional<Dim> known_bound(const Operand& bound) {
   if (bound.is_tensor() && bound.tensor().is_traced()) return size_behind(bound.tensor());
-  const std::int64_t value = (bound.is_tensor() ? bound.tensor().item() : bound.scalar()).integer();
+  const Scalar number = bound.is_tensor() ? bound.tensor().item() : bound.scalar();
+  if (number.exceeds_int64()) return std::nullopt;
+  const std::int64_t value = number.integer();
   return value > -(std::int64_t{1} << 62) ? std::optional<Dim>(value) : std::nullopt;
 }
 
-Dim count_steps(std::int64_t lower, std::int64_t upper) {
+/// `Integer` holds both bounds.
+template <class Integer>
+Dim count_steps(const Tensor& first, const Tensor& stop) {
+  const auto lower = static_cast<Integer>(first.item().integer());
+  const auto upper = static_cast<Integer>(stop.item().integer());
   std::int64_t count = 0;
   if (upper > lower && __builtin_sub_overflow(upper, lower, &count)) {
     fail<ArgumentError>("fori_loop: there are too many steps from {} to {} to count", lower, upper);
@@ -172,6 +178,12 @@ Tensors detail::fori_loop(const Operand& lower, const Operand& upper, const Tens
   check_bound(lower);
   check_bound(upper);
   const DType dtype = promoted_dtype({lower, upper});
+  if (kind(dtype) != DTypeKind::Integer) {
+    fail<DTypeError>(
+        "fori_loop: the bounds are {} and {}, and no integer dtype holds both; convert one with "
+        "astype",
+        dtype_of_operand(lower), dtype_of_operand(upper));
+  }
   const Tensor first = with_weakness(*Converted(op, lower, dtype), false);
   const Tensor stop = with_weakness(*Converted(op, upper, dtype), false);
 
@@ -188,7 +200,8 @@ Tensors detail::fori_loop(const Operand& lower, const Operand& upper, const Tens
   };
 
   if (!first.is_traced() && !stop.is_traced()) {
-    const Dim length = count_steps(first.item().integer(), stop.item().integer());
+    const Dim length = dtype == uint64 ? count_steps<std::uint64_t>(first, stop)
+                                       : count_steps<std::int64_t>(first, stop);
     state = bind_scan(op, step, state, {}, {.length = length});
   } else if (const auto lowest = known_bound(lower), end = known_bound(upper); lowest && end) {
     state = bind_scan(op, step, state, {}, {.length = maximum(*end - *lowest, 0)});
