@@ -155,6 +155,7 @@ def identity(x):
         (lambda: linalg.cg(identity, B, start=B[1:]), tn.ShapeError, "start"),
         (lambda: linalg.cg(identity, B, tolerance=0), tn.ArgumentError, "tolerance"),
         (lambda: linalg.cg(identity, B, max_iterations=0), tn.ArgumentError, "max_iterations"),
+        (lambda: linalg.cg(identity, tn.full(4, 1e308)), tn.NumericalError, "NaN or an infinity"),
         (lambda: linalg.cg(identity, B * np.inf), tn.NumericalError, "NaN or an infinity"),
         (lambda: linalg.gmres(identity, B, restart=0), tn.ArgumentError, "restart"),
         (lambda: linalg.gmres(tn.square, B), tn.NumericalError, "linear"),

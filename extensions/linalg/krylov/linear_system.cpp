@@ -31,7 +31,9 @@ Tensor iterate(const LinearSolver& solver, std::span<const Tensor> arguments) {
       .tolerance = solver.convergence.tolerance,
       .step_limit = solver.convergence.step_limit(arguments[0]),
   });
-  return solver.convergence.checked(attempt.x * size, attempt.residual);
+  // Over a length that has overflowed, b is zero, which the iteration solves at once.
+  return solver.convergence.checked(attempt.x * size,
+                                    where(isfinite(size), attempt.residual, size));
 }
 
 /// From a x = b follows a dx = db - da x.
