@@ -166,6 +166,11 @@ def test_gradcheck_tells_right_rules_from_wrong_ones():
         tn.gradcheck(lambda p: reverse_product(2, p["x"], X), ({"x": X},))
 
 
+def test_gradcheck_does_not_blame_a_right_rule_for_the_rounding_of_halves():
+    with pytest.raises(tn.DTypeError, match="float16 has too few digits"):
+        tn.gradcheck(tn.sin, [X.astype(np.float16)])
+
+
 def with_jvp(rule):
     f = tn.custom_jvp(lambda x: x)
     f.defjvp(rule)

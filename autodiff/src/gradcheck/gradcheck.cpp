@@ -34,6 +34,18 @@ void check_is_differentiable(std::span<const Tensor> tensors, std::string_view r
   }
 }
 
+/// The default step would not move a half at all, and right derivatives would be called wrong.
+void check_precision(std::span<const Tensor> tensors, const GradcheckOptions& options) {
+  if (options.step && options.tolerance) return;
+  for (const Tensor& x : tensors) {
+    if (!is_half(x.dtype())) continue;
+    fail<DTypeError>(
+        "gradcheck: {} has too few digits for the default differences; check in float64, or give a "
+        "step and a tolerance",
+        x.dtype());
+  }
+}
+
 }  // namespace
 
 void gradcheck(const TensorFunction& function, std::span<const Tensor> arguments,
@@ -48,7 +60,11 @@ void gradcheck(const TensorFunction& function, std::span<const Tensor> arguments
   if (differentiates) check_is_differentiable(arguments, "argument");
   // First in, first out, so that the lowest order that is wrong is the one reported.
   std::deque<checking::Subject> waiting = {checking::make_subject(function, arguments, names)};
-  if (differentiates) check_is_differentiable(waiting.front().results, "result");
+  if (differentiates) {
+    check_is_differentiable(waiting.front().results, "result");
+    check_precision(arguments, options);
+    check_precision(waiting.front().results, options);
+  }
   checking::Directions directions(options.seed);
   for (; !waiting.empty(); waiting.pop_front()) {
     const checking::Subject& subject = waiting.front();
