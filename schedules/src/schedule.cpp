@@ -65,7 +65,7 @@ struct LoweredFusion {
 
 /// Generated code for the CPU indexes with 32 bits. The nodes of a group that needs more go to
 /// precompiled kernels, and the rest is fused again.
-LoweredFusion fuse_and_lower(const Graph& graph, const std::vector<Placement>& placements,
+LoweredFusion fuse_and_lower(const Graph& graph, const std::vector<NodePlacement>& placements,
                              const Folds& folds, const AnyTarget& target, bool generates_kernels,
                              bool chains) {
   const bool is_for_gpu = std::holds_alternative<gpu::Target>(target);
@@ -103,8 +103,8 @@ void permute(std::vector<T>& items, const std::vector<int>& order) {
   items = std::move(permuted);
 }
 
-std::vector<Placement> place_values(const Graph& graph, const Boundary& boundary,
-                                    const std::map<NodeId, Shape>& strides = {}) {
+std::vector<NodePlacement> place_values(const Graph& graph, const Boundary& boundary,
+                                        const std::map<NodeId, Shape>& strides = {}) {
   if (!boundary.updates_in_place()) return place_values(graph, boundary.inputs, {}, strides);
   std::vector<NodeId> updaters = find_updaters(graph);
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -134,7 +134,7 @@ void move_into_hosts(StepBlock& block, const std::vector<BufferId>& hosts) {
 }  // namespace
 
 Overwrites Planner::plan_block(const Graph& graph, const Boundary& boundary, Draft& draft) {
-  std::vector<Placement> placements = place_values(graph, boundary);
+  std::vector<NodePlacement> placements = place_values(graph, boundary);
   Folds folds;
   if (!is_for_gpu()) {
     folds = find_folds(graph, placements);

@@ -39,8 +39,8 @@ double call_flops(const Graph& graph, const Node& node) {
 
 class Drafter {
  public:
-  Drafter(const Graph& graph, const Boundary& boundary, const std::vector<Placement>& placements,
-          const Folds& folds, Planner& planner)
+  Drafter(const Graph& graph, const Boundary& boundary,
+          const std::vector<NodePlacement>& placements, const Folds& folds, Planner& planner)
       : graph_(graph),
         placements_(placements),
         folds_(folds),
@@ -307,7 +307,7 @@ class Drafter {
   }
 
   const Graph& graph_;
-  const std::vector<Placement>& placements_;
+  const std::vector<NodePlacement>& placements_;
   const Folds& folds_;
   std::vector<bool> is_folded_;
   Planner& planner_;
@@ -321,7 +321,7 @@ class Drafter {
 }  // namespace
 
 Draft draft_steps(const Graph& graph, const Boundary& boundary,
-                  const std::vector<Placement>& placements, const Folds& folds,
+                  const std::vector<NodePlacement>& placements, const Folds& folds,
                   const Fusion& fusion, const std::vector<Run>& runs,
                   std::vector<LoweredGroup> lowered, Planner& planner) {
   Drafter drafter(graph, boundary, placements, folds, planner);

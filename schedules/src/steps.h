@@ -13,7 +13,7 @@ namespace tenfold {
 /// Makes a step of each run of groups and each call, and a buffer of each value that they store.
 /// `lowered` has the kernel of each group.
 Draft draft_steps(const Graph& graph, const Boundary& boundary,
-                  const std::vector<Placement>& placements, const Folds& folds,
+                  const std::vector<NodePlacement>& placements, const Folds& folds,
                   const Fusion& fusion, const std::vector<Run>& runs,
                   std::vector<LoweredGroup> lowered, Planner& planner);
 

@@ -17,7 +17,7 @@ constexpr std::int64_t least_elements = cpu_kernels::TinyProduct::most_terms + 1
 
 class FoldFinder {
  public:
-  FoldFinder(const Graph& graph, std::span<const Placement> placements)
+  FoldFinder(const Graph& graph, std::span<const NodePlacement> placements)
       : graph_(graph), placements_(placements), readers_(count_readers(graph)) {}
 
   Folds run() {
@@ -120,14 +120,14 @@ class FoldFinder {
   }
 
   const Graph& graph_;
-  std::span<const Placement> placements_;
+  std::span<const NodePlacement> placements_;
   std::vector<int> readers_;
   Folds possible_;
 };
 
 }  // namespace
 
-Folds find_folds(const Graph& graph, std::span<const Placement> placements) {
+Folds find_folds(const Graph& graph, std::span<const NodePlacement> placements) {
   return FoldFinder(graph, placements).run();
 }
 

@@ -28,7 +28,7 @@ using Folds = std::map<NodeId, Fold>;
 
 /// Finds those whose result and addend would be stored anyway. In `placements`, every contraction
 /// is contiguous.
-Folds find_folds(const Graph& graph, std::span<const Placement> placements);
+Folds find_folds(const Graph& graph, std::span<const NodePlacement> placements);
 
 /// The strides of an array of this shape whose permutation by `axes` is contiguous.
 Shape strides_in_order(const Shape& shape, const AxisList& axes);

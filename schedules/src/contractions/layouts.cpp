@@ -36,7 +36,7 @@ struct Offer {
 
 class LayoutChooser {
  public:
-  LayoutChooser(const Graph& graph, std::span<const Placement> placements, const Folds& folds)
+  LayoutChooser(const Graph& graph, std::span<const NodePlacement> placements, const Folds& folds)
       : graph_(graph), placements_(placements), uses_(find_dot_uses(graph, folds)) {}
 
   std::map<NodeId, Shape> run() && {
@@ -143,7 +143,7 @@ class LayoutChooser {
   }
 
   const Graph& graph_;
-  std::span<const Placement> placements_;
+  std::span<const NodePlacement> placements_;
   std::map<NodeId, DotUse> uses_;
   /// Of the contractions that are not decided yet.
   std::map<NodeId, std::vector<State>> states_;
@@ -152,7 +152,8 @@ class LayoutChooser {
 
 }  // namespace
 
-std::map<NodeId, Shape> choose_layouts(const Graph& graph, std::span<const Placement> placements,
+std::map<NodeId, Shape> choose_layouts(const Graph& graph,
+                                       std::span<const NodePlacement> placements,
                                        const Folds& folds) {
   return LayoutChooser(graph, placements, folds).run();
 }

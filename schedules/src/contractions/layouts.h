@@ -11,7 +11,8 @@ namespace tenfold {
 /// least estimated time. A permutation after one then moves nothing, and each of a chain finds its
 /// vectors whole. The result has the strides of those that are not to be contiguous.
 /// In `placements` they all are.
-std::map<NodeId, Shape> choose_layouts(const Graph& graph, std::span<const Placement> placements,
+std::map<NodeId, Shape> choose_layouts(const Graph& graph,
+                                       std::span<const NodePlacement> placements,
                                        const Folds& folds);
 
 }  // namespace tenfold

@@ -22,8 +22,9 @@ bool is_quick_to_compile(std::span<const LoweredGroup> lowered) {
   return lowered.size() <= most_links && values <= most_values;
 }
 
-void find_locals(const Graph& graph, const std::vector<Placement>& placements, const Fusion& fusion,
-                 std::span<const LoweredGroup> lowered, std::vector<Run>& runs) {
+void find_locals(const Graph& graph, const std::vector<NodePlacement>& placements,
+                 const Fusion& fusion, std::span<const LoweredGroup> lowered,
+                 std::vector<Run>& runs) {
   std::vector<bool> read_later(graph.nodes.size());
   for (const NodeId output : graph.outputs) read_later[placements[output].base] = true;
   for (const NodeId call : fusion.calls) {
@@ -47,7 +48,7 @@ void find_locals(const Graph& graph, const std::vector<Placement>& placements, c
 
 }  // namespace
 
-std::vector<Run> find_runs(const Graph& graph, const std::vector<Placement>& placements,
+std::vector<Run> find_runs(const Graph& graph, const std::vector<NodePlacement>& placements,
                            const Fusion& fusion, std::span<const LoweredGroup> lowered,
                            bool may_chain) {
   const bool chains = may_chain && is_quick_to_compile(lowered);

@@ -19,7 +19,7 @@ struct Run {
 
 /// All the groups, in the order in which they run. Unless `may_chain`, each is a run of its own; so
 /// it is if together they would be slow to compile.
-std::vector<Run> find_runs(const Graph& graph, const std::vector<Placement>& placements,
+std::vector<Run> find_runs(const Graph& graph, const std::vector<NodePlacement>& placements,
                            const Fusion& fusion, std::span<const LoweredGroup> lowered,
                            bool may_chain);
 

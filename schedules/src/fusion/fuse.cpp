@@ -27,7 +27,7 @@ using Uses = std::map<Use, LoopSet>;
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, const std::vector<Placement>& placements,
+  Fuser(const Graph& graph, const std::vector<NodePlacement>& placements,
         const std::vector<bool>& precompiled, bool for_chain)
       : graph_(graph),
         for_chain_(for_chain),
@@ -197,7 +197,7 @@ class Fuser {
 
   const Graph& graph_;
   bool for_chain_;
-  const std::vector<Placement>& placements_;
+  const std::vector<NodePlacement>& placements_;
   std::vector<NodeFacts> facts_;
   std::vector<Uses> uses_;
   /// The earliest place in the graph's order at which each node is read from memory.
@@ -209,7 +209,7 @@ class Fuser {
 
 }  // namespace
 
-Fusion fuse(const Graph& graph, const std::vector<Placement>& placements,
+Fusion fuse(const Graph& graph, const std::vector<NodePlacement>& placements,
             const std::vector<bool>& precompiled, bool for_chain) {
   return Fuser(graph, placements, precompiled, for_chain).run();
 }

@@ -21,7 +21,7 @@ struct Fusion {
 /// first of its readers, by a group of siblings, or by a new group. A group runs where its root
 /// stands in the graph's order and only stores values whose other readers run later, so there is
 /// never a cycle. With `for_chain`, copies become groups too, so that no call splits the chain.
-Fusion fuse(const Graph& graph, const std::vector<Placement>& placements,
+Fusion fuse(const Graph& graph, const std::vector<NodePlacement>& placements,
             const std::vector<bool>& precompiled, bool for_chain = false);
 
 }  // namespace tenfold

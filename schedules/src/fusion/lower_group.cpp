@@ -18,7 +18,7 @@ using Operands = InlineVector<ValueId>;
 
 class Lowering {
  public:
-  Lowering(const Graph& graph, const std::vector<Placement>& placements, DType index_dtype)
+  Lowering(const Graph& graph, const std::vector<NodePlacement>& placements, DType index_dtype)
       : graph_(graph), placements_(placements), index_dtype_(index_dtype) {}
 
   LoweredGroup run(const Group& group) && {
@@ -179,7 +179,7 @@ class Lowering {
   }
 
   const Graph& graph_;
-  const std::vector<Placement>& placements_;
+  const std::vector<NodePlacement>& placements_;
   DType index_dtype_;
   Kernel kernel_;
   std::vector<NodeId> inputs_;
@@ -189,7 +189,7 @@ class Lowering {
 
 }  // namespace
 
-LoweredGroup lower_group(const Graph& graph, const std::vector<Placement>& placements,
+LoweredGroup lower_group(const Graph& graph, const std::vector<NodePlacement>& placements,
                          const Group& group, DType index_dtype) {
   return Lowering(graph, placements, index_dtype).run(group);
 }

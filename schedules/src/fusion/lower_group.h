@@ -16,7 +16,7 @@ struct LoweredGroup {
 
 /// Writes a group as loops over elements. Views become indexes, and scalar constants immediates.
 /// Counters and the starts of gathers have `index_dtype`.
-LoweredGroup lower_group(const Graph& graph, const std::vector<Placement>& placements,
+LoweredGroup lower_group(const Graph& graph, const std::vector<NodePlacement>& placements,
                          const Group& group, DType index_dtype = int32);
 
 }  // namespace tenfold

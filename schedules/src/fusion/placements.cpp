@@ -15,18 +15,19 @@ bool is_small_part(const Node& part, const Node& whole) {
 
 }  // namespace
 
-std::vector<Placement> place_values(const Graph& graph, std::span<const DimLayout> input_layouts,
-                                    std::span<const NodeId> updaters,
-                                    const std::map<NodeId, Shape>& strides) {
+std::vector<NodePlacement> place_values(const Graph& graph,
+                                        std::span<const DimLayout> input_layouts,
+                                        std::span<const NodeId> updaters,
+                                        const std::map<NodeId, Shape>& strides) {
   std::vector<bool> is_output(graph.nodes.size());
   for (const NodeId output : graph.outputs) is_output[output] = true;
 
-  std::vector<Placement> placements;
+  std::vector<NodePlacement> placements;
   placements.reserve(graph.nodes.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     const Shape& shape = node.type.shape;
-    Placement placement{
+    NodePlacement placement{
         id, id < std::ssize(input_layouts) ? input_layouts[id] : DimLayout::dense(shape)};
     if (const auto found = strides.find(id); found != strides.end())
       placement.layout.strides = found->second;
@@ -35,7 +36,7 @@ std::vector<Placement> place_values(const Graph& graph, std::span<const DimLayou
       if (is_small_part(node, graph[base])) placement.read_before = updaters[base];
     }
     if (node.is(OpClass::View) && placement.read_before < 0) {
-      const Placement& source = placements[node.operands[0]];
+      const NodePlacement& source = placements[node.operands[0]];
       const std::optional<DimLayout> layout =
           layout_of_view(node, graph[node.operands[0]].type.shape, source.layout);
       const bool whole = layout && layout->offset == 0 && is_contiguous(shape, *layout) &&

@@ -10,7 +10,7 @@
 namespace tenfold {
 
 /// Where a value lies if it is in memory: in the buffer of the node `base`.
-struct Placement {
+struct NodePlacement {
   NodeId base = 0;
   DimLayout layout = {};
   /// Of a small part of an array that a node updates in place: that node. The part is read before
@@ -22,9 +22,10 @@ struct Placement {
 /// buffer of its own, and so has an output that is not already the whole of one. That is contiguous
 /// unless the node has `strides`.
 /// Inputs beyond `input_layouts` are contiguous. `updaters` is empty, or as `find_updaters` gives.
-std::vector<Placement> place_values(const Graph& graph, std::span<const DimLayout> input_layouts,
-                                    std::span<const NodeId> updaters,
-                                    const std::map<NodeId, Shape>& strides = {});
+std::vector<NodePlacement> place_values(const Graph& graph,
+                                        std::span<const DimLayout> input_layouts,
+                                        std::span<const NodeId> updaters,
+                                        const std::map<NodeId, Shape>& strides = {});
 
 /// For each node, the last scatter or control flow that could update its buffer in place, or -1.
 std::vector<NodeId> find_updaters(const Graph& graph);
