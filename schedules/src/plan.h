@@ -48,8 +48,6 @@ struct ScheduleOptions {
   std::vector<int> donated = {};
   /// If false, every step is precompiled, so the program can run with nothing compiled.
   bool generates_kernels = true;
-  /// If true, on a CPU the groups of a tiny graph become one kernel.
-  bool chains_tiny_groups = true;
 };
 
 /// Plans an optimised graph. If it has symbols, the plan is right at every size that meets its

@@ -56,15 +56,12 @@ struct NestedBlock {
   Overwrites overwrites;
 };
 
-/// What generated kernels a plan may have.
-enum class Generation : std::uint8_t { None, Groups, GroupsAndChains };
-
 /// Plans the blocks of one program, and holds what they share.
 class Planner {
  public:
   /// `hints` are the graph's own. Those in scope are for sizes that are large.
-  Planner(const AnyTarget& target, const Substitution& hints, Generation generation)
-      : target_(target), hints_(hints), generation_(generation) {}
+  Planner(const AnyTarget& target, const Substitution& hints, bool generates_kernels)
+      : target_(target), hints_(hints), generates_kernels_(generates_kernels) {}
 
   Plan plan_outermost(const Graph& graph, const Boundary& boundary) &&;
 
@@ -96,7 +93,7 @@ class Planner {
 
   const AnyTarget& target_;
   const Substitution& hints_;
-  Generation generation_;
+  bool generates_kernels_;
   Plan plan_;
   std::set<std::pair<std::int64_t, std::int64_t>> guarded_;
   std::map<std::string, int> kernel_numbers_;

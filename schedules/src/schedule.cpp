@@ -49,13 +49,6 @@ bool computes(const Node& node) {
   return node.is(OpClass::Elementwise) || node.is(OpClass::Reduction);
 }
 
-Generation generation_for(const AnyTarget& target, const ScheduleOptions& options) {
-  if (!options.generates_kernels) return Generation::None;
-  return options.chains_tiny_groups && std::holds_alternative<CpuTarget>(target)
-             ? Generation::GroupsAndChains
-             : Generation::Groups;
-}
-
 struct LoweredFusion {
   Fusion fusion;
   std::vector<LoweredGroup> groups;
@@ -141,10 +134,10 @@ Overwrites Planner::plan_block(const Graph& graph, const Boundary& boundary, Dra
     const std::map<NodeId, Shape> strides = choose_layouts(graph, placements, folds);
     if (!strides.empty()) placements = place_values(graph, boundary, strides);
   }
-  const bool chains = generation_ == Generation::GroupsAndChains && is_tiny(graph) &&
+  const bool chains = generates_kernels_ && !is_for_gpu() && is_tiny(graph) &&
                       std::ranges::any_of(graph.nodes, computes);
   LoweredFusion lowered =
-      fuse_and_lower(graph, placements, folds, target_, generation_ != Generation::None, chains);
+      fuse_and_lower(graph, placements, folds, target_, generates_kernels_, chains);
   for (const Group& group : lowered.fusion.groups) guard_against_empty_arrays(graph, group, *this);
   for (const Dim bound : lowered.bounds) guard(bound, narrow_index_limit - 1);
   const std::vector<Run> runs =
@@ -167,11 +160,12 @@ Plan schedule(const Graph& graph, const AnyTarget& target, const ScheduleOptions
   const HintScope scope(large);
   Substitution hints = graph.hints;
   for (const auto& [name, size] : large) hints.emplace(name, default_hint);
-  Plan plan =
-      Planner(target, hints, generation_for(target, options)).plan_outermost(graph, boundary);
+  Plan plan = Planner(target, hints, options.generates_kernels).plan_outermost(graph, boundary);
   if (!plan.program.guards.empty()) {
-    plan.program.fallback = std::make_shared<const Program>(
-        Planner(target, hints, Generation::None).plan_outermost(graph, boundary).program);
+    plan.program.fallback =
+        std::make_shared<const Program>(Planner(target, hints, /*generates_kernels=*/false)
+                                            .plan_outermost(graph, boundary)
+                                            .program);
   }
   if (large.empty()) lay_out_memory(plan.program);
   return plan;

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/files/bytes.h"
@@ -34,7 +36,14 @@ bool is_in_the_c_library(const std::string& symbol) {
   return maths != nullptr && dlsym(maths.get(), symbol.c_str()) != nullptr;
 }
 
-}  // namespace
+/// What a shared library needs of others.
+struct Imports {
+  std::vector<std::string> libraries;
+  /// Those that it cannot do without.
+  std::vector<std::string> symbols;
+  /// Whether it names folders to search, or versions of symbols.
+  bool is_tied_to_the_build = false;
+};
 
 Imports imports_of(std::string_view library) {
   const Elf64_Ehdr header = items_in<Elf64_Ehdr>(part_of(library, 0, sizeof(Elf64_Ehdr)))[0];
@@ -65,6 +74,8 @@ Imports imports_of(std::string_view library) {
   }
   return imports;
 }
+
+}  // namespace
 
 void check_imports(std::string_view library) {
   const Imports imports = imports_of(library);
