@@ -5,7 +5,7 @@
 #include "graph/src/passes/tiny_graphs.h"
 #include "runtime/src/executable/arena.h"
 #include "schedules/src/contractions/layouts.h"
-#include "schedules/src/kernel/size_algebra.h"
+#include "schedules/src/fusion/fuse_and_lower.h"
 #include "schedules/src/large_hints.h"
 #include "schedules/src/memory/hosts.h"
 #include "schedules/src/memory/order.h"
@@ -15,25 +15,6 @@
 
 namespace tenfold {
 namespace {
-
-bool has_narrow_stages(const Kernel& kernel, const AnyTarget& target) {
-  double points = 1;
-  for (const Dim extent : kernel.extents) points *= static_cast<double>(estimate(extent));
-  const auto* const host = std::get_if<CpuTarget>(&target);
-  // The stages of a kernel with symbols get guards instead.
-  return host == nullptr || points < narrow_index_limit || !symbols_of(kernel).empty() ||
-         std::ranges::none_of(stage_bounds(schedule_for_cpu(kernel, *host)), is_too_wide);
-}
-
-/// The elements from the first to the last of a value in its own buffer. The input of a nested
-/// block may have gaps.
-Dim span_of(const Node& node, const DimLayout& layout) {
-  Dim span = 1;
-  for (int axis = 0; axis < node.type.rank(); ++axis) {
-    span = span + (node.type.shape[axis] - 1) * magnitude(layout.strides[axis]);
-  }
-  return span;
-}
 
 void guard_against_empty_arrays(const Graph& graph, const Group& group, Planner& planner) {
   for (const Instance& instance : group.instances()) {
@@ -47,45 +28,6 @@ void guard_against_empty_arrays(const Graph& graph, const Group& group, Planner&
 
 bool computes(const Node& node) {
   return node.is(OpClass::Elementwise) || node.is(OpClass::Reduction);
-}
-
-struct LoweredFusion {
-  Fusion fusion;
-  std::vector<LoweredGroup> groups;
-  /// What must be below the limit of 32-bit indexes.
-  std::vector<Dim> bounds;
-};
-
-/// Generated code for the CPU indexes with 32 bits. The nodes of a group that needs more go to
-/// precompiled kernels, and the rest is fused again.
-LoweredFusion fuse_and_lower(const Graph& graph, const std::vector<NodePlacement>& placements,
-                             const Folds& folds, const AnyTarget& target, bool generates_kernels,
-                             bool chains) {
-  const bool is_for_gpu = std::holds_alternative<gpu::Target>(target);
-  std::vector<bool> precompiled(graph.nodes.size(), !generates_kernels);
-  for (const auto& [last, fold] : folds) {
-    for (const NodeId id : fold.nodes) precompiled[id] = true;
-  }
-  for (;;) {
-    LoweredFusion lowered{fuse(graph, placements, precompiled, chains)};
-    for (const Group& group : lowered.fusion.groups) {
-      LoweredGroup candidate = lower_group(graph, placements, group);
-      std::vector<Dim> bounds = index_bounds(candidate.kernel);
-      for (const NodeId input : candidate.inputs)
-        bounds.push_back(span_of(graph[input], placements[input].layout));
-      if (std::ranges::none_of(bounds, is_too_wide) &&
-          has_narrow_stages(candidate.kernel, target)) {
-        lowered.groups.push_back(std::move(candidate));
-        lowered.bounds.insert(lowered.bounds.end(), bounds.begin(), bounds.end());
-      } else if (is_for_gpu) {
-        lowered.groups.push_back(lower_group(graph, placements, group, int64));
-      } else {
-        for (const Instance& instance : group.instances())
-          precompiled[instance.element.node] = true;
-      }
-    }
-    if (lowered.groups.size() == lowered.fusion.groups.size()) return lowered;
-  }
 }
 
 template <class T>
