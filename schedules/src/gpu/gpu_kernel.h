@@ -7,13 +7,11 @@
 
 #include "runtime/src/gpu/work.h"
 #include "schedules/src/gpu/derived_sizes.h"
+#include "schedules/src/gpu/hardware.h"
 #include "schedules/src/kernel/kernel.h"
 
 namespace tenfold::gpu {
 
-inline constexpr int warp_threads = 32;
-/// The most that one instruction loads or stores.
-inline constexpr int pack_bytes = 16;
 inline constexpr int usual_block = 256;
 /// A larger one would leave a thread only 64 registers.
 inline constexpr int largest_block = 512;

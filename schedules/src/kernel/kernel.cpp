@@ -77,6 +77,11 @@ double iterations(const std::vector<Dim>& extents, LoopSet loops) {
   return product;
 }
 
+void for_each_sum(const Kernel& kernel, const std::function<void(const LoopIndex&)>& visitor) {
+  for (const KernelValue& value : kernel.values) value.index.for_each_sum(visitor);
+  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(visitor);
+}
+
 std::vector<Dim> symbols_of(const Kernel& kernel) {
   std::vector<Dim> symbols;
   for (const Dim extent : kernel.extents) collect_symbols(extent, symbols);
@@ -87,8 +92,7 @@ std::vector<Dim> symbols_of(const Kernel& kernel) {
         collect_symbols(size, symbols);
     }
   };
-  for (const KernelValue& value : kernel.values) value.index.for_each_sum(collect);
-  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(collect);
+  for_each_sum(kernel, collect);
   return symbols;
 }
 
@@ -180,8 +184,7 @@ std::vector<Dim> index_bounds(const Kernel& kernel) {
     }
     bounds.push_back(reach);
   };
-  for (const KernelValue& value : kernel.values) value.index.for_each_sum(add);
-  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(add);
+  for_each_sum(kernel, add);
   return bounds;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -70,6 +71,9 @@ struct Kernel {
 double iterations(const std::vector<std::int64_t>& extents, LoopSet loops);
 /// The same of their estimates.
 double iterations(const std::vector<Dim>& extents, LoopSet loops);
+
+/// Calls `visitor` on every index of the kernel, and on each sum within one.
+void for_each_sum(const Kernel& kernel, const std::function<void(const LoopIndex&)>& visitor);
 
 /// Renames the kernel's symbols to those of `step_symbol`, so that kernels which differ only in
 /// their names are equal, and returns what each stands for.

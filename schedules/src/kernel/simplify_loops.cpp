@@ -1,6 +1,5 @@
 #include "schedules/src/kernel/simplify_loops.h"
 
-#include <functional>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -10,11 +9,6 @@
 
 namespace tenfold {
 namespace {
-
-void for_each_sum(const Kernel& kernel, const std::function<void(const LoopIndex&)>& visitor) {
-  for (const KernelValue& value : kernel.values) value.index.for_each_sum(visitor);
-  for (const KernelOutput& output : kernel.outputs) output.index.for_each_sum(visitor);
-}
 
 /// The same kernel over new loops, given each old counter in terms of them.
 Kernel reindexed(const Kernel& kernel, std::vector<Dim> extents,

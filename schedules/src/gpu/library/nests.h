@@ -6,6 +6,7 @@
 
 #include "runtime/src/cpu/traversal/loop_nest.h"
 #include "runtime/src/gpu/work.h"
+#include "schedules/src/gpu/hardware.h"
 
 // How the one-op kernels number their elements. The loop nests are those of the CPU's kernels, but
 // their strides count elements. Arrays 0 to 2 are operands.
@@ -26,9 +27,6 @@ using cpu_kernels::sort_loops;
 
 inline constexpr int in_result = 3;
 inline constexpr int block_threads = 256;
-inline constexpr int warp_threads = 32;
-/// The most that one instruction loads or stores.
-inline constexpr int pack_bytes = 16;
 
 /// What planning depends on beside its operands.
 struct Machine {
