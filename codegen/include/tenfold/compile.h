@@ -99,11 +99,24 @@ auto compile_call(Function& function, const CompileOptions& options,
 }
 
 template <class Function, class All, std::size_t... Index>
-auto compile_first(Function& function, const CompileOptions& options, const All& all,
-                   std::index_sequence<Index...> /*specs*/) {
-  return detail::compile_call(
-      function, options,
-      detail::pass_arguments<Function>(detail::with_placeholders(std::get<Index>(all))...));
+auto pass_specs(const All& all, std::index_sequence<Index...> /*specs*/) {
+  return detail::pass_arguments<Function>(detail::with_placeholders(std::get<Index>(all))...);
+}
+
+/// Gives what `use(options, arguments)` does, for specs that may end with a CompileOptions. The
+/// arguments are a tuple of what `Function` is passed, with a placeholder for each Spec.
+template <class Function, class Use, class... Specs>
+auto with_specs(const Use& use, const Specs&... specs) {
+  constexpr std::size_t count = sizeof...(Specs);
+  using Last = std::tuple_element_t<count, std::tuple<void*, std::remove_cv_t<Specs>*...>>;
+  const auto all = std::tie(specs...);
+  if constexpr (std::is_same_v<Last, CompileOptions*>) {
+    return use(std::get<count - 1>(all),
+               detail::pass_specs<Function>(all, std::make_index_sequence<count - 1>()));
+  } else {
+    return use(CompileOptions(),
+               detail::pass_specs<Function>(all, std::make_index_sequence<count>()));
+  }
 }
 
 }  // namespace detail
@@ -115,15 +128,10 @@ auto compile_first(Function& function, const CompileOptions& options, const All&
 /// static as for `jit`. What the function captures is frozen.
 template <class Function, class... Specs>
 auto compile(Function&& function, const Specs&... specs) {
-  constexpr std::size_t count = sizeof...(Specs);
-  using Last = std::tuple_element_t<count, std::tuple<void*, std::remove_cv_t<Specs>*...>>;
-  const auto all = std::tie(specs...);
-  if constexpr (std::is_same_v<Last, CompileOptions*>) {
-    return detail::compile_first(function, std::get<count - 1>(all), all,
-                                 std::make_index_sequence<count - 1>());
-  } else {
-    return detail::compile_first(function, {}, all, std::make_index_sequence<count>());
-  }
+  const auto use = [&](const CompileOptions& options, const auto& arguments) {
+    return detail::compile_call(function, options, arguments);
+  };
+  return detail::with_specs<std::remove_reference_t<Function>>(use, specs...);
 }
 
 /// What an Executable runs, with figures for its hints. Throws UnsupportedError for one that was

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <tuple>
 #include <type_traits>
-#include <utility>
 
 #include "tenfold/compile.h"
 #include "tenfold/executable.h"
@@ -24,17 +22,16 @@ struct FlatGraph {
 FlatGraph trace_graph(const FlatArguments& arguments, const FlatFunction& function,
                       const CompileOptions& options);
 
-template <class Function, class All, std::size_t... Index>
-TracedGraph trace_first(Function& function, const CompileOptions& options, const All& all,
-                        std::index_sequence<Index...> /*specs*/) {
+template <class Function, class... Passed>
+TracedGraph trace_graph_call(Function& function, const CompileOptions& options,
+                             const std::tuple<Passed...>& arguments) {
   const auto trace = [&](const FlatArguments& flat, const FlatFunction& flat_function) {
     return detail::trace_graph(flat, flat_function, options).graph;
   };
-  const auto flatten = [&]<class... Passed>(const Passed&... passed) {
+  const auto flatten = [&](const Passed&... passed) {
     return FlatCall<Function, std::tuple<Passed...>>::flatten(trace, function, passed...);
   };
-  return std::apply(flatten, detail::pass_arguments<Function>(
-                                 detail::with_placeholders(std::get<Index>(all))...));
+  return std::apply(flatten, arguments);
 }
 
 }  // namespace detail
@@ -43,15 +40,10 @@ TracedGraph trace_first(Function& function, const CompileOptions& options, const
 /// of the arguments and of the result, in the order of `tree_leaves`.
 template <class Function, class... Specs>
 TracedGraph trace_graph(Function&& function, const Specs&... specs) {
-  constexpr std::size_t count = sizeof...(Specs);
-  using Last = std::tuple_element_t<count, std::tuple<void*, std::remove_cv_t<Specs>*...>>;
-  const auto all = std::tie(specs...);
-  if constexpr (std::is_same_v<Last, CompileOptions*>) {
-    return detail::trace_first(function, std::get<count - 1>(all), all,
-                               std::make_index_sequence<count - 1>());
-  } else {
-    return detail::trace_first(function, {}, all, std::make_index_sequence<count>());
-  }
+  const auto use = [&](const CompileOptions& options, const auto& arguments) {
+    return detail::trace_graph_call(function, options, arguments);
+  };
+  return detail::with_specs<std::remove_reference_t<Function>>(use, specs...);
 }
 
 /// What an Executable was compiled from. Throws UnsupportedError for one that was loaded from a
