@@ -13,6 +13,7 @@
 #include "tenfold/grad.h"
 #include "tenfold/operators.h"
 #include "tenfold/reductions.h"
+#include "tenfold/trace_graph.h"
 
 namespace {
 
@@ -99,6 +100,14 @@ TEST(Compile, RefusesWhatNoCallCouldSettle) {
               ThrowsMessage<ShapeError>(HasSubstr("symbol k")));
   EXPECT_THROW(placeholder({float64, {-1}}), ShapeError);
   EXPECT_THROW(placeholder({}) + 1, ArgumentError);
+}
+
+TEST(TraceGraph, NamesItselfWhenItRefusesAHint) {
+  const Spec x = vector_of("n");
+  EXPECT_THAT([&] { trace_graph(dot, x, x, CompileOptions{.hints = {{"k", 3}}}); },
+              ThrowsMessage<ArgumentError>(HasSubstr("trace_graph: there is a hint for 'k'")));
+  EXPECT_THAT([&] { trace_graph(dot, x, x, CompileOptions{.hints = {{"n", -1}}}); },
+              ThrowsMessage<ArgumentError>(HasSubstr("trace_graph: the hint for n is -1")));
 }
 
 TEST(Explain, TakesSpecsDynamicFunctionsAndExecutables) {

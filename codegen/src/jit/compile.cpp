@@ -13,7 +13,8 @@
 namespace tenfold {
 namespace {
 
-Substitution checked_hints(const Sizes& given, std::span<const TraceInput> inputs) {
+Substitution checked_hints(std::string_view op, const Sizes& given,
+                           std::span<const TraceInput> inputs) {
   std::vector<Dim> symbols;
   for (const TraceInput& input : inputs) {
     for (const Dim extent : input.type.shape) collect_symbols(extent, symbols);
@@ -22,11 +23,11 @@ Substitution checked_hints(const Sizes& given, std::span<const TraceInput> input
   for (const auto& [name, value] : given) {
     const auto is_named = [&](Dim symbol) { return to_string(symbol) == name; };
     if (std::ranges::none_of(symbols, is_named)) {
-      fail<ArgumentError>("compile: there is a hint for '{}', but the symbols of the specs are {}",
+      fail<ArgumentError>("{}: there is a hint for '{}', but the symbols of the specs are {}", op,
                           name, list_to_string(symbols));
     }
     if (value < 0) {
-      fail<ArgumentError>("compile: the hint for {} is {}, but a size is at least 0", name, value);
+      fail<ArgumentError>("{}: the hint for {} is {}, but a size is at least 0", op, name, value);
     }
     hints.emplace(name, value);
   }
@@ -51,7 +52,7 @@ TracedCall trace_specs(std::string_view op, const detail::FlatArguments& argumen
                        const detail::FlatFunction& function, const CompileOptions& options) {
   check_positions(op, {.donate_argnums = options.donate_argnums}, arguments);
   const std::vector<TraceInput> inputs = inputs_like(arguments.tensors);
-  TracedCall traced = trace_call(inputs, function, checked_hints(options.hints, inputs));
+  TracedCall traced = trace_call(inputs, function, checked_hints(op, options.hints, inputs));
   if (captures_traced_values(traced.graph)) {
     fail<ArgumentError>(
         "{}: the function captures a tensor that is traced or on the tape; pass it as an "
