@@ -119,5 +119,14 @@ TEST(Explain, TakesSpecsDynamicFunctionsAndExecutables) {
   EXPECT_EQ(explain(compile(dot, x, x, CompileOptions{.hints = {{"n", 1000}}})).flops, 2000);
 }
 
+TEST(Explain, ASearchOfAHugeArrayNeedsLittleMemory) {
+  constexpr std::int64_t extent = (std::int64_t{1} << 31) + 7;
+  const auto last_axis = [](const Tensor& x) { return argmax(x, -1); };
+  const auto first_axis = [](const Tensor& x) { return argmin(x, 0); };
+  EXPECT_LT(explain(last_axis, Spec{bool_, {extent}}).peak_bytes, extent / 256);
+  EXPECT_LT(explain(last_axis, Spec{float32, {3, extent}}).peak_bytes, 3 * extent / 256);
+  EXPECT_LT(explain(first_axis, Spec{int64, {extent, 3}}).peak_bytes, 3 * extent / 256);
+}
+
 }  // namespace
 }  // namespace tenfold
