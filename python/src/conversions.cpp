@@ -87,6 +87,13 @@ std::int64_t clamped_integer(nb::handle source, std::int64_t low, std::int64_t h
   return source < nb::int_(0) ? low : high;
 }
 
+std::string utf8_of(nb::handle source) {
+  Py_ssize_t size = 0;
+  const char* const text = PyUnicode_AsUTF8AndSize(source.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(size)};
+}
+
 nb::tuple items_of(nb::handle source, std::string_view expected) {
   PyObject* const object = source.ptr();
   if (Py_TYPE(object)->tp_iter == nullptr || PyUnicode_Check(object) || PyAnySet_Check(object) ||

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -47,6 +48,9 @@ bool is_integer(nb::handle source);
 
 /// The value of an integer, limited to [low, high].
 std::int64_t clamped_integer(nb::handle source, std::int64_t low, std::int64_t high);
+
+/// The text of a str.
+std::string utf8_of(nb::handle source);
 
 /// The items of a sequence, in a tuple that cannot change while they are converted. For anything
 /// else it throws DTypeError, saying what was `expected`.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "python/src/arrays/dtypes.h"
 #include "python/src/module.h"
 #include "tenfold/device.h"
 #include "tenfold/dtype.h"
@@ -25,6 +26,14 @@ inline nb::dlpack::dtype to_dlpack_dtype(DType dtype) {
     case DTypeKind::Registered: break;
   }
   throw nb::buffer_error("DLPack cannot describe a registered dtype");
+}
+
+/// Nothing if Tenfold lacks it.
+inline std::optional<DType> from_dlpack_dtype(nb::dlpack::dtype foreign) {
+  for (const DType dtype : all_dtypes) {
+    if (to_dlpack_dtype(dtype) == foreign) return dtype;
+  }
+  return std::nullopt;
 }
 
 inline nb::dlpack::device to_dlpack_device(Device device) {

@@ -27,13 +27,6 @@ enum class Memory : std::uint8_t { Copy, Borrow, Upload };
   throw ArgumentError("asarray: copy=False, but " + reason + " needs a copy");
 }
 
-std::optional<DType> dtype_of_array(const ForeignArray& array) {
-  for (const DType dtype : all_dtypes) {
-    if (to_dlpack_dtype(dtype) == array.dtype()) return dtype;
-  }
-  return std::nullopt;
-}
-
 /// Nothing unless `source` offers its memory, by DLPack or as a buffer, in a dtype of ours.
 /// Its bits may be `taken_as` another.
 std::optional<Tensor> import_memory(nb::handle source, Memory memory,
@@ -44,7 +37,7 @@ std::optional<Tensor> import_memory(nb::handle source, Memory memory,
     throw DeviceError("asarray: this " + class_name(source) +
                       " is not in the CPU's memory, but its __dlpack_device__ names no GPU");
   }
-  const std::optional<DType> dtype = taken_as ? taken_as : dtype_of_array(array);
+  const std::optional<DType> dtype = taken_as ? taken_as : from_dlpack_dtype(array.dtype());
   if (!dtype) return std::nullopt;
   const Shape shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
   const Strides strides(array.stride_ptr(), array.stride_ptr() + array.ndim());

@@ -68,8 +68,8 @@ std::optional<Tensor> import_from_gpu(nb::handle source, bool borrows) {
     throw DeviceError("asarray: this " + class_name(source) + " says that it is on " +
                       to_string(device) + ", but its DLPack capsule is not");
   }
-  const DType* const dtype = std::ranges::find(all_dtypes, array->dtype(), to_dlpack_dtype);
-  if (dtype == std::end(all_dtypes)) throw_unsupported_dtype("this " + class_name(source));
+  const std::optional<DType> dtype = from_dlpack_dtype(array->dtype());
+  if (!dtype) throw_unsupported_dtype("this " + class_name(source));
   const Shape shape(array->shape_ptr(), array->shape_ptr() + array->ndim());
   const Strides strides(array->stride_ptr(), array->stride_ptr() + array->ndim());
   const auto* const data = static_cast<const std::byte*>(array->data());

@@ -10,18 +10,11 @@
 namespace tenfold::python {
 namespace {
 
-std::string text_of(nb::handle source) {
-  Py_ssize_t size = 0;
-  const char* const text = PyUnicode_AsUTF8AndSize(source.ptr(), &size);
-  if (text == nullptr) throw nb::python_error();
-  return {text, static_cast<std::size_t>(size)};
-}
-
 nb::str to_str(const std::string& text) { return nb::str(text.data(), text.size()); }
 
 Attribute item_from(const std::string& subject, nb::handle source) {
   if (is_plain_number(source) || symbolic_size(source)) return from_python<Scalar>(source);
-  if (nb::isinstance<nb::str>(source)) return text_of(source);
+  if (nb::isinstance<nb::str>(source)) return utf8_of(source);
   if (nb::isinstance<DTypeObject>(source) || nb::isinstance(source, numpy().attr("dtype"))) {
     return from_python<DType>(source);
   }
@@ -55,7 +48,7 @@ nb::object to_object(const Attribute& value) {
 ExtensionAttributes attributes_from(const std::string& op, const nb::dict& keywords) {
   std::vector<ExtensionAttributes::Entry> entries;
   for (const auto& [key, value] : keywords) {
-    std::string name = text_of(key);
+    std::string name = utf8_of(key);
     const std::string subject = op + (": attribute '" + name + "'");
     if (!is_list_or_tuple(value)) {
       entries.emplace_back(std::move(name), item_from(subject, value));

@@ -45,12 +45,6 @@ nb::object call_restored(const RestoredObject& self, const nb::args& arguments) 
   });
 }
 
-nb::tuple to_specs(std::vector<Spec> specs) {
-  nb::list list;
-  for (Spec& spec : specs) list.append(nb::cast(std::move(spec)));
-  return nb::tuple(list);
-}
-
 /// Of a TracedGraph or an Executable.
 TracedGraph graph_in(const std::string& op, nb::handle function) {
   if (nb::isinstance<GraphObject>(function)) return nb::cast<const GraphObject&>(function).graph;
@@ -141,10 +135,10 @@ void bind_classes(nb::module_& module) {
       .def("__call__", call_graph, call,
            "Applies its ops one by one, so it can be differentiated, mapped and compiled.")
       .def_prop_ro(
-          "inputs", [](const GraphObject& self) { return to_specs(self.graph.inputs()); },
+          "inputs", [](const GraphObject& self) { return to_tuple(self.graph.inputs()); },
           nb::for_getter(nb::sig("def inputs(self) -> tuple[tenfold.Spec, ...]")))
       .def_prop_ro(
-          "outputs", [](const GraphObject& self) { return to_specs(self.graph.outputs()); },
+          "outputs", [](const GraphObject& self) { return to_tuple(self.graph.outputs()); },
           nb::for_getter(nb::sig("def outputs(self) -> tuple[tenfold.Spec, ...]")))
       .def("__repr__", [](const GraphObject& self) { return to_string(self.graph); });
   nb::class_<RestoredObject, Executable>(

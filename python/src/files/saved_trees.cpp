@@ -9,7 +9,6 @@
 #include "python/src/jit/flat_call.h"
 #include "python/src/trees/pattern.h"
 #include "tenfold/creation.h"
-#include "tenfold/detail/weak_tensor.h"
 
 namespace tenfold::python {
 namespace {
@@ -152,8 +151,7 @@ nb::object SavedTrees::call(std::string_view op, const nb::tuple& arguments,
   std::vector<Tensor> leaves;
   leaves.reserve(sources.size());
   for (const nb::object& source : sources) {
-    leaves.push_back(is_plain_number(source) ? detail::weak_tensor(from_python<Scalar>(source))
-                                             : from_python<Tensor>(source));
+    leaves.push_back(from_python<Tensor>(source));
   }
   const std::vector<Tensor> results = flat(std::move(leaves), sources);
   if (text_.empty()) return nb::list(to_tuple(results));

@@ -10,7 +10,6 @@
 #include "python/src/jit/flat_call.h"
 #include "python/src/jit/specs.h"
 #include "python/src/jit/workspace_object.h"
-#include "tenfold/detail/weak_tensor.h"
 
 namespace tenfold::python {
 namespace {
@@ -37,8 +36,7 @@ nb::list call_flat(const Executable& self, const nb::args& given) {
   std::vector<Tensor> arguments;
   std::vector<nb::object> sources;
   for (const nb::handle source : given) {
-    arguments.push_back(is_plain_number(source) ? detail::weak_tensor(from_python<Scalar>(source))
-                                                : from_python<Tensor>(source));
+    arguments.push_back(from_python<Tensor>(source));
     sources.push_back(nb::borrow(source));
   }
   nb::list results;
@@ -46,12 +44,6 @@ nb::list call_flat(const Executable& self, const nb::args& given) {
     results.append(to_python(std::move(result)));
   }
   return results;
-}
-
-nb::tuple specs_to_python(const std::vector<Spec>& specs) {
-  nb::list list;
-  for (const Spec& spec : specs) list.append(nb::cast(spec, nb::rv_policy::copy));
-  return nb::tuple(list);
 }
 
 nb::dict sizes_for(const Executable& self, nb::handle input_shapes) {
@@ -90,10 +82,10 @@ void bind_executable(nb::module_& module) {
   type.def("__call__", call_flat, nb::sig("def __call__(self, /, *args: Any) -> Any"),
            "Takes a tensor for each input, and returns a list with one for each output.")
       .def_prop_ro(
-          "inputs", [](const Executable& self) { return specs_to_python(self.inputs()); },
+          "inputs", [](const Executable& self) { return to_tuple(self.inputs()); },
           nb::for_getter(nb::sig("def inputs(self) -> tuple[tenfold.Spec, ...]")))
       .def_prop_ro(
-          "outputs", [](const Executable& self) { return specs_to_python(self.outputs()); },
+          "outputs", [](const Executable& self) { return to_tuple(self.outputs()); },
           nb::for_getter(nb::sig("def outputs(self) -> tuple[tenfold.Spec, ...]")))
       .def_prop_ro(
           "symbols", [](const Executable& self) { return to_tuple(self.symbols()); },

@@ -22,10 +22,7 @@ std::string name_of(nb::handle source) {
   if (!nb::isinstance<nb::str>(source)) {
     throw DTypeError("expected a symbol or its name, not a " + class_name(source));
   }
-  Py_ssize_t length = 0;
-  const char* const text = PyUnicode_AsUTF8AndSize(source.ptr(), &length);
-  if (text == nullptr) throw nb::python_error();
-  return {text, static_cast<std::size_t>(length)};
+  return utf8_of(source);
 }
 
 Shape to_shape(nb::handle source) {

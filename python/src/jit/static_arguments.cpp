@@ -46,10 +46,6 @@ std::vector<std::string> positional_parameters(nb::handle function) {
   return parameters_of(function).positional;
 }
 
-std::size_t positional_parameter_count(nb::handle function) {
-  return parameters_of(function).positional.size();
-}
-
 StaticArguments::StaticArguments(const std::string& op, const std::string& option,
                                  nb::handle function, nb::handle positions, nb::handle names) {
   const auto given_positions = from_python<AxisList>(positions);

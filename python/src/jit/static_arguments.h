@@ -35,6 +35,5 @@ class StaticArguments {
 
 /// The named parameters that can be given by position; none if Python cannot tell.
 std::vector<std::string> positional_parameters(nb::handle function);
-std::size_t positional_parameter_count(nb::handle function);
 
 }  // namespace tenfold::python

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "python/src/arrays/dlpack.h"
-#include "python/src/arrays/dtypes.h"
 #include "python/src/arrays/tensor_object.h"
 #include "python/src/conversions.h"
 #include "python/src/gil.h"
@@ -102,9 +101,8 @@ class Buffers {
   }
 
   DType dtype_of_array(const Array& array) const {
-    const auto found = std::ranges::find(all_dtypes, array.dtype(), to_dlpack_dtype);
-    if (found == std::end(all_dtypes))
-      throw DTypeError(which() + " has a dtype that Tenfold lacks");
+    const std::optional<DType> found = from_dlpack_dtype(array.dtype());
+    if (!found) throw DTypeError(which() + " has a dtype that Tenfold lacks");
     return *found;
   }
 

@@ -13,13 +13,6 @@ namespace {
 
 using Labels = EinsumEquation::Labels;
 
-std::string text_of(nb::handle source) {
-  Py_ssize_t size = 0;
-  const char* const text = PyUnicode_AsUTF8AndSize(source.ptr(), &size);
-  if (text == nullptr) throw nb::python_error();
-  return {text, static_cast<std::size_t>(size)};
-}
-
 Labels to_labels(nb::handle source) {
   Labels labels;
   for (const nb::handle item : items_of(source, "a list of integer labels for einsum")) {
@@ -44,7 +37,7 @@ EinsumPath to_path(nb::handle source) {
   path.reserve(steps.size());
   for (const nb::handle step : steps) {
     // NumPy's paths start with this word.
-    if (path.empty() && nb::isinstance<nb::str>(step) && text_of(step) == "einsum_path") continue;
+    if (path.empty() && nb::isinstance<nb::str>(step) && utf8_of(step) == "einsum_path") continue;
     std::vector<int>& positions = path.emplace_back();
     for (const nb::handle position : items_of(step, "a tuple of positions for each step")) {
       positions.push_back(from_python<int>(position));
@@ -56,7 +49,7 @@ EinsumPath to_path(nb::handle source) {
 EinsumOptions to_options(nb::handle optimize, bool strict) {
   if (optimize.is(Py_True)) return {EinsumOrder::Automatic, strict};
   if (optimize.is(Py_False)) return {EinsumOrder::LeftToRight, strict};
-  if (nb::isinstance<nb::str>(optimize)) return {to_order(text_of(optimize)), strict};
+  if (nb::isinstance<nb::str>(optimize)) return {to_order(utf8_of(optimize)), strict};
   if (nb::isinstance<EinsumPlan>(optimize)) {
     return {nb::cast<const EinsumPlan&>(optimize), strict};
   }
@@ -100,7 +93,7 @@ EinsumRequest parse_einsum(const nb::args& arguments) {
   operands.reserve(count);
   if (count > 0 && nb::isinstance<nb::str>(arguments[0])) {
     for (std::size_t i = 1; i < count; ++i) operands.push_back(arguments[i]);
-    return {text_of(arguments[0]), std::move(operands)};
+    return {utf8_of(arguments[0]), std::move(operands)};
   }
   if (count < 2) {
     throw ArgumentError(
@@ -142,7 +135,7 @@ EinsumOptions EinsumKeywords::options() const {
   const nb::object labels = nb::isinstance<nb::str>(sliced) ? nb::list(sliced) : nb::borrow(sliced);
   for (const nb::handle label : items_of(labels, "a sequence of labels for sliced")) {
     result.sliced.push_back(nb::isinstance<nb::str>(label)
-                                ? text_of(label)
+                                ? utf8_of(label)
                                 : std::to_string(from_python<std::int64_t>(label)));
   }
   return result;

@@ -179,8 +179,6 @@ void bind_diagonals(nb::module_& module) {
   const auto bind_triangle = [&](const char* name, Tensor (*op)(const Tensor&, Dim),
                                  const char* doc) {
     const auto call = [op](const Tensor& x, nb::handle k) {
-      // No matrix reaches this diagonal, and it is a valid Dim.
-      constexpr std::int64_t far = std::int64_t{1} << 62;
       return unlocked(op)(x,
                           symbolic_size(k) ? from_python<Dim>(k) : clamped_integer(k, -far, far));
     };

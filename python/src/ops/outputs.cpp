@@ -30,13 +30,9 @@ Output memory_of(const std::string& op, nb::handle out, nb::ndarray<>& array) {
     throw DeviceError(op + ": this " + class_name(out) +
                       " is not in the CPU's memory; on a GPU, give a Tensor as the output");
   }
-  const auto* const facts =
-      std::ranges::find(detail::dtype_facts, array.dtype(),
-                        [](const detail::DTypeFacts& any) { return to_dlpack_dtype(any.dtype); });
-  if (facts == std::end(detail::dtype_facts)) {
-    throw DTypeError(op + ": the output has a dtype that Tenfold lacks");
-  }
-  return {array.data(), facts->dtype, Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
+  const std::optional<DType> dtype = from_dlpack_dtype(array.dtype());
+  if (!dtype) throw DTypeError(op + ": the output has a dtype that Tenfold lacks");
+  return {array.data(), *dtype, Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
           Strides(array.stride_ptr(), array.stride_ptr() + array.ndim())};
 }
 

@@ -24,16 +24,10 @@ struct MatrixObject {
   Matrix matrix() const { return {format, leaf(0), leaf(1), leaf(2), leaf(3)}; }
 };
 
-template <class Result, class... Parameters, class... Arguments>
-Result call_unlocked(Result (*function)(Parameters...), const Arguments&... arguments) {
-  const Unlocked others_run;
-  return function(arguments...);
-}
-
 template <class Result>
 auto of_matrix(Result (*function)(const Matrix&)) {
   using Given = std::conditional_t<std::is_same_v<Result, Matrix>, MatrixObject, Result>;
-  return [function](const MatrixObject& a) -> Given { return call_unlocked(function, a.matrix()); };
+  return [function](const MatrixObject& a) -> Given { return unlocked(function)(a.matrix()); };
 }
 
 nb::object multiply(nb::handle left, nb::handle right) {
@@ -92,7 +86,7 @@ void bind_matrix(nb::module_& package, nb::module_& module) {
 auto making(Matrix (*make)(const Tensor&, const Tensor&, const Tensor&, const Shape&)) {
   return
       [make](const Tensor& values, const Tensor& first, const Tensor& second, const Shape& shape) {
-        return MatrixObject(call_unlocked(make, values, first, second, shape));
+        return MatrixObject(unlocked(make)(values, first, second, shape));
       };
 }
 
@@ -109,7 +103,7 @@ void bind_sparse(nb::module_& package) {
   module.def(
       "with_values",
       [](const MatrixObject& a, const Tensor& values) {
-        return MatrixObject(call_unlocked(sparse::with_values, a.matrix(), values));
+        return MatrixObject(unlocked(sparse::with_values)(a.matrix(), values));
       },
       "a"_a, "values"_a, "The same places with other values.");
   module.def("to_dense", of_matrix(sparse::to_dense), "a"_a, "The matrix as a tensor.");

@@ -38,7 +38,7 @@ CustomFunction construct(const char* op, nb::handle self, nb::handle function, n
   const nb::str name(nb::getattr(function, "__name__", nb::str("function")));
   return {std::string(op) + "(" + name.c_str() + ")",
           StaticArguments(op, "nondiff", function, positions, names),
-          positional_parameter_count(function)};
+          positional_parameters(function).size()};
 }
 
 /// The rules see only positional arguments, so keywords and defaults become those.
