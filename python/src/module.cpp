@@ -5,13 +5,9 @@
 
 #include "python/src/arrays/dims.h"
 #include "python/src/files/files.h"
-#include "python/src/ops/outputs.h"
-#include "python/src/ops/random.h"
-#include "python/src/ops/sorting.h"
 #include "python/src/ranks/bindings.h"
 #include "python/src/signals.h"
 #include "python/src/submodules.h"
-#include "python/src/threads.h"
 
 namespace tenfold::python {
 
@@ -44,6 +40,7 @@ NB_MODULE(tenfold, module) {
   bind_devices(module);
   bind_settings(module);
   bind_caches(module);
+  bind_logging(module);
   bind_profiler(module);
   bind_threads(module);
   bind_dtypes(module);

@@ -1,5 +1,3 @@
-#include "python/src/threads.h"
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>

@@ -1,8 +1,8 @@
+#include "python/src/arrays/export.h"
+
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "python/src/arrays/dlpack.h"
@@ -13,7 +13,6 @@
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/gpu.h"
-#include "tenfold/tape.h"
 
 namespace tenfold::python {
 namespace {
@@ -29,19 +28,6 @@ nb::object exported(const Tensor& x) {
                                                x.strides().data(), to_dlpack_dtype(x.dtype()), type,
                                                index)
       .cast();
-}
-
-/// The value alone, on `device`. A traced tensor is left for `exported` to refuse.
-Tensor value_on(const Tensor& x, Device device) {
-  if (x.device() == device || x.is_traced()) return x;
-  const Unlocked others_run;
-  return x.detach().to(device);
-}
-
-nb::object to_numpy(const Tensor& x) {
-  if (x.dtype() == bfloat16)
-    return to_numpy(bitcast(x, uint16)).attr("view")(to_numpy_dtype(bfloat16));
-  return numpy().attr("from_dlpack")(exported<nb::ro>(value_on(x, cpu())));
 }
 
 /// The same values in a dtype that NumPy has by itself.
@@ -125,57 +111,19 @@ nb::object to_dlpack(const Tensor& x, nb::handle stream, nb::handle max_version,
   return capsule;
 }
 
-/// A leaf of its own, so that the copy of a model does not train the original.
-Tensor new_leaf(Tensor value, const Tensor& gradient) {
-  value.requires_grad_();
-  if (gradient.defined()) value.set_grad(gradient.detach());
-  return value;
-}
-
-Tensor deep_copy(const Tensor& x, nb::handle /*memo*/) {
-  return detail::is_tape_leaf(x) ? new_leaf(copy(x.detach()), x.grad()) : copy(x);
-}
-
-/// An array; for bfloat16, an array of its bits and the name of the dtype.
-nb::object pickled(const Tensor& x) {
-  if (x.dtype() != bfloat16) return to_numpy(x);
-  return nb::make_tuple(to_numpy(bitcast(x, uint16)), "bfloat16");
-}
-
-Tensor unpickled(nb::handle elements) {
-  if (!nb::isinstance<nb::tuple>(elements)) return from_python<Tensor>(elements);
-  return bitcast(from_python<Tensor>(elements[0]), from_python<DType>(elements[1]));
-}
-
-/// The elements; for a leaf of the tape, its gradient or None; and the name of its GPU, if any.
-nb::tuple state_of(nb::handle self) {
-  const auto x = from_python<Tensor>(self);
-  const bool is_leaf = detail::is_tape_leaf(x);
-  if (!is_leaf) check_no_gradient_is_lost("pickle", x);
-  nb::list state;
-  state.append(pickled(x));
-  if (is_leaf) {
-    const nb::object gradient = self.attr("grad");
-    state.append(gradient.is_none() ? gradient : pickled(from_python<Tensor>(gradient)));
-  }
-  if (!x.device().is_cpu()) state.append(to_string(x.device()).c_str());
-  return nb::tuple(state);
-}
-
-void restore(TensorObject& self, const nb::tuple& state) {
-  const nb::object elements = nb::handle(state)[0];
-  const nb::handle last = state[state.size() - 1];
-  const bool names_device = nb::isinstance<nb::str>(last);
-  const Device device = names_device ? from_python<Device>(last) : cpu();
-  const auto placed = [&](nb::handle array) { return value_on(unpickled(array), device); };
-  Tensor x = placed(elements);
-  if (state.size() > (names_device ? 2 : 1)) {
-    x = new_leaf(x, state[1].is_none() ? Tensor() : placed(state[1]));
-  }
-  new (&self) TensorObject(std::move(x));
-}
-
 }  // namespace
+
+Tensor value_on(const Tensor& x, Device device) {
+  if (x.device() == device || x.is_traced()) return x;
+  const Unlocked others_run;
+  return x.detach().to(device);
+}
+
+nb::object to_numpy(const Tensor& x) {
+  if (x.dtype() == bfloat16)
+    return to_numpy(bitcast(x, uint16)).attr("view")(to_numpy_dtype(bfloat16));
+  return numpy().attr("from_dlpack")(exported<nb::ro>(value_on(x, cpu())));
+}
 
 void bind_export(nb::class_<TensorObject>& tensor) {
   tensor
@@ -204,11 +152,7 @@ void bind_export(nb::class_<TensorObject>& tensor) {
            nb::sig("def __dlpack_device__(self) -> tuple[int, int]"))
       .def(
           "tolist", [](const Tensor& x) { return to_plain_numpy(x).attr("tolist")(); },
-          nb::sig("def tolist(self) -> typing.Any"), "The elements as nested lists of numbers.")
-      .def("__copy__", [](const Tensor& x) { return x; })
-      .def("__deepcopy__", unlocked(deep_copy))
-      .def("__getstate__", state_of, nb::sig("def __getstate__(self) -> object"))
-      .def("__setstate__", restore, nb::sig("def __setstate__(self, state: object, /) -> None"));
+          nb::sig("def tolist(self) -> typing.Any"), "The elements as nested lists of numbers.");
 }
 
 }  // namespace tenfold::python

@@ -76,9 +76,8 @@ nb::int_ as_index(const Tensor& x) {
   if (x.is_traced()) {
     throw ArgumentError(
         "a size, an axis, a list's index or the bound of a slice cannot be traced; name the "
-        "argument that it comes "
-        "from in static_argnums, or use dynamic_slice(); to index a list with it, make that a "
-        "tensor with asarray()");
+        "argument that it comes from in static_argnums, or use dynamic_slice(); to index a list "
+        "with it, make that a tensor with asarray()");
   }
   return nb::int_(to_python(item_of(x)));
 }
@@ -179,6 +178,7 @@ void bind_tensor(nb::module_& module) {
   bind_operators(tensor);
   bind_subscripts(module, tensor);
   bind_export(tensor);
+  bind_pickling(tensor);
   bind_tape_methods(tensor);
   bind_inspection(module, tensor);
   tensor.def("astype", unlocked_if_large(astype), "dtype"_a, "The elements converted to `dtype`.")

@@ -102,9 +102,10 @@ class TensorObject {
 
 void bind_operators(nb::class_<TensorObject>& tensor);
 void bind_subscripts(nb::module_& module, nb::class_<TensorObject>& tensor);
+void bind_export(nb::class_<TensorObject>& tensor);
+void bind_pickling(nb::class_<TensorObject>& tensor);
+void bind_tape_methods(nb::class_<TensorObject>& tensor);
 /// Comes after all the others.
 void bind_quick_views(nb::class_<TensorObject>& tensor);
-void bind_export(nb::class_<TensorObject>& tensor);
-void bind_tape_methods(nb::class_<TensorObject>& tensor);
 
 }  // namespace tenfold::python

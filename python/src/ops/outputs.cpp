@@ -1,5 +1,3 @@
-#include "python/src/ops/outputs.h"
-
 #include <algorithm>
 #include <cstdint>
 #include <functional>

@@ -1,5 +1,3 @@
-#include "python/src/ops/random.h"
-
 #include <optional>
 
 #include "python/src/arrays/dims.h"

@@ -1,5 +1,3 @@
-#include "python/src/ops/sorting.h"
-
 #include <nanobind/stl/string.h>
 
 #include <optional>
