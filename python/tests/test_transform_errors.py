@@ -140,3 +140,13 @@ def test_an_exception_in_a_rule_leaves_the_tape_recording():
 def test_misuse_is_refused_with_the_fix(program, error, message):
     with pytest.raises(error, match=message):
         eval(program, {**vars(tn), "X": X})
+
+
+@pytest.mark.parametrize("function", [np.sin, np.sum, np.linalg.norm, np.asarray])
+@pytest.mark.parametrize(
+    ("transform", "reason"),
+    [(tn.jit, "no value yet"), (tn.jacrev, "carries a derivative"), (tn.vmap, "mapped by vmap")],
+)
+def test_numpy_on_a_traced_tensor_points_to_tenfolds_function(function, transform, reason):
+    with pytest.raises(tn.ArgumentError, match=rf"tn\.sin for np\.sin: this tensor .*{reason}"):
+        transform(lambda x: function(x))(X)

@@ -38,6 +38,19 @@ bool is_followed(const Tensor& x) { return x.requires_grad() && is_grad_enabled(
                       "to Tenfold's ops as an operand, or use its detach()");
 }
 
+/// Adds the likeliest fix to the library's own refusal, which depends on the transform.
+void check_numpy_can_read(const Tensor& x) {
+  try {
+    x.data();
+  } catch (const ArgumentError& refusal) {
+    const std::string message = refusal.what();
+    throw ArgumentError(
+        "NumPy cannot read a traced tensor, so call Tenfold's function in place of NumPy's, such "
+        "as tn.sin for np.sin" +
+        message.substr(message.find(':')));
+  }
+}
+
 /// For an array or a scalar of NumPy's.
 bool has_inexact_dtype(nb::handle array) {
   const char code = *nb::str(array.attr("dtype").attr("kind")).c_str();
@@ -67,6 +80,7 @@ nb::object read_with_numpy(const char* op, nb::handle source) {
 }
 
 void check_export_to_numpy(const Tensor& x) {
+  if (x.is_traced() && reading_op == nullptr) check_numpy_can_read(x);
   if (!is_followed(x)) return;
   if (reading_op != nullptr) refuse(reading_op);
   ++followed_reads;

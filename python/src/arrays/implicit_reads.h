@@ -16,6 +16,7 @@ void check_no_gradient_is_lost(std::string_view reader, const Tensor& x);
 /// `np.asarray(source)`, during which `check_export_to_numpy` refuses in the name of `op`.
 nb::object read_with_numpy(const char* op, nb::handle source);
 
+/// It also tells whoever gave NumPy a traced tensor to call Tenfold's function instead.
 void check_export_to_numpy(const Tensor& x);
 
 /// `__array_wrap__`, through which NumPy passes what a ufunc has made of a tensor.
