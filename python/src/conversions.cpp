@@ -87,6 +87,15 @@ std::int64_t clamped_integer(nb::handle source, std::int64_t low, std::int64_t h
   return source < nb::int_(0) ? low : high;
 }
 
+double real_number(nb::handle source) {
+  if (const TensorObject* const object = TensorObject::of(source)) {
+    check_no_gradient_is_lost("an option that is a plain number", object->value());
+  }
+  const double value = PyFloat_AsDouble(source.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return value;
+}
+
 std::string utf8_of(nb::handle source) {
   Py_ssize_t size = 0;
   const char* const text = PyUnicode_AsUTF8AndSize(source.ptr(), &size);

@@ -49,6 +49,9 @@ bool is_integer(nb::handle source);
 /// The value of an integer, limited to [low, high].
 std::int64_t clamped_integer(nb::handle source, std::int64_t low, std::int64_t high);
 
+/// An option that is a plain real number. A tensor that the tape is following is refused.
+double real_number(nb::handle source);
+
 /// The text of a str.
 std::string utf8_of(nb::handle source);
 

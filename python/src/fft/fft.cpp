@@ -59,13 +59,19 @@ void bind(nb::module_& module, const char* name,
 
 void bind(nb::module_& module, const char* name,
           Tensor (*frequencies)(Dim, const fft::FrequencyOptions&), const char* doc) {
+  const std::string text =
+      std::string("def ") + name +
+      "(n: int, d: float = 1.0, *, dtype: numpy.typing.DTypeLike | None = None, device: "
+      "tenfold.Device | str | None = None) -> tenfold.Tensor";
   module.def(
       name,
-      [frequencies](Dim n, double d, std::optional<DType> dtype, Device device) {
+      [frequencies](Dim n, nb::handle d, std::optional<DType> dtype, Device device) {
+        const double spacing = real_number(d);
         const Unlocked others_run;
-        return frequencies(n, {d, dtype.value_or(float64), device});
+        return frequencies(n, {spacing, dtype.value_or(float64), device});
       },
-      "n"_a, "d"_a = 1.0, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(), doc);
+      "n"_a, "d"_a = 1.0, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(),
+      nb::sig(text.c_str()), doc);
 }
 
 void bind(nb::module_& module, const char* name, Tensor (*shift)(const Tensor&, const Axes&),

@@ -30,12 +30,6 @@ auto factoring(const Tensor& a, Compute compute) {
   return factoring(a, a, compute);
 }
 
-inline double real_number(nb::handle source) {
-  const double value = PyFloat_AsDouble(source.ptr());
-  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-  return value;
-}
-
 inline std::optional<double> optional_real(nb::handle source) {
   if (source.is_none()) return std::nullopt;
   return real_number(source);
