@@ -1,6 +1,7 @@
 """A graph that is saved and loaded means what its function did, under every transform."""
 
 import collections
+import ctypes
 import dataclasses
 import math
 from pathlib import Path
@@ -254,6 +255,41 @@ def test_every_cut_and_every_flipped_bit_is_refused(reloaded, tmp_path):
             altered[place] ^= 1 << bit
             with pytest.raises(tn.FileError, match="altered"):
                 tn.load_graph(altered)
+
+
+def resealed(file):
+    """The file, with the checksums of its header made right again."""
+
+    class Digest(ctypes.Structure):
+        _fields_ = (("low", ctypes.c_uint64), ("high", ctypes.c_uint64))
+
+    xxh3 = ctypes.CFUNCTYPE(Digest, ctypes.c_char_p, ctypes.c_size_t)(
+        ("XXH3_128bits", ctypes.CDLL("libxxhash.so.0"))
+    )
+    pool = file[64:]
+    header = file[:40] + bytes(xxh3(pool, len(pool)))
+    return header + bytes(xxh3(header, len(header)))[:8] + pool
+
+
+@pytest.mark.parametrize(
+    ("sound", "malformed"),
+    [
+        (b'"updated": [0]', b'"updated": [9]'),
+        (b'"updated": [0]', b'"updated":[-1]'),
+        (b'"abcdefgh"]', b'["tensor"]]'),
+        (b'"name", "abcdefgh"]', b'"name"            ]'),
+    ],
+)
+def test_trees_that_do_not_fit_their_graph_are_refused(reloaded, tmp_path, sound, malformed):
+    def function(x):
+        x += 1
+        return {"twice": 2 * x, "name": "abcdefgh"}
+
+    reloaded(function, VECTOR)
+    whole = (tmp_path / "graph").read_bytes()
+    assert resealed(whole) == whole and whole.count(sound) == 1
+    with pytest.raises(tn.FileError, match="malformed"):
+        tn.load_graph(resealed(whole.replace(sound, malformed)))(tn.ones(2))
 
 
 def test_a_file_of_the_other_kind_or_none_is_refused(tmp_path):

@@ -69,6 +69,11 @@ nb::object describe(const Structure& structure) {
   return describe_tree(node);
 }
 
+/// A file with a right checksum may still be malformed.
+void check_description(bool is_sound) {
+  if (!is_sound) throw FileError("the file's description of how its tensors nest is malformed");
+}
+
 /// The tree that was described, with some tensor at each leaf.
 nb::object example_of(nb::handle described) {
   if (!PyList_CheckExact(described.ptr())) return nb::borrow(described);
@@ -86,6 +91,7 @@ nb::object example_of(nb::handle described) {
     throw UnsupportedError("the file nests its tensors in a '" + tag +
                            "', which this release does not know; upgrade Tenfold");
   }
+  check_description(items.size() % 2 == 0);
   nb::dict dict;
   for (std::size_t i = 0; i < items.size(); i += 2) dict[nb::object(items[i])] = items[i + 1];
   return dict;
@@ -133,6 +139,7 @@ SavedTrees::SavedTrees(std::string text) : text_(std::move(text)) {
   result_ = Flattener(result_of("load"), example_of(nb::object(all["result"]))).structure;
   for (const nb::handle input : nb::object(all["updated"])) {
     updated_.push_back(from_python<int>(input));
+    check_description(updated_.back() < arguments_.leaf_count());
   }
 }
 
@@ -155,6 +162,7 @@ nb::object SavedTrees::call(std::string_view op, const nb::tuple& arguments,
   }
   const std::vector<Tensor> results = flat(std::move(leaves), sources);
   if (text_.empty()) return nb::list(to_tuple(results));
+  check_description(results.size() == result_.leaf_count() + updated_.size());
   write_back(sources, updated_, std::span(results).last(updated_.size()));
   return result_.rebuild(results);
 }
