@@ -17,7 +17,8 @@ from pathlib import Path
 import tenfold as tn
 from perf.gpu import table
 from perf.gpu.bandwidth import copy_bandwidth
-from perf.gpu.measure import ROUNDS, Contestant, Row, measure
+from perf.gpu.measure import ROUNDS, Contestant, measure
+from perf.results import Row
 from perf.workloads import LIBRARIES, WORKLOADS, Size
 
 

@@ -10,12 +10,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
-
+from perf.results import Cell, Row, check
 from perf.workloads import WORKLOADS, Size
 
 ROUNDS = 3
@@ -34,24 +33,6 @@ SETTINGS = {
 class Contestant:
     library: str
     device: str
-
-
-@dataclass
-class Cell:
-    """What became of one workload with one library."""
-
-    error: str | None = None
-    seconds: float | None = None
-    first_seconds: float | None = None
-    """Of the first call, which compiles, while other workers do the same."""
-    bytes: int = 0
-    """Of the arguments and results: the least that any program must move."""
-    checked: bool = False
-    results: list[dict[str, Any]] = field(default_factory=list, repr=False)
-
-
-# By library. The first is Tenfold.
-Row: TypeAlias = dict[str, Cell]
 
 
 class Worker:
@@ -102,29 +83,6 @@ class Worker:
         self.kill()
         with self._process:
             self._process.wait()
-
-
-def agree(first: list[dict[str, Any]], second: list[dict[str, Any]]) -> bool:
-    def close(a: dict[str, Any], b: dict[str, Any]) -> bool:
-        if (a["shape"], a["dtype"]) != (b["shape"], b["dtype"]):
-            return False
-        tolerance = 1e-10 if np.finfo(a["dtype"]).bits == 64 else 2e-4
-        return all(
-            np.linalg.norm(np.subtract(a[key], b[key])) <= tolerance * np.linalg.norm(b[key])
-            for key in ("norm", "sample")
-        )
-
-    return len(first) == len(second) and all(map(close, first, second))
-
-
-def check(row: Row) -> None:
-    """A result stands if another library's agrees with it, and is wrong if all others differ."""
-    ran = {name: cell for name, cell in row.items() if cell.error is None}
-    for name, cell in ran.items():
-        others = [other for other in ran if other != name]
-        cell.checked = any(agree(cell.results, ran[other].results) for other in others)
-        if others and not cell.checked:
-            cell.error = f"its result differs from that of {' and '.join(others)}"
 
 
 def time_in_turns(workers: Sequence[Worker], rounds: int, deadline: float) -> None:

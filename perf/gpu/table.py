@@ -3,7 +3,8 @@
 import statistics
 from collections.abc import Sequence
 
-from perf.gpu.measure import OUT_OF_TIME, Cell, Row
+from perf.gpu.measure import OUT_OF_TIME
+from perf.results import Cell, Row
 
 LEGEND = """\
 Times are median milliseconds a call, with calls queued back to back and TF32 off.

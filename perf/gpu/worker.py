@@ -8,30 +8,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
+from perf.results import sketch
 from perf.workloads import LIBRARIES, WORKLOADS, Inputs, Size, leaves, map_leaves
-from perf.workloads.workload import Array
 
-SAMPLED_ELEMENTS = 1 << 12
 # Calls are queued back to back for about this long, so that one wait's latency does not count.
 BURST_SECONDS = 0.01
 MOST_CALLS = 50
 BURSTS = 7
 ROUND_SECONDS = 0.5
-
-
-def sketch(array: Array) -> dict[str, Any]:
-    """Enough of a result to tell it from a wrong one: its norm, and elements at fixed places."""
-    flat = array.reshape(-1)
-    count = min(flat.size, SAMPLED_ELEMENTS)
-    sample = flat[np.random.default_rng(0).choice(flat.size, count, replace=False)]
-    return {
-        "shape": array.shape,
-        "dtype": array.dtype.name,
-        "norm": float(np.sqrt(np.sum(np.abs(flat) ** 2, dtype=np.float64))),
-        "sample": [*sample.real.tolist(), *sample.imag.tolist()],
-    }
 
 
 def median_seconds(burst: Callable[[int], float]) -> float:

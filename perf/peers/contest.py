@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from perf.gpu.measure import Cell, check
+from perf.results import Cell, check
 
 ROUNDS = 3
 # Idle thread pools spin for up to this long.

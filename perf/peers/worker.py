@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from perf.gpu.worker import sketch
 from perf.peers.cases import all_cases
+from perf.results import sketch
 from perf.workloads import LIBRARIES, Inputs, Size, leaves, map_leaves
 
 ROUND_SECONDS = 0.2

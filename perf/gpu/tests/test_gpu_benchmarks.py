@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from perf.gpu import table
-from perf.gpu.measure import OUT_OF_TIME, Cell, Contestant, agree, check, measure
-from perf.gpu.worker import sketch
+from perf.gpu.measure import OUT_OF_TIME, Contestant, measure
+from perf.results import Cell, agree, check, sketch
 from perf.workloads import Size
 
 LIBRARIES = ["tenfold", "jax", "torch-compile"]
