@@ -55,10 +55,12 @@ def agree(first: list[dict[str, Any]], second: list[dict[str, Any]]) -> bool:
 
 
 def check(row: Row) -> None:
-    """A result stands if another library's agrees with it, and is wrong if all others differ."""
+    """A result stands if another library's agrees with it, and is wrong if all others differ.
+    A library's other mode, as "tenfold-eager" is to "tenfold", counts only if nothing else ran."""
     ran = {name: cell for name, cell in row.items() if cell.error is None}
     for name, cell in ran.items():
-        others = [other for other in ran if other != name]
+        strangers = [other for other in ran if other.split("-")[0] != name.split("-")[0]]
+        others = strangers or [other for other in ran if other != name]
         cell.checked = any(agree(cell.results, ran[other].results) for other in others)
         if others and not cell.checked:
             cell.error = f"its result differs from that of {' and '.join(others)}"

@@ -67,6 +67,17 @@ def test_a_result_that_differs_from_all_others_is_an_error():
     assert not table.passed(row)
 
 
+def test_a_library_vouches_for_itself_only_if_no_other_ran():
+    def checked(values):
+        row = {name: Cell(results=[sketch(np.full(3, x))]) for name, x in values.items()}
+        check(row)
+        return [cell.checked for cell in row.values()]
+
+    ours = {"tenfold": 1.0, "tenfold-eager": 1.0}
+    assert checked(ours) == [True, True]
+    assert checked(ours | {"jax": 2.0, "numpy": 2.0}) == [False, False, True, True]
+
+
 def test_a_worker_is_timed_and_one_that_fails_or_hangs_is_reported(tmp_path, monkeypatch):
     (tmp_path / "jax.py").write_text("raise ImportError('this one is broken')")
     (tmp_path / "torch.py").write_text("import time; time.sleep(600)")
