@@ -163,23 +163,21 @@ class Run:
             for name, command in commands.items()
         }
 
-    def time_dynamic_shapes(self, deadline: float) -> None:
-        command = [sys.executable, "-m", "perf.gpu.dynamic", f"--only={self.options.only}"]
-        job = self.launch("dynamic", *command)
+    def show_table(self, step: str, job: Job, deadline: float) -> None:
         status = job.wait(deadline)
         print(f"\n{job.output()}")
         text = "stopped at the time limit" if status is None else "see the table"
-        self.record("dynamic shapes", Verdict(status != 0, text))
+        self.record(step, Verdict(status != 0, text))
+
+    def time_dynamic_shapes(self, deadline: float) -> None:
+        command = [sys.executable, "-m", "perf.gpu.dynamic", f"--only={self.options.only}"]
+        self.show_table("dynamic shapes", self.launch("dynamic", *command), deadline)
 
     def benchmark(self, deadline: float) -> None:
         seconds = max(1.0, deadline - time.monotonic() - 15)
         command = [sys.executable, "-m", "perf.gpu", f"--seconds={seconds}"]
         command += [f"--only={self.options.only}", f"--logs={self.options.logs / 'benchmarks'}"]
-        job = self.launch("benchmarks", *command)
-        status = job.wait(deadline)
-        print(f"\n{job.output()}")
-        text = "stopped at the time limit" if status is None else "see the table"
-        self.record("benchmarks", Verdict(status != 0, text))
+        self.show_table("benchmarks", self.launch("benchmarks", *command), deadline)
 
     def run(self) -> None:
         steps, cores = self.options.steps, len(os.sched_getaffinity(0))

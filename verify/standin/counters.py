@@ -3,6 +3,8 @@
 import ctypes
 import os
 
+from verify.standin import CHOICE
+
 
 class Counters(ctypes.Structure):
     """As in counters.h."""
@@ -19,7 +21,7 @@ class Counters(ctypes.Structure):
 
 def counters() -> Counters | None:
     """None unless this process is on the stand-in."""
-    if os.environ.get("TENFOLD_TEST_GPU") != "stand-in":
+    if os.environ.get(CHOICE) != "stand-in":
         return None
     counts = Counters()
     ctypes.CDLL("libcuda.so.1").tenfold_standin_counters(ctypes.byref(counts))

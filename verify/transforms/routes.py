@@ -115,9 +115,13 @@ def jacrev(p: Point) -> list[Any]:
     return _jacobian_product(p, p.tn.jacrev, p.results)
 
 
+def _gradient_of(p: Point, scalar: Callable[..., Any]) -> list[Any]:
+    return list(p.tn.grad(scalar, tuple(range(len(p.primals))))(*p.primals))
+
+
 def grad(p: Point) -> list[Any]:
     """The gradient of the loss."""
-    return list(p.tn.grad(p.loss, tuple(range(len(p.primals))))(*p.primals))
+    return _gradient_of(p, p.loss)
 
 
 def loss_and_grad(p: Point) -> list[Any]:
@@ -194,10 +198,6 @@ def hessian(p: Point) -> list[Any]:
 def hvp(p: Point) -> list[Any]:
     """H v."""
     return leaves(p.tn.hvp(p.loss, p.primals, p.tangents(1)))
-
-
-def _gradient_of(p: Point, scalar: Callable[..., Any]) -> list[Any]:
-    return list(p.tn.grad(scalar, tuple(range(len(p.primals))))(*p.primals))
 
 
 def reverse_over_reverse(p: Point) -> list[Any]:
