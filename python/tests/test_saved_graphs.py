@@ -227,6 +227,17 @@ def test_an_argument_that_the_function_updates_is_updated(reloaded):
         assert position.tolist() == [expected, expected]
 
 
+@pytest.mark.parametrize(
+    ("traced", "other"),
+    [(0.0, -0.0), ((1, 2), (1.0, 2)), ([(0.0,)], [(-0.0,)]), ((1,), (True,)), (math.nan, 1.0)],
+)
+def test_a_static_value_counts_by_its_type_and_sign(traced, other):
+    graph = tn.trace_graph(lambda x, _: 2 * x, VECTOR, traced, static_argnums=1)
+    assert graph(tn.ones(1), traced).tolist() == [2]
+    with pytest.raises(tn.ArgumentError, match="static values"):
+        graph(tn.ones(1), other)
+
+
 def test_an_executable_gives_its_graph_with_its_trees():
     compiled = tn.compile(lambda pair: {"sum": pair[0] + pair[1]}, [VECTOR, VECTOR])
     graph = tn.traced_graph(tn.compile_graph(tn.traced_graph(compiled)))

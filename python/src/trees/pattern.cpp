@@ -1,5 +1,6 @@
 #include "python/src/trees/pattern.h"
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <utility>
@@ -25,6 +26,27 @@ bool is_same_container(const TreeNode& wanted, const TreeNode& given) {
          (!wanted.data || wanted.data.equal(given.data));
 }
 
+/// To `==`, 0.0 is -0.0, (1,) is (1.0,), and NaN is not itself. A file keeps no NaN's bits.
+/// It calls itself no deeper than `wanted` goes, which `check_nesting` has bounded.
+bool is_same_constant(nb::handle wanted, nb::handle given) {
+  if (!given.type().is(wanted.type())) return false;
+  if (PyFloat_CheckExact(wanted.ptr())) {
+    const double a = PyFloat_AS_DOUBLE(wanted.ptr());
+    const double b = PyFloat_AS_DOUBLE(given.ptr());
+    return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
+  }
+  if (!PyTuple_CheckExact(wanted.ptr()) && !PyList_CheckExact(wanted.ptr())) {
+    return wanted.equal(given);
+  }
+  const nb::tuple items(wanted);
+  const nb::tuple others(given);
+  if (items.size() != others.size()) return false;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (!is_same_constant(items[i], others[i])) return false;
+  }
+  return true;
+}
+
 class Matcher {
  public:
   Matcher(const Structure& structure, nb::handle tree, const Likeness& likeness)
@@ -41,7 +63,7 @@ class Matcher {
       if (!is_array_or_number(value)) refuse(position);
       leaves.push_back(nb::borrow(value));
     } else if (node.kind == Kind::Constant) {
-      if (!value.type().is(node.data.type()) || !node.data.equal(value)) refuse(position);
+      if (!is_same_constant(node.data, value)) refuse(position);
     } else {
       const std::optional<OpenContainer> container = open_container(value);
       if (!container || !is_same_container(node, container->node)) refuse(position);
