@@ -1,6 +1,7 @@
 #include "tenfold/reductions.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
 
@@ -17,6 +18,7 @@
 #include "runtime/src/primitives/size_checks.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
+#include "tenfold/indexing.h"
 #include "tenfold/manipulation.h"
 #include "tenfold/operators.h"
 
@@ -91,17 +93,53 @@ TensorType position_type(const CompositeAttributes& attributes, const Refs<Tenso
   return {int64, extents_of(x.shape, other_axes(attributes.axes, x.rank())), x.device};
 }
 
+/// 0 up to `count` along one axis of an array like `x`, with an extent of 1 along the others.
+Tensor positions_along(const Tensor& x, int axis, Dim count) {
+  Shape shape = Shape::filled(x.shape().size(), 1);
+  shape[axis] = count;
+  return iota(shape, axis, int64, x.device());
+}
+
 /// If the axis holds a NaN, the extremum is NaN and equals nothing, so only NaNs are marked.
+Tensor search_whole(Op extremum, const Tensor& x, int axis) {
+  Tensor marked = x == reduce_as(x.dtype(), extremum, x, axis, true);
+  if (is_inexact(x.dtype())) marked = marked | isnan(x);
+  const Tensor positions = positions_along(x, axis, x.shape()[axis]);
+  return min(where(marked, positions, std::numeric_limits<std::int64_t>::max()), axis);
+}
+
+/// Finds the first block that holds the extremum, and then searches that one alone. A last block
+/// moves back to end with the axis, and is chosen only if what it repeats holds no extremum.
+Tensor search_in_blocks(Op extremum, const Tensor& x, int axis) {
+  const std::int64_t extent = x.size(axis);
+  // Near the square root, so that both searches are short.
+  const std::int64_t length = std::int64_t{1}
+                              << std::bit_width(static_cast<std::uint64_t>(extent)) / 2;
+  const auto extremes_of = [&](std::int64_t start, std::int64_t blocks) {
+    Shape split = x.shape();
+    split[axis] = length;
+    split.insert(split.begin() + axis, blocks);
+    const Tensor part = slice_along(x, axis, {start, blocks * length});
+    return reduce(extremum, reshape(part, split), {axis + 1}, x.dtype());
+  };
+  const Tensor extremes =
+      concat({extremes_of(0, (extent - 1) / length), extremes_of(extent - length, 1)}, axis);
+  const Tensor start = minimum(search_whole(extremum, extremes, axis) * length, extent - length);
+  const Tensor block =
+      take_along_axis(x, expand_dims(start, axis) + positions_along(x, axis, length), axis);
+  return start + search_whole(extremum, block, axis);
+}
+
+/// The CPU fuses no op on an array of 2^30 elements, and would store a position for each of them.
 template <Op Extremum>
 Tensor first_extreme_position(const CompositeAttributes& attributes, const Refs<Tensor>& operands) {
+  constexpr std::int64_t least_unfused = std::int64_t{1} << 30;
+  constexpr std::int64_t shortest_in_blocks = 1024;
   const Tensor& x = operands[0];
-  Tensor marked = x == reduce_as(x.dtype(), Extremum, x, attributes.axes, true);
-  if (is_inexact(x.dtype())) marked = marked | isnan(x);
   const int axis = attributes.axes[0];
-  Shape along_axis = Shape::filled(x.shape().size(), 1);
-  along_axis[axis] = x.shape()[axis];
-  const Tensor positions = iota(along_axis, axis, int64, x.device());
-  return min(where(marked, positions, std::numeric_limits<std::int64_t>::max()), attributes.axes);
+  const bool in_blocks = is_static(x.shape()) && x.size() >= least_unfused &&
+                         x.size(axis) >= shortest_in_blocks && x.ndim() < max_rank;
+  return in_blocks ? search_in_blocks(Extremum, x, axis) : search_whole(Extremum, x, axis);
 }
 
 template <auto Kernel>
