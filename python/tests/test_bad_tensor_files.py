@@ -174,6 +174,14 @@ def test_hdf5_datasets_that_are_no_tensors(tmp_path):
         tn.load(tmp_path / "a", "vast")
 
 
+@pytest.mark.parametrize("ending", ["npy", "h5"])
+def test_a_private_file_stays_private_when_it_is_replaced(ending, tmp_path):
+    path = tmp_path / f"a.{ending}"
+    path.touch(0o600)
+    tn.save(path, contents_for(ending))
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_paths_that_are_no_files(tmp_path):
     os.mkfifo(tmp_path / "pipe.npy")
     for path, cause in [("pipe.npy", "no regular file"), ("absent/a.npy", "No such file")]:

@@ -133,6 +133,24 @@ def test_static_values_share_a_trace_exactly_if_type_and_bits_are_equal():
     assert list(map(id, seen)) == list(map(id, values))
 
 
+def test_what_a_static_container_holds_beside_its_items_is_part_of_the_key():
+    total = tn.jit(lambda x, masked: x * float(masked.sum()), static_argnums=1)
+    masks = [[0, 1], [1, 0]]
+    assert [total(1.0, np.ma.array([1.0, 2.0], mask=mask)).item() for mask in masks] == [1, 2]
+
+    missing = tn.jit(lambda table: repr(table["key"]), static_argnums=0)
+    assert [missing(collections.defaultdict(kind)) for kind in (int, list)] == ["0", "[]"]
+
+    class Settings(dict):
+        def __init__(self, label):
+            self.label = label
+
+    traced = []
+    label = tn.jit(lambda settings: traced.append(1) or settings.label, static_argnums=0)
+    assert [label(Settings(text)) for text in "aba"] == ["a", "b", "a"]
+    assert len(traced) == 2
+
+
 def test_a_new_object_at_an_old_address_is_not_taken_for_the_old_one():
     f = tn.jit(lambda describe: describe(), static_argnums=0)
     assert [f(lambda n=n: str(n)) for n in range(20)] == [str(n) for n in range(20)]

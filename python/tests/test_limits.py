@@ -132,3 +132,5 @@ def test_a_range_of_the_highest_integers():
 def test_a_negative_count_in_compiled_code_is_named():
     with pytest.raises(tn.IndexError, match="repeat: a count is negative"):
         tn.jit(tn.repeat)(np.ones(3), np.array([1, -1, 2]))
+    with pytest.raises(tn.IndexError, match="repeat: a count is negative, or"):
+        tn.jit(tn.repeat)(np.ones(32), np.full(32, 2**59))

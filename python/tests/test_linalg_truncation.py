@@ -148,7 +148,7 @@ def test_factors_over_axes_contract_to_the_tensor(left):
         (lambda a: linalg.low_rank(a[0], 1), tn.ShapeError, "two axes"),
         (lambda a: linalg.low_rank(a / 0, 5), tn.NumericalError, "low_rank: "),
         (lambda a: linalg.tensor_svd(a, [2]), tn.ShapeError, "axis 2 is out of range"),
-        (lambda a: linalg.tensor_qr(a, [0, -2]), tn.ArgumentError, "axis 0 is given twice"),
+        (lambda a: linalg.tensor_qr(a, [0, -2]), tn.ShapeError, "axis 0 is given twice"),
     ],
 )
 def test_bad_input_is_a_typed_error(call, error, message):

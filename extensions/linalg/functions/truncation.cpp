@@ -65,7 +65,7 @@ struct Unfolded {
         fail<ShapeError>("{}: axis {} is out of range for shape {}", caller, given,
                          to_string(a.shape()));
       }
-      if (order.contains(axis)) fail<ArgumentError>("{}: axis {} is given twice", caller, axis);
+      if (order.contains(axis)) fail<ShapeError>("{}: axis {} is given twice", caller, axis);
       order.push_back(axis);
       rows.push_back(a.shape()[axis]);
     }

@@ -43,6 +43,24 @@ bool is_array(nb::handle value) {
          (!value.is_type() && nb::hasattr(value, "__array_interface__"));
 }
 
+/// What a container holds beside its items or fields, as a masked array does its mask.
+nb::list other_state(nb::handle container) {
+  nb::list state;
+  const nb::handle type = container.type();
+  if (PyDict_Check(container.ptr()) && nb::hasattr(type, "default_factory")) {
+    state.append(container.attr("default_factory"));
+  }
+  if (Py_TYPE(container.ptr())->tp_dictoffset == 0) return state;
+  const nb::object attributes = nb::getattr(container, "__dict__", nb::none());
+  // Some dicts are their own __dict__.
+  if (!nb::isinstance<nb::dict>(attributes) || attributes.is(container)) return state;
+  const nb::dict fields(nb::getattr(type, "__dataclass_fields__", nb::dict()));
+  for (const auto [name, value] : nb::borrow<nb::dict>(attributes)) {
+    if (!fields.contains(name)) state.append(nb::make_tuple(name, value));
+  }
+  return state;
+}
+
 }  // namespace
 
 void check_nesting(std::string_view op, int depth) {
@@ -146,7 +164,10 @@ bool StaticKey::append_container(nb::handle value, int depth) {
   } else {
     return false;
   }
-  if (!PyTuple_CheckExact(object)) append_identity(value.type());
+  if (!PyTuple_CheckExact(object)) {
+    append_identity(value.type());
+    append_value(nb::tuple(other_state(value)), depth + 1);
+  }
   const nb::tuple snapshot(items);
   append_tag('(', snapshot.size());
   for (const nb::handle item : snapshot) append_value(item, depth + 1);

@@ -34,6 +34,8 @@ enum {
 
 /* The dtypes. A bool is one byte that holds 0 or 1. Later releases may add to them. */
 enum {
+  /* In a spec, an element type that C++ code has registered. No buffer can have it. */
+  TENFOLD_OTHER_DTYPE = 0,
   TENFOLD_BOOL = 1,
   TENFOLD_INT32 = 2,
   TENFOLD_INT64 = 3,

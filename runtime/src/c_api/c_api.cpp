@@ -37,7 +37,8 @@ static_assert(std::size(dtypes) == std::size(detail::dtype_facts));
 static_assert(int{TENFOLD_MAX_RANK} == max_rank);
 
 int number_of(DType dtype) {
-  return static_cast<int>(std::ranges::find(dtypes, dtype) - dtypes) + 1;
+  const DType* const found = std::ranges::find(dtypes, dtype);
+  return found == std::end(dtypes) ? TENFOLD_OTHER_DTYPE : static_cast<int>(found - dtypes) + 1;
 }
 
 /// The call refuses what this gives for an unknown number.

@@ -39,8 +39,11 @@ bool exceeds_size_limit(std::size_t bytes) {
 /// Processes on other hosts, or in other containers, may have this one's number.
 int create_unfinished(const std::string& path, mode_t permissions, std::string& name) {
   // Renaming would put a plain file in the place of a device or a pipe.
-  if (struct stat old{}; stat(checked(path), &old) == 0 && !S_ISREG(old.st_mode)) {
-    fail<FileError>("cannot write '{}': it exists, and is no regular file", path);
+  if (struct stat old{}; stat(checked(path), &old) == 0) {
+    if (!S_ISREG(old.st_mode)) {
+      fail<FileError>("cannot write '{}': it exists, and is no regular file", path);
+    }
+    permissions &= old.st_mode | S_IRWXU;
   }
   static std::atomic<std::uint64_t> made = 0;
   const std::string folder = path.substr(0, path.rfind('/') + 1);

@@ -47,7 +47,7 @@ class InputFile {
 };
 
 struct WriteOptions {
-  /// Less the process's umask.
+  /// Less the process's umask, and less what the file that is replaced denies to other users.
   mode_t permissions = 0666;
   /// Whether the bytes reach the disk before the name does, so that a power cut does no harm.
   bool is_durable = true;

@@ -57,9 +57,10 @@ Tensor repeated(std::string_view op, const Tensor& x, int axis, Dim count, bool 
 
 Tensor checked_counts(const Tensor& counts) {
   if (counts.is_traced()) {
-    // What is negative is moved to where it cannot count from the end.
+    // What is wrong is moved to where it cannot count from the end.
+    const Tensor is_too_many = sum(counts, Axes::all(), {.dtype = float64}) >= too_many;
     return bind(Op::CheckIndex, CheckIndexAttributes{too_many, 0, "repeat"},
-                {where(counts < 0, INT64_MIN, counts)});
+                {where((counts < 0) | is_too_many, INT64_MIN, counts)});
   }
   const InterpreterScope eager(nullptr);
   if (counts.size() > 0)

@@ -78,12 +78,14 @@ void LongMutex::unlock() {
   if ((state_.exchange(0, std::memory_order_release) & awaited) != 0) futex_wake_all(&state_);
 }
 
-bool run_in_background(std::function<void()> work) {
+bool run_in_background(std::function<void()> work) try {
   if (host_runs_loops() || exit_has_begun()) return false;
   return start_thread([work = std::move(work), count = num_threads()] {
     const ThreadScope scope(count);
     work();
   });
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 }  // namespace tenfold

@@ -165,7 +165,7 @@ class Extractor {
   }
 
   const GraphCall& call_;
-  Signature signature_;
+  BodySignature signature_;
   Graph outer_;
   std::vector<Part> parts_;
   /// Which inputs are the same in every iteration.

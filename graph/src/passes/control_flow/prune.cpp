@@ -30,7 +30,7 @@ struct Place {
 };
 
 struct LiveCall {
-  Signature signature;
+  BodySignature signature;
   std::vector<LiveGraph> graphs;
   std::vector<bool> inputs;
   std::vector<bool> results;

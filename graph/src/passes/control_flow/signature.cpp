@@ -19,7 +19,7 @@ bool has_control_flow(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, control_flow_of);
 }
 
-Signature signature_of(const GraphCall& call) {
+BodySignature signature_of(const GraphCall& call) {
   if (call.kind() == Call::Kind::Scan) {
     const ScanForm& form = static_cast<const ScanCall&>(call).form();
     return {.invariants = form.invariants, .carries = form.carries};

@@ -14,7 +14,7 @@ bool has_control_flow(const Graph& graph);
 
 /// What the three kinds of control flow have in common. All the graphs of a call take the same
 /// inputs: invariants, carries, and slices of sequences. A cond has invariants alone.
-struct Signature {
+struct BodySignature {
   /// The operand that is the first input; a cond's predicate comes before it.
   int first_operand = 0;
   int invariants = 0;
@@ -26,7 +26,7 @@ struct Signature {
   bool is_carry(int input) const { return input >= invariants && input < first_sequence(); }
 };
 
-Signature signature_of(const GraphCall& call);
+BodySignature signature_of(const GraphCall& call);
 
 /// The same kind of call on graphs that may have other inputs and outputs.
 CallRef with_signature(const GraphCall& call, std::vector<Graph> graphs, int invariants,

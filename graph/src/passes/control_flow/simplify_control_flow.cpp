@@ -70,7 +70,7 @@ Site any_site(const GraphCall& call, const Graph& graph, const Node& node) {
 Site site_of(const GraphCall& call, const Graph& graph, const Node& node, std::vector<bool> used) {
   Site site = any_site(call, graph, node);
   site.used = std::move(used);
-  const Signature signature = signature_of(call);
+  const BodySignature signature = signature_of(call);
   if (call.kind() == Call::Kind::Cond && graph[node.operands[0]].kind == Node::Kind::Constant) {
     site.taken = graph[node.operands[0]].constant.item<bool>();
   }
@@ -100,7 +100,7 @@ bool has_length(const GraphCall& call, std::int64_t length) {
 
 /// What a loop gives if its body never runs.
 Graph skipped(const GraphCall& call, const Site& site) {
-  const Signature signature = signature_of(call);
+  const BodySignature signature = signature_of(call);
   Graph result = graph_of_inputs(site.operand_types);
   for (int i = 0; i < std::ssize(call.result_types()); ++i) {
     result.outputs.push_back(
