@@ -89,7 +89,7 @@ You call [functions](#functions). They come down to [primitives](#elementwise-pr
 ## Functions
 
 These are Python's signatures, with the first sentence of each docstring. C++ has the same names,
-with the optional arguments in a struct, and its header states the contract. A function with no
+with [most options in a struct](cpp.md), and its header states the contract. A function with no
 header is Python's alone. Classes, `custom_jvp` among them, are on the pages of their topics.
 """
 ELEMENTWISE = """\

@@ -42,6 +42,7 @@ OTHER_DECLARATIONS = {
     CursorKind.CONCEPT_DECL,
     CursorKind.USING_DECLARATION,
 }
+HIDDEN = (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED)
 TRANSPARENT = {CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL, CursorKind.FRIEND_DECL}
 
 
@@ -67,7 +68,7 @@ def _declarations(parent: Cursor, scope: str) -> Iterator[str]:
         if cursor.location.file is None or cursor.location.file.name != UNIT:
             continue
         is_friend = CursorKind.FRIEND_DECL in (cursor.kind, parent.kind)
-        if cursor.access_specifier == AccessSpecifier.PRIVATE and not is_friend:
+        if cursor.access_specifier in HIDDEN and not is_friend:
             continue
         name = "" if cursor.is_anonymous() else cursor.spelling
         inner = "::".join(filter(None, (scope, name)))

@@ -182,6 +182,11 @@ def test_a_private_file_stays_private_when_it_is_replaced(ending, tmp_path):
     assert path.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_tree_is_refused_with_the_name_of_the_entry(tmp_path):
+    with pytest.raises(tn.DTypeError, match=r"'layer' is a dict; give a tensor, or a flat dict"):
+        tn.save(tmp_path / "a.npz", {"layer": {"w": X}})
+
+
 def test_paths_that_are_no_files(tmp_path):
     os.mkfifo(tmp_path / "pipe.npy")
     for path, cause in [("pipe.npy", "no regular file"), ("absent/a.npy", "No such file")]:

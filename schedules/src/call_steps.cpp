@@ -138,7 +138,7 @@ class CallDrafter {
   }
 
   LoopStep loop_step(const GraphCall& call) {
-    const Signature signature = signature_of(call);
+    const BodySignature signature = signature_of(call);
     const bool is_scan = call.kind() == Call::Kind::Scan;
     const ScanForm form = is_scan ? static_cast<const ScanCall&>(call).form() : ScanForm();
     LoopStep step{.length = form.length};

@@ -93,7 +93,8 @@ class DerivativeCheck {
             precision_.tolerance * std::abs(slope.values[i]) + slope.uncertainty[i];
         if (is_near(found[i], slope.values[i], allowed)) continue;
         fail<NumericalError>(
-            "{}: at element {} of {} it gives {}, but central differences give {}, to within "
+            "{}: along a random direction, at element {} of {} it gives {}, but central "
+            "differences give {}, to within "
             "{:.2g}",
             heading("jvp", primal), i, subject_.result_names[result], number_text(found[i]),
             number_text(slope.values[i]), allowed);

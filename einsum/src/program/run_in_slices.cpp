@@ -55,7 +55,7 @@ class Progress {
   Tensor cut(Node node) const {
     const Tensor& x = operands_[node];
     if (!varies(node)) return x;
-    std::vector<Operand> starts(x.ndim(), 0);
+    std::vector<OwnedOperand> starts(x.ndim(), 0);
     Shape sizes = x.shape();
     for (const auto [axis, label] : program_.slices->cuts[node]) {
       starts[axis] = values_[label];

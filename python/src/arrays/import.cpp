@@ -138,7 +138,7 @@ Tensor import_array(nb::handle source, std::optional<DType> dtype) {
 
 void bind_import(nb::module_& module) {
   module.def(
-      "asarray", asarray, "obj"_a.none(), nb::kw_only(), "dtype"_a = nb::none(),
+      "asarray", asarray, "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(),
       "device"_a = nb::none(), "copy"_a = nb::none(),
       "A tensor from a number, nested lists, or anything that offers an array.\n\n"
       "Foreign memory is copied unless `copy=False`. The tensor then borrows it and never\n"

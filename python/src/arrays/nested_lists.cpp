@@ -69,8 +69,7 @@ std::vector<T> read_inexact(const Level& numbers) {
   values.reserve(numbers.size());
   for (const nb::object& number : numbers) {
     const Scalar value = HeldOperand(number).operand(true).scalar();
-    const std::complex<double> wide =
-        value.kind() >= DTypeKind::Float ? value.inexact() : value.real();
+    const std::complex<double> wide = value.inexact();
     if constexpr (std::is_same_v<T, double>) {
       values.push_back(wide.real());
     } else {

@@ -89,8 +89,9 @@ Device from_python<Device>(nb::handle source) {
   if (source.is_none()) return cpu();
   if (nb::isinstance<DeviceObject>(source)) return nb::cast<DeviceObject>(source).device;
   if (std::string name; nb::try_cast(source, name, false)) return parse_device(name);
-  throw DeviceError("there is no device " + std::string(nb::repr(source).c_str()) +
-                    "; give a Device, or name 'cpu', 'cuda' or 'cuda:N'");
+  throw DeviceError(
+      "there is no device " + std::string(nb::repr(source).c_str()) +
+      "; give a Device, or name 'cpu', 'cuda' or 'cuda:N'. To change a dtype, use astype");
 }
 
 nb::object to_python(Device device) { return nb::cast(DeviceObject{device}); }

@@ -32,16 +32,26 @@ std::optional<FileFormat> to_format(nb::handle source) {
                       ", but must be 'npy', 'npz', 'safetensors' or 'hdf5'");
 }
 
+Tensor to_saved_tensor(nb::handle source, const std::string& role) try {
+  return from_python<Tensor>(source);
+} catch (const DTypeError&) {
+  if (nb::hasattr(source, "dtype") || is_list_or_tuple(source)) throw;
+  throw DTypeError("save: " + role + " is a " + class_name(source) +
+                   "; give a tensor, or a flat dict of tensors. For a compiled function, use "
+                   "save_executable");
+}
+
 void save_to(nb::handle target, nb::handle x, nb::handle format, nb::handle compress) {
   const std::string path = to_path("save", target);
   const SaveTensorsOptions options = {to_format(format), from_python<bool>(compress)};
   if (!nb::isinstance(x, nb::module_::import_("collections.abc").attr("Mapping"))) {
-    const auto tensor = from_python<Tensor>(x);
+    const auto tensor = to_saved_tensor(x, "what is to be saved");
     return without_gil([&] { save(path, tensor, options); });
   }
   NamedTensors tensors;
   for (const nb::handle item : nb::list(x.attr("items")())) {
-    tensors[to_name("save", item[0])] = from_python<Tensor>(item[1]);
+    const std::string name = to_name("save", item[0]);
+    tensors[name] = to_saved_tensor(item[1], nb::repr(item[0]).c_str());
   }
   without_gil([&] { save(path, tensors, options); });
 }

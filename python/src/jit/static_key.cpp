@@ -54,7 +54,7 @@ nb::list other_state(nb::handle container) {
   const nb::object attributes = nb::getattr(container, "__dict__", nb::none());
   // Some dicts are their own __dict__.
   if (!nb::isinstance<nb::dict>(attributes) || attributes.is(container)) return state;
-  const nb::dict fields(nb::getattr(type, "__dataclass_fields__", nb::dict()));
+  const auto fields = nb::cast<nb::dict>(nb::getattr(type, "__dataclass_fields__", nb::dict()));
   for (const auto [name, value] : nb::borrow<nb::dict>(attributes)) {
     if (!fields.contains(name)) state.append(nb::make_tuple(name, value));
   }

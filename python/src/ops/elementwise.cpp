@@ -120,14 +120,14 @@ Tensor choose(const HeldOperand& condition, const HeldOperand& x1, const HeldOpe
 Tensor limit(const Tensor& x, const std::optional<HeldOperand>& low,
              const std::optional<HeldOperand>& high) {
   Work work(x);
-  const auto bound = [&](const std::optional<HeldOperand>& held) -> std::optional<Operand> {
+  const auto bound = [&](const std::optional<HeldOperand>& held) -> std::optional<OwnedOperand> {
     if (!held) return std::nullopt;
     const Operand operand = held->operand(is_inexact(x.dtype()));
     work.add(operand);
     return operand;
   };
-  const std::optional<Operand> a = bound(low);
-  const std::optional<Operand> b = bound(high);
+  const std::optional<OwnedOperand> a = bound(low);
+  const std::optional<OwnedOperand> b = bound(high);
   const Unlocked others_run(work.is_large());
   return clip(x, a, b);
 }

@@ -55,8 +55,8 @@ class Starts {
       held_.emplace_back(item);
   }
 
-  std::vector<Operand> operands() const {
-    std::vector<Operand> starts;
+  std::vector<OwnedOperand> operands() const {
+    std::vector<OwnedOperand> starts;
     starts.reserve(held_.size());
     for (const HeldOperand& start : held_) starts.push_back(start.operand());
     return starts;

@@ -22,11 +22,12 @@ Tensor search(const Tensor& table, const HeldOperand& values, const std::string&
 }
 
 void bind_sets(nb::module_& module) {
-  const ResultType all(module, "Unique", {"values", "indices", "inverse_indices", "counts"},
+  const ResultType all(module, "UniqueAllResult",
+                       {"values", "indices", "inverse_indices", "counts"},
                        "What `unique_all` gives.");
-  const ResultType counts(module, "UniqueCounts", {"values", "counts"},
+  const ResultType counts(module, "UniqueCountsResult", {"values", "counts"},
                           "What `unique_counts` gives.");
-  const ResultType inverse(module, "UniqueInverse", {"values", "inverse_indices"},
+  const ResultType inverse(module, "UniqueInverseResult", {"values", "inverse_indices"},
                            "What `unique_inverse` gives.");
   module.def(
       "unique_all",
@@ -34,7 +35,7 @@ void bind_sets(nb::module_& module) {
         const Unique found = unlocked(unique_all)(x);
         return all(found.values, found.indices, found.inverse_indices, found.counts);
       },
-      "x"_a, nb::sig("def unique_all(x: numpy.typing.ArrayLike) -> tenfold.Unique"),
+      "x"_a, nb::sig("def unique_all(x: numpy.typing.ArrayLike) -> tenfold.UniqueAllResult"),
       "The distinct values in order, where each first is in the flattened tensor, which of "
       "them\neach element is, and how often each occurs.");
   module.def(
@@ -43,7 +44,7 @@ void bind_sets(nb::module_& module) {
         const UniqueCounts found = unlocked(unique_counts)(x);
         return counts(found.values, found.counts);
       },
-      "x"_a, nb::sig("def unique_counts(x: numpy.typing.ArrayLike) -> tenfold.UniqueCounts"),
+      "x"_a, nb::sig("def unique_counts(x: numpy.typing.ArrayLike) -> tenfold.UniqueCountsResult"),
       "The distinct values in order, and how often each occurs.");
   module.def(
       "unique_inverse",
@@ -51,7 +52,8 @@ void bind_sets(nb::module_& module) {
         const UniqueInverse found = unlocked(unique_inverse)(x);
         return inverse(found.values, found.inverse_indices);
       },
-      "x"_a, nb::sig("def unique_inverse(x: numpy.typing.ArrayLike) -> tenfold.UniqueInverse"),
+      "x"_a,
+      nb::sig("def unique_inverse(x: numpy.typing.ArrayLike) -> tenfold.UniqueInverseResult"),
       "The distinct values in order, and which of them each element is.");
   module.def("unique_values", unlocked(unique_values), "x"_a,
              "The distinct values in order. Each NaN differs from every other.");
@@ -76,7 +78,7 @@ void bind_sorting(nb::module_& module) {
            "The elements in order, with NaN above every number. It is always stable.");
   ordering("argsort", argsort, "The positions that `sort` takes its elements from.");
 
-  const ResultType top(module, "TopK", {"values", "indices"}, "What `top_k` gives.");
+  const ResultType top(module, "TopKResult", {"values", "indices"}, "What `top_k` gives.");
   module.def(
       "top_k",
       [top](const Tensor& x, Dim k, int axis, bool largest) {
@@ -85,7 +87,7 @@ void bind_sorting(nb::module_& module) {
       },
       "x"_a, "k"_a, nb::kw_only(), last_axis, "largest"_a = true,
       nb::sig("def top_k(x: numpy.typing.ArrayLike, k: int, *, axis: int = -1, largest: bool = "
-              "True) -> tenfold.TopK"),
+              "True) -> tenfold.TopKResult"),
       "The `k` greatest, or least, elements in order, and their positions.");
   module.def("searchsorted", search, "x1"_a, "x2"_a, nb::kw_only(), "side"_a = "left",
              "sorter"_a = nb::none(),

@@ -86,10 +86,10 @@ void bind_products(nb::module_& module) {
       "tree for each primal. With `has_aux`, `fun` returns `(value, aux)`, and `aux` comes\n"
       "third.");
   module.def(
-      "hvp", hvp, "f"_a, "primals"_a, "tangents"_a,
-      nb::sig("def hvp(f: Callable[..., Any], primals: Sequence[Any], tangents: "
+      "hvp", hvp, "fun"_a, "primals"_a, "tangents"_a,
+      nb::sig("def hvp(fun: Callable[..., Any], primals: Sequence[Any], tangents: "
               "Sequence[Any]) -> Any"),
-      "The Hessian of the scalar `f` at `primals` times `tangents`, by forward over reverse\n"
+      "The Hessian of the scalar `fun` at `primals` times `tangents`, by forward over reverse\n"
       "mode. It is a tree like the primal if there is one, and else a tuple of them.");
 }
 

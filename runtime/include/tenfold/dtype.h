@@ -53,12 +53,18 @@ DType register_dtype(std::string_view name, std::size_t bytes, std::size_t align
 template <class T>
 inline constexpr std::string_view element_name = {};
 
+#define TENFOLD_X(enumerator, constant, name, type, kind) \
+  inline constexpr DType constant = DType::enumerator;
+TENFOLD_DTYPES(TENFOLD_X)
+#undef TENFOLD_X
+
+namespace detail {
+
 /// `DTypeOf<float>::value` is `float32`. Undefined for a type that is not an element type.
 template <class T>
 struct DTypeOf;
 
 #define TENFOLD_X(enumerator, constant, name, type, kind) \
-  inline constexpr DType constant = DType::enumerator;    \
   template <>                                             \
   struct DTypeOf<type> {                                  \
     static constexpr DType value = DType::enumerator;     \
@@ -80,13 +86,15 @@ struct DTypeOf<T> {
   static constexpr OnFirstUse value = {};
 };
 
+}  // namespace detail
+
 /// A C++ type that a tensor can hold.
 template <class T>
-concept Element = requires { DTypeOf<T>::value; };
+concept Element = requires { detail::DTypeOf<T>::value; };
 
 /// A DType, or for a program's own type something that converts to one.
 template <Element T>
-inline constexpr auto dtype_of = DTypeOf<T>::value;
+inline constexpr auto dtype_of = detail::DTypeOf<T>::value;
 
 namespace detail {
 

@@ -9,7 +9,7 @@
 namespace tenfold {
 
 /// The first `size` entries of `x` along `axis`. `size` is an integer scalar, and is clamped to lie
-/// between 0 and the extent.
+/// between 0 and the extent. The result is a view.
 Tensor dynamic_truncate(const Tensor& x, int axis, const Operand& size);
 
 /// `x` with zeros after it along `axis`, up to the extent that `reference` has there. If `x` is at

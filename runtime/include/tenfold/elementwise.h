@@ -62,8 +62,8 @@ Tensor complex(const Operand& real_part, const Operand& imaginary_part);
 Tensor maximum(const Operand& a, const Operand& b);
 Tensor minimum(const Operand& a, const Operand& b);
 /// `minimum(maximum(x, low), high)`; a bound that is `{}` does not apply.
-Tensor clip(const Tensor& x, const std::optional<Operand>& low,
-            const std::optional<Operand>& high = {});
+Tensor clip(const Tensor& x, const std::optional<OwnedOperand>& low,
+            const std::optional<OwnedOperand>& high = {});
 
 Tensor equal(const Operand& a, const Operand& b);
 Tensor not_equal(const Operand& a, const Operand& b);

@@ -13,7 +13,8 @@
 
 namespace tenfold {
 
-/// The CPU, and then each GPU that can be used. A missing driver is no error here.
+/// The CPU, each GPU that can be used, and the devices of registered backends. A missing driver is
+/// no error here.
 std::vector<Device> devices();
 
 struct DeviceInfo {

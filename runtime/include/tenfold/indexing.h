@@ -90,10 +90,10 @@ Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates,
 
 /// The block of these sizes at `starts`, which has an integer or a rank-0 integer tensor for each
 /// axis. Starts are clamped so that the block lies inside `x`; negative ones become 0.
-Tensor dynamic_slice(const Tensor& x, const std::vector<Operand>& starts, const Shape& sizes);
+Tensor dynamic_slice(const Tensor& x, const std::vector<OwnedOperand>& starts, const Shape& sizes);
 
 /// `x` with that block replaced by `update`.
 Tensor dynamic_update_slice(const Tensor& x, const Tensor& update,
-                            const std::vector<Operand>& starts);
+                            const std::vector<OwnedOperand>& starts);
 
 }  // namespace tenfold

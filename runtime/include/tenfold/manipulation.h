@@ -75,7 +75,7 @@ struct PadWidth {
 
 struct PadOptions {
   /// A number or a rank-0 tensor, which is converted to the dtype of `x`.
-  Operand value = 0;
+  OwnedOperand value = 0;
 };
 
 /// Takes one width for each axis, or one for all.

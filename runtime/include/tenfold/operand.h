@@ -12,7 +12,7 @@ namespace tenfold {
 Tensor size_value(Dim size);
 
 /// A parameter that takes a tensor, a plain number or a size. It refers to the tensor without
-/// holding it, so it must not outlive the call that it is made for.
+/// holding it, so it must not outlive the call that it is made for. To keep one, use OwnedOperand.
 class Operand {
  public:
   Operand(const Tensor& tensor) : tensor_(&tensor) {}
@@ -36,8 +36,36 @@ class Operand {
   const Scalar& scalar() const { return scalar_; }
 
  private:
+  friend class OwnedOperand;
+
   const Tensor* tensor_ = nullptr;
   Scalar scalar_;
+};
+
+/// An Operand that holds its tensor, for options and containers, which may outlive an expression.
+class OwnedOperand : public Operand {
+ public:
+  OwnedOperand(const Operand& operand) : Operand(operand) { hold(); }
+  template <class Value>
+    requires(std::convertible_to<const Value&, Operand> && !std::derived_from<Value, Operand>)
+  OwnedOperand(const Value& value) : OwnedOperand(Operand(value)) {}
+  OwnedOperand(const OwnedOperand& other) : Operand(other) { hold(); }
+
+  OwnedOperand& operator=(const OwnedOperand& other) {
+    if (this != &other) {
+      Operand::operator=(other);
+      hold();
+    }
+    return *this;
+  }
+
+ private:
+  void hold() {
+    held_ = is_tensor() ? tensor() : Tensor();
+    if (is_tensor()) tensor_ = &held_;
+  }
+
+  Tensor held_;
 };
 
 }  // namespace tenfold

@@ -27,8 +27,8 @@ Tensor bits(const Tensor& key, const Shape& shape = {}, DType dtype = uint64);
 /// differentiable.
 struct UniformOptions {
   DType dtype = float64;
-  Operand low = 0;
-  Operand high = 1;
+  OwnedOperand low = 0;
+  OwnedOperand high = 1;
 };
 
 /// `low + (high - low) u` for u in [0, 1).

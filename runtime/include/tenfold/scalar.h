@@ -31,18 +31,23 @@ class Scalar {
   DTypeKind kind() const { return kind_; }
   /// The default dtype of its kind: bool, int64, float64 or complex128; uint64 if it needs that.
   DType dtype() const;
-  /// The value of a Bool or Integer scalar, or if that `exceeds_int64`, its bits.
-  std::int64_t integer() const { return integer_; }
+  /// The value of a Bool or Integer scalar, or if that `exceeds_int64`, its bits. Throws
+  /// DTypeError for the other kinds.
+  std::int64_t integer() const {
+    if (kind_ >= DTypeKind::Float) throw_not_integer();
+    return integer_;
+  }
   bool exceeds_int64() const { return exceeds_int64_; }
   /// The real part of any scalar, rounded.
   double real() const;
-  /// The value of a Float or Complex scalar.
-  std::complex<double> inexact() const { return inexact_; }
+  /// The value of any scalar, rounded.
+  std::complex<double> inexact() const { return kind_ >= DTypeKind::Float ? inexact_ : real(); }
 
   /// Compares kind and bits, so 0.0 differs from -0.0 and a NaN equals itself.
   bool identical(const Scalar& other) const;
 
  private:
+  [[noreturn]] void throw_not_integer() const;
   /// Out of line, so that the host's floating-point mode cannot flush a subnormal.
   static double widen(float value);
   static double widen(double value) { return value; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
@@ -29,6 +30,10 @@ class Axes {
  public:
   Axes() = default;
   Axes(int axis) : list_{axis} {}
+  /// `max(x, 0.0)` is a slip for `maximum`, and would reduce the first axis.
+  template <class T>
+    requires std::floating_point<T> || std::same_as<T, bool>
+  Axes(T) = delete;
   Axes(std::initializer_list<int> axes) : list_(axes) {}
   Axes(AxisList axes) : list_(std::move(axes)) {}
   Axes(const std::vector<int>& axes) : list_(axes) {}

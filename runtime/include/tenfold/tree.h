@@ -127,7 +127,7 @@ void walk_tree(Tree& tree, const Leaf& leaf, const Part& part) {
   } else if constexpr (is_instance<T, std::complex>) {
     walk(tree.real(), tree.imag());
   } else if constexpr (std::is_same_v<T, Scalar>) {
-    walk(tree.dtype(), tree.integer(), tree.inexact());
+    walk(tree.dtype(), tree.kind() < DTypeKind::Float ? tree.integer() : 0, tree.inexact());
   } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
     part(StaticKind::Text, tree);
   } else if constexpr (std::is_same_v<T, const char*>) {

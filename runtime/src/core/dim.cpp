@@ -114,7 +114,10 @@ void Dim::throw_out_of_range(const std::string& value) {
 }
 
 void Dim::throw_symbolic() const {
-  fail<ShapeError>("the size {} is symbolic, but an integer is needed here", *this);
+  fail<ShapeError>(
+      "the size {} is symbolic, but an integer is needed here; in C++, shape()[axis] "
+      "gives a Dim, which ops take as they do integers",
+      *this);
 }
 
 Dim symbol(std::string_view name) {

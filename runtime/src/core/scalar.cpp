@@ -7,6 +7,8 @@
 
 #include "runtime/src/core/float_mode.h"
 
+#include "runtime/src/core/fail.h"
+
 namespace tenfold {
 namespace {
 
@@ -32,6 +34,10 @@ double Scalar::real() const {
   if (kind_ >= DTypeKind::Float) return inexact_.real();
   return exceeds_int64_ ? static_cast<double>(static_cast<std::uint64_t>(integer_))
                         : static_cast<double>(integer_);
+}
+
+void Scalar::throw_not_integer() const {
+  fail<DTypeError>("Scalar::integer: {} is not of an integer kind; use real()", *this);
 }
 
 bool Scalar::identical(const Scalar& other) const {

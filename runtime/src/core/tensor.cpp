@@ -18,8 +18,10 @@ namespace {
 ArrayRef typed_array(const Tensor& x, DType wanted, std::string_view op) {
   const ArrayRef array = array_of(x, op);
   if (array.dtype != wanted) {
-    fail<DTypeError>("{}: {} was asked for, but the tensor holds {}; convert it with astype first",
-                     op, wanted, array.dtype);
+    fail<DTypeError>("{}: {} was asked for, but the tensor holds {}; {} first", op, wanted,
+                     array.dtype,
+                     is_complex(array.dtype) && !is_complex(wanted) ? "take real(), imag() or abs()"
+                                                                    : "convert it with astype");
   }
   return array;
 }

@@ -153,7 +153,7 @@ void transcribe(Archive& archive, Scalar& scalar) {
                   {"integer", DTypeKind::Integer},
                   {"float", DTypeKind::Float},
                   {"complex", DTypeKind::Complex}});
-  std::int64_t integer = scalar.integer();
+  std::int64_t integer = kind <= DTypeKind::Integer ? scalar.integer() : 0;
   double real = scalar.inexact().real();
   double imaginary = scalar.inexact().imag();
   bool exceeds_int64 = scalar.exceeds_int64();

@@ -170,10 +170,10 @@ Tensor complex(const Operand& real_part, const Operand& imaginary_part) {
   return binary(Op::MakeComplex, dtype, real_part, imaginary_part);
 }
 
-Tensor clip(const Tensor& x, const std::optional<Operand>& low,
-            const std::optional<Operand>& high) {
+Tensor clip(const Tensor& x, const std::optional<OwnedOperand>& low,
+            const std::optional<OwnedOperand>& high) {
   const Operand value = x;
-  const DType dtype = promoted_dtype({value, low.value_or(value), high.value_or(value)});
+  const DType dtype = promoted_dtype({value, low ? *low : value, high ? *high : value});
   check_dtype("clip", Accepts::Ordered, dtype);
   if (!low && !high) return as_result(x);
   const Tensor above = low ? limited(Op::Maximum, dtype, x, *low) : x;

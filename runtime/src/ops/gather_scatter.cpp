@@ -52,7 +52,7 @@ Tensor with_entries(std::string_view op, Tensor vectors, std::size_t entries) {
 }
 
 void check_block(std::string_view op, const Shape& array, const Shape& block,
-                 const std::vector<Operand>& starts) {
+                 const std::vector<OwnedOperand>& starts) {
   if (starts.size() != array.size()) {
     fail<ShapeError>("{}: {} starts do not suit shape {}; give one for each axis", op,
                      starts.size(), array);
@@ -65,7 +65,7 @@ void check_block(std::string_view op, const Shape& array, const Shape& block,
 }
 
 std::vector<Tensor> start_tensors(std::string_view op, const Tensor& x,
-                                  const std::vector<Operand>& starts) {
+                                  const std::vector<OwnedOperand>& starts) {
   Placement placement(op);
   placement.include(x);
   std::vector<Tensor> tensors;
@@ -121,7 +121,7 @@ Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates,
               {x, vectors, *Converted("scatter", updates, x.dtype())});
 }
 
-Tensor dynamic_slice(const Tensor& x, const std::vector<Operand>& starts, const Shape& sizes) {
+Tensor dynamic_slice(const Tensor& x, const std::vector<OwnedOperand>& starts, const Shape& sizes) {
   check_block("dynamic_slice", x.shape(), sizes, starts);
   if (x.ndim() == 0) return as_result(x);
   const AxisList axes = axis_range(0, x.ndim());
@@ -132,7 +132,7 @@ Tensor dynamic_slice(const Tensor& x, const std::vector<Operand>& starts, const 
 }
 
 Tensor dynamic_update_slice(const Tensor& x, const Tensor& update,
-                            const std::vector<Operand>& starts) {
+                            const std::vector<OwnedOperand>& starts) {
   constexpr std::string_view op = "dynamic_update_slice";
   check_block(op, x.shape(), update.shape(), starts);
   common_device(op, {x, update});

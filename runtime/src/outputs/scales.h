@@ -30,7 +30,4 @@ class Scales {
   bool scales_output_ = false;
 };
 
-/// It rounds a large integer, but never to 0 or 1.
-std::complex<double> as_complex(const Scalar& value);
-
 }  // namespace tenfold::outputs

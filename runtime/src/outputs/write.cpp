@@ -68,8 +68,8 @@ Allows allowed_by_overlap(const Step& step, const Tensors& operands, const Tenso
 
 /// Lets the matrix products take the target's strides and the scales, where they can.
 ScaledProduct multiply_into(const Task& task, const Scales& scales) {
-  const std::complex<double> alpha = as_complex(scales.alpha());
-  const std::complex<double> beta = as_complex(scales.beta());
+  const std::complex<double> alpha = scales.alpha().inexact();
+  const std::complex<double> beta = scales.beta().inexact();
   // Given an alpha of 0, a BLAS does not read the operands, and so loses their NaNs.
   if (alpha == 0.0) return ScaledProduct::BestWhole;
   const ArrayRef lhs = memory_of(task.operands[0]);

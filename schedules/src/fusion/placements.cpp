@@ -58,7 +58,7 @@ std::vector<NodeId> find_updaters(const Graph& graph) {
     if (node.is(Op::Scatter)) update(node.operands[0]);
     const GraphCall* const call = control_flow_of(node);
     if (call == nullptr) continue;
-    const Signature signature = signature_of(*call);
+    const BodySignature signature = signature_of(*call);
     for (int input = 0; input < call->graphs()[0].input_count; ++input) {
       if (call->kind() == Call::Kind::Cond || signature.is_carry(input)) {
         update(node.operands[signature.first_operand + input]);

@@ -18,7 +18,7 @@ struct TruncationOptions {
   /// It is at least 1, and overrules the next two.
   std::optional<Dim> max_rank = {};
   /// Keeps the fewest values that discard no more than this: a number, or a real tensor of rank 0.
-  std::optional<Operand> max_discarded_weight = {};
+  std::optional<OwnedOperand> max_discarded_weight = {};
   /// Does not cut between tied values. It keeps them all, or drops them all if `max_rank` leaves no
   /// room for them and some value is greater.
   bool keep_ties = false;

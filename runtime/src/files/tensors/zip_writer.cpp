@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "runtime/src/core/fail.h"
 #include "runtime/src/files/tensors/elements.h"
