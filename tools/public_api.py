@@ -149,6 +149,10 @@ def _stub_lines(body: Iterable[ast.stmt], scope: str) -> Iterator[str]:
             yield f"{scope}: {name}: {ast.unparse(node.annotation)}"
         elif isinstance(node, ast.Assign):
             yield f"{scope}: {ast.unparse(node)}"
+        elif isinstance(node, ast.ImportFrom):
+            # A stub exports what it imports with `as`.
+            exported = (each.asname for each in node.names if each.asname)
+            yield from (f"{scope}: {own} = {node.module}.{own}" for own in exported)
 
 
 def python_api(package: Path) -> Iterator[str]:
