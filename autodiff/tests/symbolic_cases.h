@@ -61,7 +61,8 @@ inline testing::AssertionResult agree(const Tensors& given, const Tensors& expec
     const auto a = astype(given[i], float64).to_vector<double>();
     const auto b = astype(expected[i], float64).to_vector<double>();
     for (std::size_t j = 0; j < a.size(); ++j) {
-      const bool is_close = std::abs(a[j] - b[j]) <= 1e-12 * (1 + std::abs(b[j]));
+      const bool is_close =
+          std::isfinite(b[j]) && std::abs(a[j] - b[j]) <= 1e-12 * (1 + std::abs(b[j]));
       if (is_close || a[j] == b[j] || (std::isnan(a[j]) && std::isnan(b[j]))) continue;
       return testing::AssertionFailure() << given[i] << " is not " << expected[i];
     }
@@ -88,6 +89,7 @@ inline void expect_like_eager(const std::vector<Shape>& shapes, const TraceFunct
       // An empty batch has no index that could be out of range.
       if (sizes.contains("b") && sizes.at("b") == 0) continue;
       EXPECT_THROW(replay_with_sizes(graph, arguments), Error);
+      EXPECT_THROW(replay(with_sizes(optimised, sizes), arguments), Error);
       continue;
     }
     ++accepted;

@@ -51,11 +51,13 @@ Long ulps(T actual, Long exact) {
   return error == 0 ? 0 : error / ulp_of<T>(exact);
 }
 
+/// An infinite part would excuse any error in the other, so the modulus leaves it out.
 template <class T>
 Long ulps(std::complex<T> actual, Wide exact) {
+  const auto finite = [](Long part) { return std::isfinite(part) ? part : 0; };
   const Long error =
       std::hypot(distance(actual.real(), exact.real()), distance(actual.imag(), exact.imag()));
-  return error == 0 ? 0 : error / ulp_of<T>(std::abs(exact));
+  return error == 0 ? 0 : error / ulp_of<T>(std::hypot(finite(exact.real()), finite(exact.imag())));
 }
 
 /// `exact(i)` is the reference for element i, and `argument(i)` names it.
