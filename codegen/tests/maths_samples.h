@@ -146,9 +146,8 @@ Pairs<T> special_pairs() {
 template <class T>
 long double ulp(long double magnitude) {
   using Limits = std::numeric_limits<T>;
-  const int exponent = magnitude == 0 ? Limits::min_exponent : std::ilogb(magnitude) + 1;
-  return std::ldexp(
-      1.0L, std::clamp(exponent, Limits::min_exponent, Limits::max_exponent) - Limits::digits);
+  const long double normal = std::clamp<long double>(magnitude, Limits::min(), Limits::max());
+  return std::ldexp(1.0L, std::ilogb(normal) + 1 - Limits::digits);
 }
 
 }  // namespace tenfold::maths_samples
