@@ -167,7 +167,7 @@ TEST(Rule6Edges, MoreThanTwoToThe31Elements) {
 TEST(Rule7Indexes, TakeRaisesAndTheFunctionWorksAfterwards) {
   const auto pick = jit([](const Tensor& x, const Tensor& i) { return take(x, i) + 1; });
   EXPECT_THAT([&] { pick(arange(3.0), tensor({0, 3})); },
-              ThrowsMessage<IndexError>(HasSubstr("3")));
+              ThrowsMessage<IndexError>(HasSubstr("index 3")));
   EXPECT_THAT(pick(arange(3.0), tensor({0, -1})).to_vector<double>(), ElementsAre(1, 3));
 }
 

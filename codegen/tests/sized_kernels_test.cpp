@@ -143,7 +143,7 @@ TEST(SizedKernels, LongSumsHavePairwiseErrorAndIgnoreThreads) {
     const Tensors x = {copy(full(SizeValues({{"n", count}})(shape), 0.05F, float32))};
     const Tensor threaded = execute(total, x)[0];
     const double exact = static_cast<double>(0.1F) * count;
-    EXPECT_NEAR(max(threaded).item<float>(), exact, 1e-6 * exact);
+    for (const float column : threaded.to_vector<float>()) EXPECT_NEAR(column, exact, 1e-6 * exact);
     const ThreadCountScope alone(1);
     EXPECT_TRUE(same_bits(execute(total, x)[0], threaded));
   }

@@ -14,6 +14,7 @@ TEST(LibraryExtensions, HaveNamesOfTheirOwnThatUsersAreUnlikelyToTake) {
     EXPECT_TRUE(op.name().starts_with("tenfold.")) << op.name();
     EXPECT_TRUE(names.insert(op.name()).second) << op.name();
   }
+  EXPECT_FALSE(names.empty());
 }
 
 }  // namespace

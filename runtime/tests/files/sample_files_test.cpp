@@ -126,7 +126,7 @@ TEST(SampleFiles, OneOfEachVersionRunsAtEverySizeWithTheRuntimeAlone) {
     expect_right(loaded, 1, 0);
     expect_right(loaded, 100'003, 99'999);
     EXPECT_THAT([&] { loaded(tensor({0.5}), scalar(1, int32)); },
-                ThrowsMessage<IndexError>(HasSubstr("1")));
+                ThrowsMessage<IndexError>(HasSubstr("index 1")));
   }
   EXPECT_EQ(dlopen("libtenfold_halide.so", RTLD_NOW | RTLD_NOLOAD), nullptr);
 }
