@@ -41,7 +41,7 @@ Tensor with_rule(const Tensor& x, bool is_forward) {
   return detail::custom_vjp("scaled", function, rule, {&x, 1})[0];
 }
 
-TEST(SymbolicCalls, ControlFlowAndRules) {
+TEST(SymbolicCalls, ControlFlowAndRulesTransformAsEagerOnesDo) {
   const std::vector<Case> cases = {
       {"scan", {{n, m}, {m}}, [](Arguments x) { return recurrence(x, {.reverse = true}); }},
       {"two sequences",

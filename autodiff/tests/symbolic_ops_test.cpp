@@ -24,7 +24,7 @@ void expect_all(const std::vector<Case>& cases) {
   for (const Case& each : cases) expect_every_transform_like_eager(each);
 }
 
-TEST(SymbolicOps, Elementwise) {
+TEST(SymbolicOps, ElementwiseOpsTransformAsEagerOnesDo) {
   expect_all({
       {"two symbols",
        {{n, 2}, {m, 1}},
@@ -41,7 +41,7 @@ TEST(SymbolicOps, Elementwise) {
   });
 }
 
-TEST(SymbolicOps, Reductions) {
+TEST(SymbolicOps, ReductionsTransformAsEagerOnesDo) {
   expect_all({
       {"mean", {{n, m}}, [](Arguments x) { return mean(square(x[0] - mean(x[0], 0)), 1); }},
       {"prod", {{n, m}}, [](Arguments x) { return prod(x[0], 0) + prod(x[0]); }},
@@ -60,7 +60,7 @@ TEST(SymbolicOps, Reductions) {
   });
 }
 
-TEST(SymbolicOps, Rearrangements) {
+TEST(SymbolicOps, RearrangementsTransformAsEagerOnesDo) {
   expect_all({
       {"reshape", {{n, m}}, [](Arguments x) { return reshape(matrix_transpose(x[0]), {-1}); }},
       {"pairs", {{n}}, [](Arguments x) { return reshape(x[0], {-1, 2}); }},
@@ -91,7 +91,7 @@ TEST(SymbolicOps, Rearrangements) {
   });
 }
 
-TEST(SymbolicOps, Indexing) {
+TEST(SymbolicOps, ReadsAndUpdatesTransformAsEagerOnesDo) {
   expect_all({
       {"stencil",
        {{n}},
@@ -172,7 +172,7 @@ TEST(SymbolicOps, SlicesOfOneLengthHaveOneExpression) {
                                                           {float64, {maximum(n - 1, 0)}}}));
 }
 
-TEST(SymbolicOps, Jacobians) {
+TEST(SymbolicOps, JacobiansOfBothModesAgreeWithEagerOnes) {
   const auto function =
       differentiable([](Arguments x) { return Tensors{sin(x[0]) * sum(x[1]), x[1] * x[1]}; });
   for (const auto jacobian : {detail::jacfwd, detail::jacrev}) {

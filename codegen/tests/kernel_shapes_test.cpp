@@ -15,7 +15,7 @@ TEST(KernelShapes, ElementwiseCoversEveryTail) {
   }
 }
 
-TEST(KernelShapes, ReductionsAlongEachAxis) {
+TEST(KernelShapes, ReductionsAlongEachAxisAgreeWithEager) {
   for (const Shape& shape :
        std::vector<Shape>{{9, 11}, {300, 1001}, {70001, 3}, {3, 70001}, {1031, 67}}) {
     expect_same_as_eager(
@@ -27,7 +27,7 @@ TEST(KernelShapes, ReductionsAlongEachAxis) {
   }
 }
 
-TEST(KernelShapes, ReductionsOverAxesThatDoNotMerge) {
+TEST(KernelShapes, ReductionsOverAxesThatDoNotMergeAgreeWithEager) {
   for (const DType dtype : {int32, complex64}) {
     expect_same_as_eager(
         [](const Tensors& x) {
@@ -53,7 +53,7 @@ TEST(KernelShapes, ReductionsBroadcastBack) {
   }
 }
 
-TEST(KernelShapes, ReductionsInsideReductions) {
+TEST(KernelShapes, ReductionsInsideReductionsAgreeWithEager) {
   for (const auto& [rows, columns, width] :
        {std::tuple(301, 403, 19), std::tuple(3, 90001, 9), std::tuple(70001, 5, 40)}) {
     expect_same_as_eager(
@@ -68,7 +68,7 @@ TEST(KernelShapes, ReductionsInsideReductions) {
   }
 }
 
-TEST(KernelShapes, ReductionsOfBroadcastsAndCounters) {
+TEST(KernelShapes, ReductionsOfBroadcastsAndCountersAgreeWithEager) {
   expect_same_as_eager(
       [](const Tensors& x) {
         const Tensor wide = broadcast_to(x[0], {1000, 40});
@@ -87,7 +87,7 @@ TEST(KernelShapes, ComplexProductsReadBothOldParts) {
   }
 }
 
-TEST(KernelShapes, TransposesAndReshapes) {
+TEST(KernelShapes, TransposesAndReshapesAgreeWithEager) {
   for (const DType dtype : {float32, complex128}) {
     expect_same_as_eager(
         [](const Tensors& x) {
@@ -100,7 +100,7 @@ TEST(KernelShapes, TransposesAndReshapes) {
   }
 }
 
-TEST(KernelShapes, EdgesOfPadsAndRolls) {
+TEST(KernelShapes, EdgesOfPadsAndRollsAgreeWithEager) {
   for (const Shape& shape : std::vector<Shape>{{5, 6}, {301, 203}}) {
     expect_same_as_eager(
         [](const Tensors& x) {
@@ -125,7 +125,7 @@ TEST(KernelShapes, GathersFuseWithTheirReaders) {
       {small_numbers({50, 41}), small_numbers({301}, int64)});
 }
 
-TEST(KernelShapes, ArgumentsOfAnyLayout) {
+TEST(KernelShapes, ArgumentsOfAnyLayoutAgreeWithEager) {
   const Tensor x = small_numbers({40, 6, 30});
   for (const Tensor& view :
        {permute_dims(x, {2, 0, 1}), flip(x), x[Slice{1, {}, 3}], broadcast_to(x[0], {4, 6, 30})}) {
@@ -154,7 +154,7 @@ TEST(KernelShapes, InPlaceStepsGiveTheSameValues) {
   }
 }
 
-TEST(KernelShapes, HighRank) {
+TEST(KernelShapes, FourteenAxesAgreeWithEager) {
   AxisList reversed;
   for (int axis = 13; axis >= 0; --axis) reversed.push_back(axis);
   expect_same_as_eager(

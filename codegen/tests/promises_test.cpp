@@ -136,14 +136,14 @@ TEST(Rule6Edges, MaxPropagatesANanFromAnyPlace) {
   EXPECT_TRUE(same_bits(results[2], arange(67)));
 }
 
-TEST(Rule6Edges, EmptyReductions) {
+TEST(Rule6Edges, EmptyReductionsGiveTheirIdentityOrAreRefused) {
   const auto reduce =
       jit([](const Tensor& x) { return stack({sum(exp(x), 0), prod(x, 0), mean(x, 0)}); });
   EXPECT_TRUE(same_bits(reduce(ones({0, 1})), tensor({0.0, 1.0, not_a_number}, {3, 1})));
   EXPECT_THROW(jit([](const Tensor& x) { return max(x); })(ones({0})), ShapeError);
 }
 
-TEST(Rule6Edges, Rank64) {
+TEST(Rule6Edges, RankSixtyFourWorks) {
   Shape shape = Shape::filled(64, 1);
   shape[3] = 5;
   shape[60] = 11;
@@ -152,7 +152,7 @@ TEST(Rule6Edges, Rank64) {
       {small_numbers(shape)});
 }
 
-TEST(Rule6Edges, MoreThanTwoToThe31Elements) {
+TEST(Rule6Edges, MoreThanTwoToThe31ElementsAreAddressed) {
   static constexpr std::int64_t n = (std::int64_t{1} << 31) + 5;
   const Tensor x = zeros({n}, bool_).at({n - 2}).set(true);
   const Tensors results =

@@ -62,7 +62,7 @@ void expect_right_at_every_size(const Program& program, const std::vector<Shape>
   }
 }
 
-TEST(SizedKernels, Elementwise) {
+TEST(SizedKernels, ElementwiseOpsAreRightAtEverySize) {
   const Program program = [](const Tensors& x) { return Tensors{x[0] * x[1] + 2}; };
   expect_right_at_every_size(program, {{n, m}, {n, m}}, float32);
   expect_right_at_every_size(program, {{n, m}, {m}}, complex128);
@@ -70,7 +70,7 @@ TEST(SizedKernels, Elementwise) {
   expect_right_at_every_size(program, {{n, 3}, {3}});
 }
 
-TEST(SizedKernels, Reductions) {
+TEST(SizedKernels, ReductionsAreRightAtEverySize) {
   for (const Axes& axes : {Axes(0), Axes(1), Axes::all()}) {
     expect_right_at_every_size([&](const Tensors& x) { return Tensors{sum(x[0] * x[1], axes)}; },
                                {{n, m}, {m}});
@@ -91,7 +91,7 @@ TEST(SizedKernels, StagesShareRowsAndColumns) {
   }
 }
 
-TEST(SizedKernels, NestedReductionsOverPairs) {
+TEST(SizedKernels, NestedReductionsOverPairsAreRightAtEverySize) {
   expect_right_at_every_size(
       [](const Tensors& x) {
         const Tensor apart = expand_dims(x[0], 1) - x[1];
@@ -100,7 +100,7 @@ TEST(SizedKernels, NestedReductionsOverPairs) {
       {{n, 9}, {m, 9}});
 }
 
-TEST(SizedKernels, TransposesAndReshapes) {
+TEST(SizedKernels, TransposesAndReshapesAreRightAtEverySize) {
   expect_right_at_every_size(
       [](const Tensors& x) { return Tensors{matrix_transpose(x[0]) + x[1]}; }, {{n, m}, {m, n}});
   expect_right_at_every_size([](const Tensors& x) { return Tensors{matrix_transpose(x[0]) * 2}; },
@@ -113,7 +113,7 @@ TEST(SizedKernels, TransposesAndReshapes) {
       {{n, m}, {m}, {m, n}});
 }
 
-TEST(SizedKernels, PadsConcatsAndSlices) {
+TEST(SizedKernels, PadsConcatsAndSlicesAreRightAtEverySize) {
   expect_right_at_every_size(
       [](const Tensors& x) {
         return Tensors{pad(x[0], {{1, 0}, {2, 1}}) - pad(x[0], {{0, 1}, {0, 3}}) * 2};

@@ -45,7 +45,7 @@ TEST(Pow, CheapExponentsKeepTheSpecialValuesOfC) {
   EXPECT_TRUE(holds(pow(tensor({1.0 + i1}), 2), complex128, {2.0 * i1}));
 }
 
-TEST(Complex, PartsAndModulus) {
+TEST(Complex, IsTakenApartAndPutTogether) {
   const Tensor z = tensor({3.0 + (4.0 * i1), -2.0 * i1});
   EXPECT_TRUE(holds(real(z[0]), float64, {}, {3}));
   EXPECT_TRUE(holds(imag(z), float64, {4, -2}));
@@ -56,7 +56,7 @@ TEST(Complex, PartsAndModulus) {
   EXPECT_TRUE(holds(imag(tensor({1.0F})), float32, {0}));
 }
 
-TEST(Elementary, RealValues) {
+TEST(Elementary, RealFunctionsGiveKnownValues) {
   EXPECT_TRUE(near(exp(tensor({0.0, 1.0, -inf})), float64, {1, e, 0}, tight));
   EXPECT_TRUE(near(expm1(tensor({1e-20, ln2})), float64, {1e-20, 1}, tight));
   EXPECT_TRUE(near(log(tensor({2.0, 0.0, -1.0})), float64, {ln2, -inf, nan}, tight));
@@ -69,7 +69,7 @@ TEST(Elementary, RealValues) {
   EXPECT_TRUE(near(erf(tensor({1.0, -inf})), float64, {std::erf(1.0), -1}, tight));
 }
 
-TEST(Elementary, ComplexValues) {
+TEST(Elementary, ComplexFunctionsGiveKnownValues) {
   EXPECT_TRUE(near(exp(tensor({pi * i1})), complex128, {-1}, tight));
   EXPECT_TRUE(near(log(tensor({i1})), complex128, {pi / 2 * i1}, tight));
   EXPECT_TRUE(near(sin(tensor({ln2 * i1})), complex128, {0.75 * i1}, tight));

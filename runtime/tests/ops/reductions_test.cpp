@@ -18,7 +18,7 @@ TEST(Reductions, TakeAnySetOfAxes) {
   EXPECT_TRUE(holds(all(x - 1, 1), bool_, {false, true}));
 }
 
-TEST(Reductions, OfComplexNumbers) {
+TEST(Reductions, SquareTheModulusAndAverageEachPartAlone) {
   EXPECT_TRUE(holds(sum_squares(tensor({3.0 + (4.0 * i1), i1})), float64, {}, {26}));
   EXPECT_TRUE(holds(mean(tensor({std::complex(inf, 1.0), 3.0 * i1})), complex128, {},
                     {std::complex(inf, 2.0)}));
