@@ -15,8 +15,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Dim rows(const Tensor& x) { return x.shape()[0]; }
-
 Tensor recurrence(Arguments x, const ScanOptions& options) {
   const auto step = [&](Arguments y) { return Tensors{sin(y[0] * y[1]) + x[1], y[0] * 2}; };
   const Tensors results = detail::scan(step, x.subspan(1), x.first(1), options);

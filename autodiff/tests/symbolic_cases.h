@@ -34,6 +34,8 @@ using Function = std::function<Tensor(Arguments x)>;
 inline const Dim n = symbol("n");
 inline const Dim m = symbol("m");
 
+inline Dim rows(const Tensor& x) { return x.shape()[0]; }
+
 inline Graph traced(const std::vector<Shape>& shapes, const TraceFunction& function) {
   std::vector<TraceInput> inputs;
   inputs.reserve(shapes.size());

@@ -13,8 +13,6 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Dim rows(const Tensor& x) { return x.shape()[0]; }
-
 /// As many positions as `like` has elements, inside an axis of `extent`, with repeats.
 Tensor positions(const Tensor& like, Dim extent) {
   return remainder(astype(stop_gradient(like) * 9, int64), extent);

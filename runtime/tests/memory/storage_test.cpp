@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -13,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/tests/threads/in_child.h"
 #include "tenfold/error.h"
 #include "tenfold/settings.h"
 
@@ -146,15 +146,10 @@ TEST_F(BufferCacheTest, AChildCanAllocateThoughAnotherThreadWasAllocating) {
     while (!stop.stop_requested()) Storage::allocate(mebibyte);
   });
   for (int round = 0; round < 20; ++round) {
-    const pid_t child = fork();
-    if (child == 0) {
-      alarm(60);
+    ASSERT_TRUE(holds_in_child([] {
       std::memset(Storage::allocate(mebibyte).data(), 1, mebibyte);
-      _exit(0);
-    }
-    int status = -1;
-    ASSERT_EQ(waitpid(child, &status, 0), child);
-    ASSERT_EQ(status, 0);
+      return true;
+    }));
   }
 }
 
