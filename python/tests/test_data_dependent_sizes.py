@@ -78,6 +78,17 @@ def test_the_size_is_clamped(wrap, axis):
     assert_close(truncate(x, np.int32(2)), 2 * np.take(x, [0, 1], axis))
 
 
+@pytest.mark.parametrize("wrap", [plain, tn.jit, dynamic])
+@pytest.mark.parametrize("dtype", [np.uint32, np.uint64])
+def test_an_unsigned_size_with_its_top_bit_set_keeps_everything(wrap, dtype):
+    truncate = wrap(lambda x, size: tn.dynamic_truncate(x, 0, size))
+    x, greatest = tn.arange(3.0), np.iinfo(dtype).max
+    top_bit = greatest // 2 + 1
+    for size in (top_bit, top_bit + 1, greatest):
+        assert truncate(x, tn.asarray(dtype(size))).tolist() == [0, 1, 2]
+    assert truncate(x, tn.asarray(dtype(2))).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("wrap", WAYS)
 def test_a_result_has_the_size_that_the_data_gives(wrap):
     def function(x):
@@ -354,7 +365,7 @@ def test_python_cannot_branch_on_such_a_size():
         (tn.DTypeError, (0, 2.0)),
         (tn.DTypeError, (0, True)),
         (tn.ShapeError, (0, np.array([2]))),
-        (tn.Error, (1, 2)),
+        (tn.ShapeError, (1, 2)),
     ],
 )
 def test_bad_arguments_are_refused(error, arguments):
