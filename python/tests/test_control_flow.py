@@ -151,4 +151,4 @@ def test_options_that_are_numbers_can_be_given_in_a_differentiated_branch():
         return tn.cond(x[0] < x[1], branch, tn.sum, x)
 
     value, slope = tn.jvp(either, (tn.asarray([1.0, 3.0]),), (tn.asarray([0.0, 1.0]),))
-    assert (value.item(), slope.item()) == pytest.approx((2 + 1 + 1, 2 + 1), rel=1e-14)
+    assert (value.item(), slope.item()) == pytest.approx((2 + 1 + 1, 2 + 1), rel=1e-14, abs=0)

@@ -42,14 +42,16 @@ def test_the_sample_of_each_version_loads(folder):
     k = tn.asarray(1, dtype=tn.int32)
     result = graph(tn.asarray(X), k)
     waves, columns, partial, doubled, chosen, sums = (np.asarray(y) for y in result["steps"])
-    assert waves == pytest.approx(np.exp(X) * np.sin(X) + np.log1p(X) / np.cos(X), rel=1e-14)
+    assert waves == pytest.approx(np.exp(X) * np.sin(X) + np.log1p(X) / np.cos(X), rel=1e-14, abs=0)
     assert columns.tolist() == [3.75 * sum(range(column + 1, 17)) for column in range(16)]
     assert partial.tolist() == [0, 0.5, 2.25]
     # The scan ends at 2.375, and each step doubles 1 more than the value.
     assert doubled == 3.375 * 32 - 1
     assert chosen.tolist() == [0.5, 12, 1.25]
     assert sums.tolist() == [0.25, 1.25, 1.875]
-    assert np.asarray(result["softmax"]) == pytest.approx(np.exp(X) / np.exp(X).sum(), rel=1e-15)
+    assert np.asarray(result["softmax"]) == pytest.approx(
+        np.exp(X) / np.exp(X).sum(), rel=1e-15, abs=0
+    )
     slope = tn.jvp(lambda x: graph(x, k)["steep"], (tn.asarray(X),), (tn.ones(3),))[1]
     assert float(slope) == 10 * X.sum()
 

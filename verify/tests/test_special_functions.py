@@ -71,4 +71,6 @@ def test_three_derivatives_keep_their_relative_accuracy(name, exact, points):
 def test_an_angle_has_its_slopes_at_any_scale():
     for scale in (1e-200, 1e200):
         slopes = tn.grad(tn.atan2, (0, 1))(3 * scale, 4 * scale)
-        assert [y.item() * scale for y in slopes] == pytest.approx([4 / 25, -3 / 25], rel=1e-15)
+        assert [y.item() * scale for y in slopes] == pytest.approx(
+            [4 / 25, -3 / 25], rel=1e-15, abs=0
+        )

@@ -117,7 +117,7 @@ def test_ranks_that_tie_share_the_derivative_of_an_extreme(world, run):
     x, tangent = tn.asarray([world.rank, 7.0]), tn.full(2, world.rank + 1.0)
     found = run(lambda x, t: tn.jvp(lambda x: world.all_reduce(x, "max"), (x,), (t,)))(x, tangent)
     assert found[0].tolist() == [world.size - 1, 7]
-    assert found[1].tolist() == pytest.approx([world.size, (world.size + 1) / 2], rel=1e-15)
+    assert found[1].tolist() == pytest.approx([world.size, (world.size + 1) / 2], rel=1e-15, abs=0)
     slopes = run(tn.grad(lambda x: tn.sum(world.all_reduce(x, "min"))))(x)
     assert slopes.tolist() == [world.size * (world.rank == 0), 1]
 
