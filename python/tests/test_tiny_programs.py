@@ -5,10 +5,9 @@ import pytest
 
 import tenfold as tn
 
-rng = np.random.default_rng(5)
-
 
 def normal(*shape, dtype=np.float64):
+    rng = np.random.default_rng(shape)
     values = rng.normal(size=shape)
     if np.issubdtype(dtype, np.complexfloating):
         values = values + 1j * rng.normal(size=shape)

@@ -17,6 +17,11 @@ def start(script, folder, name="job"):
     return Job(["sh", "-c", script], folder / f"{name}.log", folder, os.environ)
 
 
+def deadline(script):
+    """Only a script that sleeps is meant to reach it."""
+    return time.monotonic() + (2 if "sleep" in script else 100)
+
+
 @pytest.mark.parametrize(
     ("script", "failed", "words"),
     [
@@ -28,7 +33,7 @@ def start(script, folder, name="job"):
     ],
 )
 def test_a_suite_passes_only_if_it_ran_to_its_end(tmp_path, script, failed, words):
-    verdict = suites.judge([start(script, tmp_path)], time.monotonic() + 2)
+    verdict = suites.judge([start(script, tmp_path)], deadline(script))
     assert verdict.failed == failed and words in verdict.text
 
 
@@ -45,7 +50,7 @@ def test_a_suite_passes_only_if_it_ran_to_its_end(tmp_path, script, failed, word
     ],
 )
 def test_the_sanitizer_fails_on_a_finding_but_not_for_being_slow(tmp_path, script, failed, words):
-    verdict = sanitizer.judge(start(script, tmp_path), time.monotonic() + 2)
+    verdict = sanitizer.judge(start(script, tmp_path), deadline(script))
     assert verdict.failed == failed and words in verdict.text
 
 
