@@ -73,13 +73,30 @@ def test_strict_catches_a_bond_of_size_one():
         tn.einsum("ij,j", tn.ones((2, 3)), tn.ones(1), strict=True)
 
 
-@pytest.mark.parametrize("optimize", ["fastest", [(0, 5)], [0, 1], 3])
-def test_a_bad_order_is_refused(optimize):
-    with pytest.raises(tn.Error):
+@pytest.mark.parametrize(
+    ("optimize", "error", "words"),
+    [
+        ("fastest", tn.ArgumentError, "'fastest' is unknown"),
+        ([(0, 5)], tn.ArgumentError, "positions from 0 to 1"),
+        ([0, 1], tn.DTypeError, "a tuple of positions for each step"),
+        (3, tn.DTypeError, "a path or a plan"),
+    ],
+)
+def test_a_bad_order_is_refused(optimize, error, words):
+    with pytest.raises(error, match=words):
         tn.einsum("i,i", tn.ones(2), tn.ones(2), optimize=optimize)
 
 
-@pytest.mark.parametrize("arguments", [(), ([1.0],), ([1.0], "i"), ([1.0], [-(2**63)]), ("i",)])
-def test_malformed_arguments_are_refused(arguments):
-    with pytest.raises(tn.Error):
+@pytest.mark.parametrize(
+    ("arguments", "error", "words"),
+    [
+        ((), tn.ArgumentError, "give an equation"),
+        (([1.0],), tn.ArgumentError, "each followed by its labels"),
+        (([1.0], "i"), tn.DTypeError, "integer labels"),
+        (([1.0], [-(2**63)]), tn.ArgumentError, "a label must be greater"),
+        (("i",), tn.ArgumentError, "at least one operand"),
+    ],
+)
+def test_malformed_arguments_are_refused(arguments, error, words):
+    with pytest.raises(error, match=words):
         tn.einsum(*arguments)

@@ -119,7 +119,10 @@ def test_a_saved_plan_is_the_same_again(tmp_path):
 
 
 def test_a_file_of_version_1_loads():
-    assert repr(tn.load_einsum_plan(VERSION_1)) == repr(tn.einsum_path(*CHAIN))
+    plan = tn.load_einsum_plan(VERSION_1)
+    assert [sorted(step) for step in plan.path] == [[0, 1], [0, 1]]
+    assert (plan.flops, plan.peak_size) == (2 * (10 * 100 * 5 + 10 * 5 * 50), 10 * 50)
+    assert repr(plan) == repr(tn.einsum_path(*CHAIN))
 
 
 def changed(**fields):

@@ -61,7 +61,9 @@ run = tn.EinsumRun({str(path)!r}, "i,i", tn.arange(100.0), tn.arange(100.0))
 run.advance(slices=30)
 os.kill(os.getpid(), {signal.SIGKILL.value})
 """
-    assert subprocess.run([sys.executable, "-c", program], check=False).returncode < 0
+    assert (
+        subprocess.run([sys.executable, "-c", program], check=False).returncode == -signal.SIGKILL
+    )
     run = tn.EinsumRun(path, "i,i", tn.arange(100.0), tn.arange(100.0))
     assert run.slices_done == 30 and run.advance()
     assert run.value() == 99 * 100 * 199 / 6

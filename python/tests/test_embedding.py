@@ -21,6 +21,7 @@ def update(x):
 def test_other_threads_run_during_a_computation(compute):
     """With no switches between threads but those asked for, only `compute` can let one in."""
     x, go, ran = tn.ones((300, 300)), threading.Event(), []
+    compute(x)  # A first call may let threads in while it compiles.
     thread = threading.Thread(target=lambda: go.wait() and ran.append(True))
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)

@@ -132,7 +132,9 @@ def test_tiny_gaps_among_dropped_values_cost_no_digits(truncation):
 
         return tn.grad(tn.grad(loss))(0.0)
 
-    assert_allclose(curvature([4e-13, 3e-13, 2e-13, 0]), curvature([0, 0, 0, 0]), rtol=1e-10)
+    assert_allclose(
+        curvature([4e-13, 3e-13, 2e-13, 0]), curvature([0, 0, 0, 0]), rtol=1e-10, equal_nan=False
+    )
 
 
 def test_low_rank_that_drops_nothing_is_the_identity_even_at_zero():
@@ -230,6 +232,7 @@ def test_a_failed_matrix_spoils_only_its_own_gradient(name):
     batch = tn.asarray(np.stack([good * np.inf, good]))
     gradient = np.asarray(tn.grad(total(name, nan_on_failure=True))(batch))
     assert np.isnan(gradient[0]).any()
+    assert np.isfinite(gradient[1]).all()
     assert_allclose(gradient[1], tn.grad(total(name))(tn.asarray(good)), rtol=1e-10, atol=1e-12)
 
 
@@ -253,4 +256,6 @@ def test_a_saved_gradient_can_be_differentiated_again(tmp_path):
     a, path = tn.asarray(DIRECTION), tmp_path / "gradient.graph"
     tn.save_graph(path, tn.trace_graph(tn.grad(loss), tn.Spec(a.dtype, a.shape)))
     loaded = tn.load_graph(path)
-    assert_allclose(tn.jacfwd(loaded)(a), tn.hessian(loss)(a), rtol=1e-12, atol=1e-13)
+    assert_allclose(
+        tn.jacfwd(loaded)(a), tn.hessian(loss)(a), rtol=1e-12, atol=1e-13, equal_nan=False
+    )

@@ -39,7 +39,9 @@ def test_no_kernel_spills_registers(group):
 
 @pytest.mark.parametrize("name", FUSED)
 def test_symbolic_sizes_keep_the_packs_and_bring_no_spills_or_divisions(name):
-    for report in built(sources(name, dynamic=True), architectures=["sm_90"]):
+    reports = built(sources(name, dynamic=True), architectures=["sm_90"])
+    assert reports
+    for report in reports:
         assert (report.spilled_bytes, report.integer_divisions) == (0, 0)
         assert name in (TRANSPOSING, SHIFTED) or (report.widest("ld"), report.widest("st")) == (
             16,

@@ -174,8 +174,8 @@ def test_a_route_that_is_mere_noise_is_skipped_and_leaves_its_cell_empty():
         return tn.asarray(np.random.default_rng(next(seeds)).standard_normal(x.shape))
 
     ledger = Ledger(Planted(exp=with_slope(tn.exp, noise)), [claims.JVP])
-    failure = fill_cells(ledger, "exp", FLOAT64, ledger.checks, seed=0)
-    assert failure or ("exp", "float", "jvp") in ledger.empty_cells()
+    assert fill_cells(ledger, "exp", FLOAT64, ledger.checks, seed=0) is None
+    assert ("exp", "float", "jvp") in ledger.empty_cells()
 
 
 def test_a_cell_is_empty_until_it_is_checked_unless_it_has_a_reason():
