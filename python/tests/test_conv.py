@@ -50,7 +50,7 @@ def whole_numbers(shape, dtype, seed=0):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex128", "int32"])
 @pytest.mark.parametrize("case", CASES)
-def test_values(case, dtype):
+def test_values_are_the_sums_that_define_them(case, dtype):
     x_shape, w_shape, options = CASES[case]
     x, w = whole_numbers(x_shape, dtype), whole_numbers(w_shape, dtype, 1)
     np.testing.assert_array_equal(
@@ -150,7 +150,7 @@ def test_long_sums_are_accurate_and_do_not_depend_on_the_thread_count():
         ((3, 4, 2), {"padding": [(1, 2, 3)]}, tn.ArgumentError, "not a number or a pair"),
     ],
 )
-def test_bad_arguments(w_shape, options, error, message):
+def test_bad_arguments_are_refused_with_the_cause(w_shape, options, error, message):
     with pytest.raises(error, match=message):
         tn.conv(tn.ones((1, 4, 5)), tn.ones(w_shape), **options)
 

@@ -79,7 +79,7 @@ def test_labels_are_sliced_until_there_are_enough(tmp_path):
 
 @pytest.mark.parametrize("dtype", [np.bool_, np.int8, np.float16, np.complex64])
 @pytest.mark.parametrize("least", [1, 16])
-def test_any_dtype(path, dtype, least):
+def test_a_run_keeps_any_dtype_through_its_file(path, dtype, least):
     operands = [x.astype(dtype) for x in (A, B, C)]
     while not (run := tn.EinsumRun(path, EQUATION, *operands, min_slices=least)).advance(slices=7):
         pass

@@ -149,7 +149,7 @@ def test_plans_are_cached_and_can_be_dropped():
 
 
 @pytest.mark.parametrize("n", [1, 2, 7, 8])
-def test_frequencies_and_shifts(n):
+def test_frequencies_and_shifts_are_numpys(n):
     for name in ("fftfreq", "rfftfreq"):
         found = getattr(tn.fft, name)(n, d=0.3)
         np.testing.assert_allclose(found, getattr(np.fft, name)(n, 0.3), rtol=1e-15, strict=True)
@@ -230,6 +230,6 @@ def test_a_saved_program_finds_the_ops(tmp_path):
         (lambda x: tn.fft.fftshift(x, axes=2), tn.ShapeError, "fftshift: axis 2"),
     ],
 )
-def test_bad_arguments(call, error, message):
+def test_bad_arguments_are_refused_with_the_cause(call, error, message):
     with pytest.raises(error, match=message or None):
         call(tn.ones((2, 3)))

@@ -31,7 +31,7 @@ def sliding(rows, columns, dtype=np.float64):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_huge_eager_ops(run_program, threads):
+def test_huge_eager_ops_are_interrupted(run_program, threads):
     program = f"""
 tn.set_num_threads({threads})
 interrupt(lambda: tn.sum(huge(2**50)))
@@ -42,7 +42,7 @@ interrupt(lambda: tn.argmin(huge(2**45, 8), axis=0))
     assert run_program(PROLOGUE + program) == ""
 
 
-def test_work_on_the_hosts_threads(run_program):
+def test_work_on_the_hosts_threads_is_interrupted(run_program):
     program = """
 with ThreadPoolExecutor(2) as pool:
     with tn.ThreadScope(2, lambda count, task: list(pool.map(task, range(count)))):
@@ -51,7 +51,7 @@ with ThreadPoolExecutor(2) as pool:
     assert run_program(PROLOGUE + program) == ""
 
 
-def test_a_generated_kernel(run_program):
+def test_a_generated_kernel_is_interrupted(run_program):
     program = """
 f = tn.jit(lambda go, x: tn.cond(go, lambda: tn.sum(tn.tanh(x[:, None] * x), axis=1), lambda: x))
 x = tn.ones(2**22)

@@ -18,7 +18,7 @@ def profile(function, *arguments, **options):
     return {row.name: (row.calls, row.bytes, row.flops) for row in profiler.rows()}
 
 
-def test_eager_ops():
+def test_eager_ops_count_their_calls_bytes_and_flops():
     def f(a, b, row):
         return tn.sum(tn.tanh(tn.tanh(a @ b) + row).T, axis=0)
 
@@ -146,7 +146,7 @@ def test_the_trace_is_bounded_and_the_table_counts_all():
     ]
 
 
-def test_rows_by_shape():
+def test_by_shape_gives_each_shape_its_own_row():
     x, y = tn.ones(2), tn.ones((3, 4), dtype=tn.float32)
     rows = profile(lambda: (tn.exp(x), tn.exp(y), tn.exp(x)), by_shape=True)
     assert rows == {"exp float64[2]": (2, 64, 4), "exp float32[3, 4]": (1, 96, 12)}

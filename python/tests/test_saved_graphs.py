@@ -67,7 +67,7 @@ COMPOSITES = [
 
 
 @pytest.mark.parametrize("function", COMPOSITES)
-def test_composites_and_those_of_their_derivatives_keep_their_names(function, reloaded):
+def test_a_composites_saved_gradient_keeps_its_values_and_derivatives(function, reloaded):
     slope = tn.grad(lambda x: tn.sum(function(x) * x))
     graph = reloaded(slope, tn.Spec(tn.float64, (3,)))
     x = tn.asarray(X)

@@ -66,7 +66,7 @@ def test_matrices_that_are_large_enough_for_threads(form):
 
 
 @pytest.mark.parametrize("form", FORMATS)
-def test_conversions(form):
+def test_conversions_keep_the_matrix(form):
     a, expected = drawn(form, (5, 7), 30, index="int32")
     assert (a.format, a.shape, a.dtype) == (form, (5, 7), tn.float64)
     assert repr(a).startswith(f"sparse.Matrix({form}, shape=(5, 7)")
@@ -200,6 +200,6 @@ def test_bad_indexes_are_found_by_every_use(make, message, index):
         (lambda a: tn.sparse.csr([1], [0], [0], (1, 1)), tn.ShapeError, "starts .* vector of 2"),
     ],
 )
-def test_bad_arguments(call, error, message):
+def test_bad_arguments_are_refused_with_the_cause(call, error, message):
     with pytest.raises(error, match=message):
         call(tn.sparse.coo([1.0], [0], [2], (2, 3)))

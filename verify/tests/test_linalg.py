@@ -24,7 +24,7 @@ def test_every_function_has_a_subject():
 
 
 @pytest.mark.parametrize("name", SUBJECTS)
-def test_eager_routes(name):
+def test_each_subject_passes_the_eager_routes(name):
     survey = Survey(tn)
     assert survey.search(name, list(EAGER), 8, 1, shrink=False) is None
     assert survey.counts[name]["matrices"] == 8
@@ -48,7 +48,7 @@ HERMITIAN = Matrix(Form.HERMITIAN, (3, 3), "float64", (3.0, -0.5, -0.5), False, 
         ("pivoted_factors", TALL, "jit+symbolic"),
     ],
 )
-def test_compiled_routes(name, matrix, route):
+def test_hard_matrices_pass_the_compiled_routes(name, matrix, route):
     Trial(tn, name, matrix).check([route])
 
 

@@ -18,7 +18,7 @@ def test_polygamma_keeps_its_bound_on_both_sides(order):
             assert abs(found - exact) <= (8 + 4 * order) * EPSILON * (abs(exact) + mirrored), at
 
 
-def test_special_values():
+def test_poles_and_the_ends_of_domains_have_their_special_values():
     x = tn.asarray([0.0, -0.0, -2.0, np.inf, np.nan])
     np.testing.assert_array_equal(tn.digamma(x), [-np.inf, np.inf, np.nan, np.inf, np.nan])
     np.testing.assert_array_equal(tn.polygamma(1, x), [np.inf, np.inf, np.inf, 0, np.nan])

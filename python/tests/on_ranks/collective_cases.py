@@ -42,7 +42,7 @@ def test_sums_keep_the_dtype(world, dtype):
 
 @pytest.mark.parametrize("dtype", REALS)
 @pytest.mark.parametrize("reduction", ["max", "min"])
-def test_extremes(world, dtype, reduction):
+def test_extremes_over_ranks_are_numpys(world, dtype, reduction):
     found = world.all_reduce(value_of(world.rank, dtype), reduction)
     assert_array_equal(found, getattr(np, reduction)(stack(world, dtype), 0), strict=True)
 

@@ -33,7 +33,7 @@ def check_call(name, x, **options):
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 @pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"])
-def test_one_axis(name, precision):
+def test_a_transform_of_one_axis_is_numpys(name, precision):
     # A spectrum that is drawn at random is not Hermitian, and 131 needs a larger work area.
     for n in (1, 2, 7, 64, 131):
         for norm in ("backward", "ortho"):
@@ -42,7 +42,7 @@ def test_one_axis(name, precision):
 
 
 @pytest.mark.parametrize("name", ["fftn", "ifftn", "rfftn", "irfftn"])
-def test_several_axes(name):
+def test_a_transform_of_several_axes_is_numpys(name):
     for shape in [(5, 6), (3, 4, 5), (2, 3, 4, 5), (2, 3, 2, 3, 4), (4, 1, 6), (3, 5, 1)]:
         axes = tuple(range(len(shape)))
         check_call(name, operand(name, shape), s=shape, axes=axes)
@@ -60,7 +60,7 @@ def test_a_batch_may_be_empty():
 
 
 @pytest.mark.parametrize("mode", [lambda f: f, tn.jit], ids=["eager", "jit"])
-def test_transforms(mode):
+def test_vmap_and_grad_give_what_they_do_on_the_cpu(mode):
     def blurred(x):
         return tn.fft.irfftn(tn.fft.rfftn(x) * tn.fft.rfftfreq(6, device=x.device), x.shape)
 
@@ -69,7 +69,7 @@ def test_transforms(mode):
     assert check_mirrors(tn.grad(lambda x: tn.sum(blurred(x) ** 2)), x, mode=mode) == [GPU]
 
 
-def test_symbolic_lengths():
+def test_lengths_may_be_symbolic():
     there_and_back = tn.jit(lambda x: tn.fft.irfft(tn.fft.rfft(x), x.shape[0]), dynamic=True)
     for n in (6, 9):
         x = operand("rfft", (n,))

@@ -88,7 +88,7 @@ def check_eigh(a):
 
 @every_dtype
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_factorisations(shape, dtype):
+def test_factors_satisfy_the_equations_that_define_them(shape, dtype):
     a = random(shape, dtype)
     for full in (False, True):
         check_svd(a, full)
@@ -120,7 +120,7 @@ def test_deficient_tiny_and_huge_matrices(check, dtype):
 
 @every_dtype
 @pytest.mark.parametrize(("count", "n"), [(6, 4), (2, 40)])
-def test_solvers(count, n, dtype):
+def test_solvers_are_right_with_every_option(count, n, dtype):
     a = random((count, n, n), dtype) / n + np.eye(n, dtype=dtype)
     b = random((count, n, 3), dtype, 1)
     assert_close(a[:, ::-1] @ on_gpu(la.solve, a[:, ::-1], b), b)
