@@ -140,7 +140,7 @@ def test_a_changed_byte_in_an_hdf5_file_never_ends_the_process(tmp_path, capfd):
 @pytest.mark.parametrize("fault", ["__builtin_trap();", "for (volatile int x = 1; x;) {}"])
 def test_an_hdf5_library_that_crashes_or_loops_gives_an_error(fault, tmp_path, monkeypatch):
     tn.save(tmp_path / "a.h5", {"x": X})
-    source = f'extern "C" int H5get_libversion() {{ {fault} return 0; }}'
+    source = f"[[gnu::constructor]] void on_loading() {{ {fault} }}"
     build = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", tmp_path / "faulty.so"]
     subprocess.run(build, input=source, text=True, check=True)
     with monkeypatch.context() as patch:

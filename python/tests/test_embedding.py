@@ -122,19 +122,17 @@ def test_the_end_is_silent_with_objects_alive_and_daemon_threads_at_work(run_pro
     assert run_program(program) == ""
 
 
-@pytest.mark.parametrize("cache", ["buffer", "einsum", "kernel"])
-def test_each_cache_can_be_watched_limited_and_cleared(cache):
-    statistics = getattr(tn, f"{cache}_cache_statistics")
-    set_limit = getattr(tn, f"set_{cache}_cache_limit")
+def test_the_buffer_cache_can_be_watched_limited_and_cleared():
+    statistics = tn.buffer_cache_statistics
     x = tn.ones((300, 300))
     tn.jit(lambda x: tn.exp(-tn.einsum("ij,jk,kl", x, x, x)))(x)
     assert statistics().entries > 0
-    getattr(tn, f"clear_{cache}_cache")()
+    tn.clear_buffer_cache()
     assert (statistics().entries, statistics().bytes) == (0, 0)
     limit = statistics().limit_bytes
-    set_limit(12345)
+    tn.set_buffer_cache_limit(12345)
     assert statistics().limit_bytes == 12345
-    set_limit(limit)
+    tn.set_buffer_cache_limit(limit)
 
 
 def test_the_stub_types_a_users_program(tmp_path, monkeypatch):

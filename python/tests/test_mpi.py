@@ -126,7 +126,8 @@ run = tn.EinsumRun({str(tmp_path / "run")!r}, "i->", tn.ones(3))
 assert run.advance() and run.value() == 3
 """
     # The component is sought beside this library.
-    alone = os.environ | {"LD_PRELOAD": str(tmp_path / "libtenfold_einsum.so")}
+    preloaded = f"{os.environ.get('LD_PRELOAD', '')} {tmp_path / 'libtenfold_einsum.so'}"
+    alone = os.environ | {"LD_PRELOAD": preloaded}
     alone["LD_LIBRARY_PATH"] = str(build_folder() / "lib")
     subprocess.run([sys.executable, "-c", program], env=alone, check=True)
 

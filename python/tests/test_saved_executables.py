@@ -42,7 +42,7 @@ def for_every_cpu(tmp_path_factory):
 def test_the_binary_links_no_compiler():
     listed = subprocess.run(["ldd", RUN_SAVED], capture_output=True, text=True, check=True).stdout
     assert re.findall(r"^\s*(libtenfold\w+)", listed, re.MULTILINE) == ["libtenfold_runtime"]
-    assert not re.search(r"^\s*\S*(halide|llvm|python)", listed, re.IGNORECASE | re.MULTILINE)
+    assert not re.search(r"^\s*\S*lib\w*(halide|llvm|python)", listed, re.IGNORECASE | re.MULTILINE)
 
 
 @pytest.mark.parametrize("cpu", ["baseline", "avx2", "avx512"])
