@@ -200,8 +200,9 @@ TEST(CompiledLoops, ThreadsRunOneAtOnce) {
   });
   std::vector<std::jthread> threads;
   for (const auto& [n, value] : {std::pair(10, 55), {21, 10946}, {30, 832040}}) {
-    threads.emplace_back([&fibonacci, n = n, value = value] {
-      for (int i = 0; i < 2000; ++i) ASSERT_EQ(fibonacci(integer(n)).item<std::int64_t>(), value);
+    threads.emplace_back([&fibonacci, count = n, expected = value] {
+      for (int i = 0; i < 2000; ++i)
+        ASSERT_EQ(fibonacci(integer(count)).item<std::int64_t>(), expected);
     });
   }
 }

@@ -289,6 +289,9 @@ def resealed(file):
     [
         (b'"updated": [0]', b'"updated": [9]'),
         (b'"updated": [0]', b'"updated":[-1]'),
+        (b'"updated": [0]', b'"updated": [0,'),
+        (b'"updated": [0]', b'"updates": [0]'),
+        (b'"updated": [0]', b'"updated":  0 '),
         (b'"abcdefgh"]', b'["tensor"]]'),
         (b'"name", "abcdefgh"]', b'"name"            ]'),
     ],

@@ -15,9 +15,9 @@ from verify.reference.bounds import point
 Fill = Callable[[Shape], str]
 
 # Numbers that tempt a simplifier, that need every bit, or that are out of a float32's range.
-_INTEGERS = (1, 2, 0, -1, 3, -2, 7, 16, -5)
+TEMPTING_INTEGERS = (1, 2, 0, -1, 3, -2, 7, 16, -5)
 _LARGE_INTEGERS = (2**24 + 1, 2**31 - 1, -(2**31))
-_FLOATS = (1.0, 0.5, 2.0, 0.0, -0.0, -1.0, 0.1, 3.0, -2.5, 1 / 3, -0.5, 1e-5, math.pi)
+TEMPTING_FLOATS = (1.0, 0.5, 2.0, 0.0, -0.0, -1.0, 0.1, 3.0, -2.5, 1 / 3, -0.5, 1e-5, math.pi)
 _EXTREMES = (math.inf, -math.inf, math.nan, 1e-40, 5e-324, 1e30, 1e300)
 
 
@@ -26,10 +26,12 @@ def number(choices: Choices, kind: str, moderate: bool = False) -> Scalar:
     if kind == "b":
         return choices.chance(50)
     if kind == "i":
-        return choices.one_of(_INTEGERS if moderate else _INTEGERS + _LARGE_INTEGERS)
+        return choices.one_of(
+            TEMPTING_INTEGERS if moderate else TEMPTING_INTEGERS + _LARGE_INTEGERS
+        )
     if kind == "c":
         return complex(number(choices, "f", moderate), number(choices, "f", moderate))
-    return choices.one_of(_EXTREMES if not moderate and choices.chance(12) else _FLOATS)
+    return choices.one_of(_EXTREMES if not moderate and choices.chance(12) else TEMPTING_FLOATS)
 
 
 def samples_of(choices: Choices, kind: str, dtype: DType) -> Fill:

@@ -2,17 +2,18 @@
 
 import random
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from verify.check import Failure
-from verify.dtypes import EVERY, DType
+from verify.dtypes import EVERY, NUMBERS, DType
 from verify.dynamic.check import ROUTES, DynamicTally
 from verify.dynamic.session import Route
 from verify.entries.table import TYPED_OPS
 from verify.generation.builder import TAME_DATA
 from verify.generation.choices import Choices
 from verify.generation.sweep import sweep
+from verify.generation.temptations import MOVES, pairs_of_moves, with_constants
 from verify.generation.transformable import calls_of, differentiable_program
 from verify.layouts import chains
 from verify.layouts.check import ChainTally
@@ -68,6 +69,17 @@ def values(tally: Tally, job: Job, seeds: random.Random) -> Work:
         lambda cell, seed: tally.examine(next(calls_of(*cell, TAME_DATA, seed))),
         seeds,
     )
+
+
+def rewrites(tally: Tally, job: Job, seeds: random.Random) -> Work:
+    """These have no cells, but each pattern is to be met once."""
+    programs = chain(
+        *(with_constants(dtype, seeds.getrandbits(32)) for dtype in job.share_of(NUMBERS)),
+        (pairs_of_moves(first, seeds.getrandbits(32)) for first in job.share_of(MOVES)),
+    )
+    for program in programs:
+        failure = tally.examine(program)
+        yield failure and prune(failure)
 
 
 def layouts(tally: ChainTally, job: Job, seeds: random.Random) -> Work:

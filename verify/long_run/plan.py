@@ -47,6 +47,7 @@ _FILLERS: list[tuple[str, Start, Sequence[Any], bool]] = [
     ("values", filling.values, UNCOMPILED, False),
     ("layouts", filling.layouts, UNCOMPILED, False),
     ("transforms", filling.transforms, FIRST_ORDER, False),
+    ("values", filling.rewrites, [COMPILED], True),
     ("values", filling.values, JITTED, True),
     ("layouts", filling.layouts, JITTED, True),
     ("linalg", filling.linalg_routes, tuple(linalg.EAGER), False),
@@ -65,6 +66,7 @@ _FILLERS: list[tuple[str, Start, Sequence[Any], bool]] = [
 _SWEEPS: list[tuple[str, Start, Sequence[Any], bool]] = [
     ("values", filling.values, UNCOMPILED, False),
     ("values", filling.values, JITTED, True),
+    ("values", filling.rewrites, [COMPILED], True),
     ("transforms", filling.edges, claims.EAGER_CHECKS, False),
     ("transforms", filling.edges, claims.COMPILED_CHECKS, True),
 ]

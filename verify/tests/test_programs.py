@@ -12,7 +12,9 @@ from verify.entries.table import REFERENCES
 from verify.generation.builder import TAME_DATA, Builder
 from verify.generation.choices import Choices
 from verify.generation.sweep import sweep
-from verify.modes import EAGER, MODES
+from verify.long_run import filling
+from verify.long_run.job import Job
+from verify.modes import COMPILED, EAGER, MODES
 from verify.prune import prune
 from verify.search import Search
 from verify.tally import Tally
@@ -25,6 +27,14 @@ def test_every_entry_is_right_in_every_mode(dtype):
         if failure := tally.examine(program):
             raise prune(failure)
     assert [cell for cell in tally.empty_cells() if cell[1] == dtype] == []
+
+
+def test_the_patterns_that_passes_rewrite_keep_their_meaning():
+    tally = Tally(tenfold, [COMPILED])
+    for failure in filling.rewrites(tally, Job(seed=0, seconds=0), random.Random(0)):
+        if failure:
+            raise failure
+    assert tally.programs > 40 and tally.skipped_share < 0.1
 
 
 def passed(modes, seeds):

@@ -129,7 +129,7 @@ std::string describe_trees(const Structure& arguments, const Structure& result,
   return nb::str(nb::module_::import_("json").attr("dumps")(all)).c_str();
 }
 
-SavedTrees::SavedTrees(std::string text) : text_(std::move(text)) {
+SavedTrees::SavedTrees(std::string text) try : text_(std::move(text)) {
   if (text_.empty()) return;
   const nb::object all = nb::module_::import_("json").attr("loads")(text_.c_str());
   // Numbers among the arguments are static, and a result has none.
@@ -141,6 +141,10 @@ SavedTrees::SavedTrees(std::string text) : text_(std::move(text)) {
     updated_.push_back(from_python<int>(input));
     check_description(updated_.back() < arguments_.leaf_count());
   }
+} catch (const nb::python_error& error) {
+  check_description(!error.matches(PyExc_ValueError) && !error.matches(PyExc_LookupError) &&
+                    !error.matches(PyExc_TypeError) && !error.matches(PyExc_RecursionError));
+  throw;
 }
 
 nb::object SavedTrees::call(std::string_view op, const nb::tuple& arguments,
