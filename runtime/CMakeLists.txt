@@ -36,7 +36,8 @@ function(tenfold_loops isa)
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed;-fno-optimize-sibling-calls>")
   target_sources(tenfold_runtime PRIVATE $<TARGET_OBJECTS:${target}>)
-  if(TENFOLD_BUILD_TESTS)
+  # A sanitizer adds symbols of its own.
+  if(TENFOLD_BUILD_TESTS AND NOT TENFOLD_SANITIZE_MEMORY)
     add_test(NAME runtime_${isa}_objects
              COMMAND ${CMAKE_COMMAND} "-DOBJECTS=$<TARGET_OBJECTS:${target}>" -DNM=${CMAKE_NM}
                      -DOBJDUMP=${CMAKE_OBJDUMP}

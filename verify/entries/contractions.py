@@ -28,7 +28,7 @@ def _dot_general(builder: Builder, x: Value) -> Call:
     sides = choices.shuffled([(x, left), (partner, right)])
     contracting = tuple(tuple(axes[:split]) for _, axes in sides)
     batch = tuple(tuple(axes[split:]) for _, axes in sides)
-    options = {name: True for name in ("conjugate_lhs", "conjugate_rhs") if choices.chance(25)}
+    options = {name: True for name in ("conjugate_lhs", "conjugate_rhs") if choices.chance(40)}
     return call(*(operand for operand, _ in sides), (contracting, batch), **options)
 
 

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <pthread.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -71,6 +72,9 @@ std::vector<std::string> process_state() {
 
 TEST(HostState, HandlersLocaleEnvironmentAndDescriptorsAreLeftAlone) {
   expect_clean_run([] {
+    // AddressSanitizer opens its log at the first change of context, and Halide makes one.
+    ucontext_t context = {};
+    swapcontext(&context, &context);
     const std::vector<std::string> before = process_state();
     const ColdDiskCache cache;
     return does_everything(7) && compiles_with_no_linker(8) && process_state() == before;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "runtime/src/core/float_mode.h"
 #include "runtime/src/threads/exit.h"
 #include "runtime/src/threads/job.h"
+#include "runtime/src/threads/mutex.h"
 #include "runtime/src/threads/thread_scopes.h"
 
 namespace tenfold {
@@ -58,11 +60,33 @@ struct Setting {
   ParallelFor parallel_for;
   std::uint32_t process = 0;
   std::atomic<int> users = 0;
+  Setting* next_spare = nullptr;
 };
 
 constinit std::atomic<Setting*> current = nullptr;
-constinit std::atomic<Setting*> spare = nullptr;
 constinit thread_local int own_uses = 0;
+
+/// The Settings that have been replaced, for use again.
+class Spares {
+ public:
+  Setting* take() {
+    const std::scoped_lock lock(mutex_);
+    // In a child, the count of users may include threads that were left behind.
+    if (first_ == nullptr || first_->process != fork_generation()) return new Setting;
+    return std::exchange(first_, first_->next_spare);
+  }
+
+  void add(Setting* setting) {
+    const std::scoped_lock lock(mutex_);
+    setting->next_spare = std::exchange(first_, setting);
+  }
+
+ private:
+  Mutex mutex_;
+  Setting* first_ = nullptr;
+};
+
+constinit Spares spares;
 
 /// Keeps a Setting's function alive, provided that it `is_current` after this has begun.
 class Use {
@@ -115,9 +139,7 @@ void set_parallel_for(ParallelFor parallel_for) {
   }
   Setting* setting = nullptr;
   if (parallel_for) {
-    setting = spare.exchange(nullptr);
-    // In a child, the count may include threads that were left behind.
-    if (setting == nullptr || setting->process != fork_generation()) setting = new Setting;
+    setting = spares.take();
     setting->parallel_for = std::move(parallel_for);
     setting->process = fork_generation();
   }
@@ -126,7 +148,7 @@ void set_parallel_for(ParallelFor parallel_for) {
   if (old == nullptr || old->process != fork_generation()) return;
   while (old->users.load() != 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
   old->parallel_for = nullptr;
-  spare.store(old);
+  spares.add(old);
 }
 
 }  // namespace tenfold

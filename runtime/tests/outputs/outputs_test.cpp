@@ -194,13 +194,13 @@ TEST(Outputs, AHandleIsOverwrittenOnlyIfNothingElseSeesItsBuffer) {
   x = ones({2});
   const Tensor same = x;
   triple();
-  const Tensor view = x[0];
+  const Tensor view = x[Slice{0, 1}];
   triple();
   const std::span<const double> exported = x.span<double>();
-  const Tensor keeper = x[1];
+  const Tensor keeper = x[Slice{1, 2}];
   triple();
   EXPECT_TRUE(holds(same, float64, {1, 1}));
-  EXPECT_EQ(view.item<double>(), 3);
+  EXPECT_EQ(view.item<double>({0}), 3);
   EXPECT_EQ(exported[0], 9);
   EXPECT_TRUE(holds(x, float64, {27, 27}));
 

@@ -4,6 +4,17 @@
 #include <complex>
 #include <limits>
 
+#if defined(__x86_64__) && !__HAVE_FLOAT128
+// The C library has these, but its headers may declare them only for GCC.
+extern "C" {
+__float128 logf128(__float128);
+__float128 expf128(__float128);
+__float128 sinf128(__float128);
+__float128 cosf128(__float128);
+__float128 atan2f128(__float128, __float128);
+}
+#endif
+
 namespace tenfold::cpu_kernels {
 namespace {
 
@@ -43,20 +54,21 @@ Wide integer_power(Wide base, int exponent) {
   return exponent < 0 ? Wide(1) / power : power;
 }
 
-#if defined(__HAVE_DISTINCT_FLOAT128) && __HAVE_DISTINCT_FLOAT128
+#ifdef __x86_64__
 /// exp(exponent log(base)) in 113 bits, for finite numbers.
 Complex128 precise_power(Complex128 base, Complex128 exponent) {
-  const _Float128 x = base.real;
-  const _Float128 y = base.imag;
-  const _Float128 log_modulus = logf128(x * x + y * y) / 2;
-  const _Float128 argument = atan2f128(y, x);
-  const _Float128 modulus = expf128(exponent.real * log_modulus - exponent.imag * argument);
-  const _Float128 angle = exponent.real * argument + exponent.imag * log_modulus;
+  const __float128 x = base.real;
+  const __float128 y = base.imag;
+  const __float128 log_modulus = logf128(x * x + y * y) / 2;
+  const __float128 argument = atan2f128(y, x);
+  const __float128 modulus = expf128(exponent.real * log_modulus - exponent.imag * argument);
+  const __float128 angle = exponent.real * argument + exponent.imag * log_modulus;
   return {static_cast<double>(modulus * cosf128(angle)),
           static_cast<double>(angle == 0 ? angle : modulus * sinf128(angle))};
 }
 #else
 Complex128 precise_power(Complex128 base, Complex128 exponent) {
+  static_assert(std::numeric_limits<Long>::digits >= 113);
   return narrow(std::exp(widen(exponent) * std::log(widen(base))));
 }
 #endif
