@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.28)
+project(consumer LANGUAGES CXX)
+
+add_subdirectory(../../.. tenfold)
+
+add_executable(consumer ../consumer/main.cpp)
+target_link_libraries(consumer PRIVATE tenfold::tenfold)
