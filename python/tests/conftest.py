@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import textwrap
@@ -18,6 +19,13 @@ def run_program():
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def measures_memory(monkeypatch):
+    """In new processes, AddressSanitizer does not hold back what is freed."""
+    own = "quarantine_size_mb=0:thread_local_quarantine_size_kb=0:detect_stack_use_after_return=0"
+    monkeypatch.setenv("ASAN_OPTIONS", f"{os.environ.get('ASAN_OPTIONS', '')}:{own}")
 
 
 @pytest.fixture

@@ -112,6 +112,7 @@ def test_a_given_path_is_kept_and_a_saved_plan_stays_sliced(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["value", "grad", "tape", "jit+grad"])
+@pytest.mark.usefixtures("measures_memory")
 def test_the_memory_that_is_measured_keeps_to_the_limit(run_program, mode):
     printed = run_program(f"""
         import numpy as np

@@ -15,13 +15,24 @@ from verify.standin import build_folder
 CASES = sorted(map(str, Path(__file__).with_name("on_ranks").glob("*_cases.py")))
 
 
-@pytest.mark.usefixtures("run_ranks")
-@pytest.mark.parametrize(("count", "which"), [(2, ""), (3, "not compiled and not memory")])
-def test_cases_pass_on_every_rank(count, which):
+def check_cases(count, which):
     done = ranks.run(
         count, sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-k", which, *CASES
     )
     assert done.returncode == 0 and done.stdout.count(" passed") == count, done.stdout + done.stderr
+
+
+@pytest.mark.usefixtures("run_ranks")
+@pytest.mark.parametrize(
+    ("count", "which"), [(2, "not memory"), (3, "not compiled and not memory")]
+)
+def test_cases_pass_on_every_rank(count, which):
+    check_cases(count, which)
+
+
+@pytest.mark.usefixtures("run_ranks", "measures_memory")
+def test_each_rank_keeps_to_the_limit_on_memory():
+    check_cases(2, "memory")
 
 
 def test_one_rank_does_all_the_work(run_ranks):
