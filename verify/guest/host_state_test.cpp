@@ -42,6 +42,17 @@ bool compiles_with_no_linker(int size) {
   return is_right;
 }
 
+void change_context() {
+  std::vector<char> stack(1 << 16);
+  ucontext_t here = {};
+  ucontext_t there = {};
+  getcontext(&there);
+  there.uc_stack = {.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
+  there.uc_link = &here;
+  makecontext(&there, [] {}, 0);
+  swapcontext(&here, &there);
+}
+
 std::vector<std::string> process_state() {
   std::vector<std::string> state;
   const auto note = [&](auto value) {
@@ -73,8 +84,7 @@ std::vector<std::string> process_state() {
 TEST(HostState, HandlersLocaleEnvironmentAndDescriptorsAreLeftAlone) {
   expect_clean_run([] {
     // AddressSanitizer opens its log at the first change of context, and Halide makes one.
-    ucontext_t context = {};
-    swapcontext(&context, &context);
+    change_context();
     const std::vector<std::string> before = process_state();
     const ColdDiskCache cache;
     return does_everything(7) && compiles_with_no_linker(8) && process_state() == before;
