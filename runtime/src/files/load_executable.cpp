@@ -102,7 +102,9 @@ detail::ExecutableWithTrees load(std::string_view file, const LoadExecutableOpti
     function.data.gpu_planner = std::make_shared<const gpu::SavedPlanner>(
         std::move(function.works), load_cubins(archive, device));
   }
-  return {make_executable(std::move(function.data)), std::move(root.trees)};
+  std::optional<Executable> executable;
+  read_sound_records([&] { executable = make_executable(std::move(function.data)); });
+  return {std::move(*executable), std::move(root.trees)};
 }
 
 }  // namespace
