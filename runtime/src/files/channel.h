@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,7 +14,7 @@ namespace tenfold {
 class Channel {
  public:
   /// Thrown when the other end has gone, or has sent nonsense.
-  struct Broken {};
+  struct Broken : std::exception {};
 
   /// Takes over the descriptor.
   explicit Channel(int number) : socket_(number) {}

@@ -104,7 +104,7 @@ detail::ExecutableWithTrees load(std::string_view file, const LoadExecutableOpti
   }
   std::optional<Executable> executable;
   read_sound_records([&] { executable = make_executable(std::move(function.data)); });
-  return {std::move(*executable), std::move(root.trees)};
+  return {*executable, std::move(root.trees)};
 }
 
 }  // namespace
