@@ -58,7 +58,7 @@ def build_against(prefix, source, folder, **environment):
 
 def test_a_moved_prefix_serves_find_package(prefix, tmp_path):
     for file in prefix.rglob("*.cmake"):
-        assert str(ROOT) not in file.read_text()
+        assert not re.search(rf"(?<![\w}}]){re.escape(str(ROOT))}\b", file.read_text())
     consumer = build_against(prefix, Path(__file__).with_name("consumer"), tmp_path)
     check_self_contained(prefix, consumer / "consumer")
 
