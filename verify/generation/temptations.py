@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from itertools import product
 
 from verify.dtypes import FLOAT32, DType
 from verify.entries.table import ENTRIES, REFERENCES
@@ -49,6 +50,16 @@ def with_constants(dtype: DType, seed: int) -> Iterator[Program]:
             builder.emit(op, dtype, call(x, number))
             builder.emit(op, dtype, call(number, x))
         yield builder.finish(builder.unread())
+
+
+def short_reductions(dtype: DType, seed: int) -> Program:
+    """They are unrolled, and rows of negative zeros show whether a sum still starts from +0."""
+    builder = _builder(seed)
+    for length, kind in product((1, 2, 3), ("zeros", "special")):
+        x = builder.given(f"samples.sample({kind!r}, {dtype.name!r}, (65, {length}), {seed})")
+        for op in (op for op in ("sum", "prod", "max") if dtype in ENTRIES[op].dtypes):
+            builder.apply(op, x, axis=-1)
+    return builder.finish(builder.unread())
 
 
 def _moved(builder: Builder, op: str, x: Value) -> Value:

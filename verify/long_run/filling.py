@@ -13,7 +13,7 @@ from verify.entries.table import TYPED_OPS
 from verify.generation.builder import TAME_DATA
 from verify.generation.choices import Choices
 from verify.generation.sweep import sweep
-from verify.generation.temptations import MOVES, pairs_of_moves, with_constants
+from verify.generation.temptations import MOVES, pairs_of_moves, short_reductions, with_constants
 from verify.generation.transformable import calls_of, differentiable_program
 from verify.layouts import chains
 from verify.layouts.check import ChainTally
@@ -75,6 +75,7 @@ def rewrites(tally: Tally, job: Job, seeds: random.Random) -> Work:
     """These have no cells, but each pattern is to be met once."""
     programs = chain(
         *(with_constants(dtype, seeds.getrandbits(32)) for dtype in job.share_of(NUMBERS)),
+        (short_reductions(dtype, seeds.getrandbits(32)) for dtype in job.share_of(NUMBERS)),
         (pairs_of_moves(first, seeds.getrandbits(32)) for first in job.share_of(MOVES)),
     )
     for program in programs:
