@@ -254,3 +254,25 @@ def test_einsum_orders_its_steps_by_the_hints_and_is_right_at_other_sizes(hints,
     for n, m in [(3, 7), (7, 3), (1, 0)]:
         a, b = numbers(n, m), numbers(m, n)
         assert compiled(a, b, a).tolist() == (a @ b @ a).tolist()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda xp, u: xp.concat([u[:1], u[2:] - u[:-2], u[-1:]]),
+        lambda xp, u: xp.concat([u[1:], -u[:1]]),
+        lambda xp, u: xp.concat([u, u[-1:] + 1]),
+        lambda xp, u: xp.concat([u[1::2], u[::2]]),
+    ],
+    ids=["stencil", "rotation", "growth", "shuffle"],
+)
+def test_many_unrolled_slices_and_joins_serve_every_size(step):
+    def repeated(xp, u):
+        for _ in range(40):
+            u = step(xp, u)
+        return u
+
+    graph = tn.trace_graph(lambda u: repeated(tn, u), spec(N))
+    compiled = tn.compile(graph, spec(N))
+    for n in (0, 1, 2, 3, 50):
+        assert compiled(numbers(n)).tolist() == repeated(np, numbers(n)).tolist()

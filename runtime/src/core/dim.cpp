@@ -1,11 +1,15 @@
 #include "tenfold/dim.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <ostream>
+#include <tuple>
 #include <utility>
+#include <vector>
 
+#include "runtime/src/core/dim_piecewise.h"
 #include "runtime/src/core/dim_polynomial.h"
 #include "runtime/src/core/fail.h"
 
@@ -17,6 +21,7 @@ using symbolic::add_term;
 using symbolic::Atom;
 using symbolic::expand;
 using symbolic::intern;
+using symbolic::Monomial;
 using symbolic::Polynomial;
 
 bool both_static(Dim a, Dim b) { return a.is_static() && b.is_static(); }
@@ -68,6 +73,26 @@ Dim divide_by_positive(Dim a, std::int64_t divisor) {
   return intern(std::move(whole)) + (vanishes ? Dim(0) : quotient_atom(numerator, divisor));
 }
 
+/// p // d + (p + 1) // d + ... + (p + d - 1) // d is p, by Hermite's identity. So the strided
+/// slices that make up an axis have its size together.
+Polynomial with_strides_joined(Polynomial sum) {
+  // Each quotient has a constant of its own in [0, d), so d of them are all.
+  std::map<std::tuple<std::int64_t, std::int64_t, std::int64_t>, std::vector<Monomial>> families;
+  for (const auto& [monomial, coefficient] : Polynomial(sum)) {
+    if (monomial.size() != 1 || monomial[0]->kind != Atom::Kind::Quotient) continue;
+    const Dim divisor = monomial[0]->right;
+    if (!divisor.is_static() || divisor.value() > std::ssize(sum)) continue;
+    Polynomial whole = expand(monomial[0]->left);
+    whole.erase(Monomial{});
+    std::vector<Monomial>& family = families[{intern(whole).bits(), divisor.value(), coefficient}];
+    family.push_back(monomial);
+    if (std::ssize(family) < divisor.value()) continue;
+    for (const Monomial& member : family) add_term(sum, member, -coefficient);
+    sum = add_scaled(std::move(sum), whole, coefficient);
+  }
+  return sum;
+}
+
 /// The two sizes of which `a` is the extremum, if it is one of this kind plus other terms.
 std::optional<std::pair<Dim, Dim>> as_extremum(Atom::Kind kind, Dim a) {
   const Atom::Kind opposite =
@@ -82,6 +107,30 @@ std::optional<std::pair<Dim, Dim>> as_extremum(Atom::Kind kind, Dim a) {
                      rest + (monomial[0]->right * coefficient));
   }
   return std::nullopt;
+}
+
+Dim extremum_atom(Atom::Kind kind, Dim a, Dim b) {
+  const bool least = kind == Atom::Kind::Minimum;
+  if (to_string(a) < to_string(b)) std::swap(a, b);
+  const bool nonnegative =
+      least ? is_nonnegative(a) && is_nonnegative(b) : is_nonnegative(a) || is_nonnegative(b);
+  return intern(
+      Atom{kind, fmt::format("{}({}, {})", least ? "min" : "max", a, b), a, b, nonnegative});
+}
+
+/// Each kink is written as the size of a slice would be, so a repeated step soon meets its own
+/// sizes again.
+Dim flattened(Dim size) {
+  const std::optional<symbolic::Piecewise> pieces = symbolic::as_piecewise(expand(size));
+  if (!pieces) return size;
+  const Dim t = intern(pieces->base);
+  Dim flat = pieces->offset + (pieces->slope * t);
+  for (const auto& [place, change] : pieces->kinks) {
+    const Dim beyond = change.value() > 0 ? extremum_atom(Atom::Kind::Maximum, t - place, 0)
+                                          : t - extremum_atom(Atom::Kind::Minimum, t, place);
+    flat = flat + (change * beyond);
+  }
+  return flat;
 }
 
 // Each level takes an atom away.
@@ -100,11 +149,16 @@ Dim extremum(Atom::Kind kind, Dim a, Dim b) {
     if (never_wins(parts->second)) return extremum(kind, parts->first, other);
     if (never_wins(parts->first)) return extremum(kind, parts->second, other);
   }
-  if (to_string(a) < to_string(b)) std::swap(a, b);
-  const bool nonnegative =
-      least ? is_nonnegative(a) && is_nonnegative(b) : is_nonnegative(a) || is_nonnegative(b);
-  return intern(
-      Atom{kind, fmt::format("{}({}, {})", least ? "min" : "max", a, b), a, b, nonnegative});
+  return extremum_atom(kind, a, b);
+}
+
+Dim flat_extremum(Atom::Kind kind, Dim a, Dim b) {
+  const Dim size = extremum(kind, a, b);
+  const bool nests = symbolic::has_extremum(expand(a)) || symbolic::has_extremum(expand(b));
+  if (!nests || size == a || size == b) return size;
+  // Products of a short nest are easier to bound than those of its flat form.
+  const Dim flat = flattened(size);
+  return to_string(flat).size() < fmt::formatted_size("min({}, {})", a, b) ? flat : size;
 }
 
 }  // namespace
@@ -136,7 +190,7 @@ Dim symbol(std::string_view name) {
 }
 
 Dim operator+(Dim a, Dim b) {
-  if (!both_static(a, b)) return intern(add_scaled(expand(a), expand(b), 1));
+  if (!both_static(a, b)) return intern(with_strides_joined(add_scaled(expand(a), expand(b), 1)));
   std::int64_t result = 0;
   if (__builtin_add_overflow(a.bits(), b.bits(), &result)) throw_overflow(a, '+', b);
   return result;
@@ -180,12 +234,12 @@ Dim operator%(Dim a, Dim b) {
 
 Dim minimum(Dim a, Dim b) {
   if (both_static(a, b)) return a.bits() < b.bits() ? a : b;
-  return extremum(Atom::Kind::Minimum, a, b);
+  return flat_extremum(Atom::Kind::Minimum, a, b);
 }
 
 Dim maximum(Dim a, Dim b) {
   if (both_static(a, b)) return a.bits() < b.bits() ? b : a;
-  return extremum(Atom::Kind::Maximum, a, b);
+  return flat_extremum(Atom::Kind::Maximum, a, b);
 }
 
 Dim symbolic::combine(Atom::Kind kind, Dim a, Dim b) {

@@ -72,8 +72,10 @@ std::int64_t checked_product(std::int64_t a, std::int64_t b) {
 }
 
 [[noreturn]] void throw_too_complex(const std::string& text) {
-  fail<ShapeError>("the symbolic size {}... is too complex; give a part of it a symbol of its own",
-                   text.substr(0, 60));
+  fail<ShapeError>(
+      "the symbolic size {}... is too complex; make that axis static, or put the steps that repeat "
+      "in a loop, such as scan",
+      text.substr(0, 60));
 }
 
 }  // namespace
