@@ -83,3 +83,14 @@ def test_a_staircase_with_a_step_for_each_sample_has_no_known_slope(op):
     (slope,) = differences.derivatives(program, {x: np.array([1, 0.01])}).first
     assert np.isinf(slope.error[0])
     assert abs(slope.value[1] - (0.01 if op == "remainder" else 0)) <= slope.error[1] < 1e-9
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_a_converted_pair_that_starts_two_registers_keeps_both_elements(dtype, step):
+    def joined(xp, pair, narrow, wide, doubled):
+        pair, doubled = pair[::step], doubled + doubled
+        return xp.concat([pair, doubled, wide, pair, narrow, doubled])
+
+    given = np.array([1, 2], dtype), np.arange(3, 6, dtype="int32"), np.arange(6.0, 9), np.ones(3)
+    assert tenfold.jit(joined, 0)(tenfold, *given).tolist() == joined(np, *given).tolist()

@@ -74,6 +74,7 @@ LoweredKernel lower_schedule(const CpuKernel& scheduled, const Target& target, b
   Halide::Expr bytes;
   Stmt body = bind_inputs(load_edges_whole(lower_tile(tile, target)), scheduled.kernel, tile);
   body = move_to_scratch(hold_outputs(body, scheduled, tile), bytes);
+  if (expands_maths && target.has_feature(Target::AVX512)) body = hide_early_choices(body);
   if (expands_maths) body = shield_gathers(expand_maths(body, tile.maths, target));
   body = store_in_runs(bind_outputs(body, scheduled.kernel, tile));
   body = loop_over_tiles(body, scheduled, tile.shape);

@@ -41,6 +41,11 @@ Stmt store_in_runs(const Stmt& tile);
 /// loads, and gains nothing here. It gives up at a prefetch, so such loops get one.
 Stmt shield_gathers(const Stmt& tile);
 
+/// For AVX-512, LLVM 21 and 22 may take the wrong elements in a shuffle of which only the first 16
+/// bytes are used. So a choice between lanes that could leave only those gets a condition that LLVM
+/// cannot read. It must come before `expand_maths`.
+Stmt hide_early_choices(const Stmt& tile);
+
 /// Replaces deferred calls by their arithmetic. Values that are stored together share their terms.
 Stmt expand_maths(const Stmt& tile, const DeferredMaths& maths, const Halide::Target& target);
 
