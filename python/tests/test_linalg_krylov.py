@@ -86,6 +86,17 @@ class TestLinearSolvers:
         found = tn.vmap(lambda weights: solve(weights, nan_on_failure=True))(batch)
         assert_allclose(found, [[np.nan] * 2, [0.5, 0.25], [np.nan] * 2])
 
+    @pytest.mark.parametrize("constant", [1, 1e-200])
+    def test_an_operator_with_a_constant_term_is_refused(self, solver, constant):
+        def solve(b, **options):
+            return solver(lambda x: 2 * x + constant, b, **options)
+
+        b = tn.full(2, 3.0 * constant)
+        for run in solve, tn.jit(solve):
+            with pytest.raises(tn.NumericalError, match="not linear"):
+                run(b)
+        assert tn.all(tn.isnan(solve(b, nan_on_failure=True)))
+
 
 def test_compiled_code_reports_failure_and_serves_every_size():
     solve = tn.jit(lambda weights: linalg.cg(lambda x: weights * x, weights**2), dynamic=True)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "extensions/errors.h"
+#include "extensions/linalg/krylov/vectors.h"
 #include "tenfold/creation.h"
 #include "tenfold/elementwise.h"
 #include "tenfold/operators.h"
@@ -25,6 +26,12 @@ void check_residuals(const BufferContext& context) {
           "{}: the iteration met NaN or an infinity; the vectors must be finite, and the operator "
           "{}. To get NaN instead of this error, set nan_on_failure",
           caller, context.attribute<std::string>("requirement"));
+    }
+    if (context.attributes().contains("at_zero")) {
+      fail<NumericalError>(
+          "{}: the operator is not linear, since it makes {:.2g} of zero; move what is constant, "
+          "such as boundary values, into b",
+          caller, residual);
     }
     fail<NumericalError>(
         "{}: it did not converge, since the relative residual is {:.2g}, not {:.2g}; raise "
@@ -63,6 +70,15 @@ Tensor Convergence::checked(const Tensor& x, const Tensor& residual, double slac
   const double rounded = residual.dtype() == float32 ? static_cast<float>(bound) : bound;
   convergence_check()({residual},
                       {{"caller", caller}, {"bound", rounded}, {"requirement", requirement}});
+  return x;
+}
+
+Tensor Convergence::if_linear(const Tensor& x, const Tensor& image) const {
+  const Tensor size = length(image);
+  if (nan_on_failure) return where(size == 0, x, std::numeric_limits<double>::quiet_NaN());
+  convergence_check()(
+      {size},
+      {{"caller", caller}, {"bound", 0.0}, {"requirement", requirement}, {"at_zero", true}});
   return x;
 }
 

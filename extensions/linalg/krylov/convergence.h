@@ -20,6 +20,9 @@ struct Convergence {
   /// `x`, once the relative `residual` has been found to be within the tolerance, times `slack`.
   Tensor checked(const Tensor& x, const Tensor& residual, double slack = 1) const;
 
+  /// `x`, once `image`, which the operator has made of zeros, has been found to be zeros.
+  Tensor if_linear(const Tensor& x, const Tensor& image) const;
+
   std::string caller;
   double tolerance;
   std::optional<std::int64_t> max_iterations;

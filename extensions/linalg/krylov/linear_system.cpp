@@ -23,10 +23,13 @@ Tensor iterate(const LinearSolver& solver, std::span<const Tensor> arguments) {
   const std::span<const Tensor> parameters = arguments.subspan(2);
   const std::size_t count = solver.a.parameter_count;
   const Tensor size = length(arguments[0]);
+  const LinearOperator a = solver.a.at(parameters.first(count));
+  // With a constant term in the operator, an iteration may converge, but to no solution.
+  const Tensor b = solver.convergence.if_linear(arguments[0], a(zeros_like(arguments[0])));
   const Attempt attempt = solver.method({
-      .a = solver.a.at(parameters.first(count)),
+      .a = a,
       .preconditioner = solver.preconditioner.at(parameters.subspan(count)),
-      .b = over(arguments[0], size),
+      .b = over(b, size),
       .start = where(size == 0, 0, over(arguments[1], size)),
       .tolerance = solver.convergence.tolerance,
       .step_limit = solver.convergence.step_limit(arguments[0]),
