@@ -72,8 +72,11 @@ Tensor spread(const Tensor& y, const Tensor& w, const Shape& extents, const Step
   Shape phases, taps, starts, covered;
   for (int i = 0; i < rank; ++i) {
     const Dim window = own[leading_axes + i];
-    const std::int64_t period = steps.dilation[i] == 1 ? steps.stride[i] : 1;
-    const std::int64_t gap = steps.stride[i] / period - 1;
+    // The room for a stride is made and then cut off, and one that leaves x is never taken.
+    std::int64_t stride = steps.stride[i];
+    if (extents[i].is_static()) stride = std::clamp<std::int64_t>(extents[i].value(), 1, stride);
+    const std::int64_t period = steps.dilation[i] == 1 ? stride : 1;
+    const std::int64_t gap = stride / period - 1;
     phases.push_back(window.is_static() ? minimum(window, period) : period);
     taps.push_back((window + (period - 1)) / period);
     const Dim margin = (taps[i] - 1) * steps.dilation[i];

@@ -99,6 +99,17 @@ def test_scan_is_differentiated_twice(checkpoints):
     assert_allclose(tn.hessian(power)(2.0), 42 * 2**5)
 
 
+@pytest.mark.parametrize("checkpoints", [10**9, 2**62])
+def test_more_checkpoints_than_symbolic_steps_take_no_memory(checkpoints):
+    def product(x):
+        ones = tn.ones(1000)
+        return tn.sum(tn.scan(lambda c, r: (c * r, None), ones, x, checkpoints=checkpoints)[0])
+
+    gradient = tn.jit(tn.grad(product), dynamic=True)
+    assert gradient(X).tolist() == [15000, 10000, 6000]
+    assert gradient(np.ones(700)).tolist() == [1000] * 700
+
+
 def test_updating_a_carry_leaves_the_initial_value_alone():
     def body(i, x):
         x[i] = i

@@ -21,6 +21,7 @@ CASES = {
     ),
     "pointwise": ((2, 5, 6, 7), (9, 5, 1, 1), {"stride": 2}),
     "a stride beyond the window": ((1, 2, 14), (3, 2, 2), {"stride": 5}),
+    "a stride beyond x": ((1, 2, 5, 7), (3, 2, 2, 3), {"stride": 2**40, "dilation": (1, 2)}),
     "a stride within it": ((2, 2, 16, 15), (3, 2, 5, 4), {"stride": (2, 3), "padding": "same"}),
     "stride and dilation": ((1, 2, 17), (2, 2, 3), {"stride": 2, "dilation": 3}),
     "transposed": ((2, 3, 5, 4), (2, 3, 3, 3), {"input_dilation": 2, "padding": "full"}),

@@ -177,13 +177,14 @@ class Nest {
 
 /// The depth is fixed when the function is traced, so it leaves room for far more steps than are
 /// likely. Beyond those the outermost level grows. Each level multiplies the loops to compile, so
-/// blocks are made longer than the checkpoints before a fifth is added.
+/// blocks are made longer than the checkpoints before a fifth is added. A block has its memory
+/// even if it never runs, so none is longer than the likely length.
 Nest nest_for_any_length(const Graph& body, ScanForm form) {
   constexpr std::int64_t headroom = 16;
   constexpr int most_levels = 4;
-  const std::int64_t steps =
-      headroom * std::clamp(estimate(form.length), default_hint, std::int64_t{1} << 40);
-  std::int64_t block_steps = std::exchange(form.checkpoints, 0);
+  const auto likely = std::clamp(estimate(form.length), default_hint, std::int64_t{1} << 40);
+  const std::int64_t steps = headroom * likely;
+  std::int64_t block_steps = std::min(std::exchange(form.checkpoints, 0), likely);
   while (count_levels(steps, block_steps) > most_levels) ++block_steps;
   return {body, form, block_steps, count_levels(steps, block_steps)};
 }
