@@ -60,11 +60,13 @@ const Extension& find_op(const SavedUse& use, const std::vector<Extension>& ops)
     }
   }
   if (found != nullptr) return *found;
-  fail<ArgumentError>("it uses version {} of the extension op '{}', {}; list it in `extensions`",
-                      use.version, use.name,
+  const bool is_ours = use.name.starts_with("tenfold.") && !use.name.starts_with("tenfold.mpi.");
+  fail<ArgumentError>("it uses version {} of the extension op '{}', {}; {}", use.version, use.name,
                       other_versions.empty()
                           ? "which is missing"
-                          : "but was given only the versions " + list_to_string(other_versions));
+                          : "but was given only the versions " + list_to_string(other_versions),
+                      is_ours ? "load it in C++ with {.extensions = tenfold::library_extensions()}"
+                              : "list it in `extensions`");
 }
 
 SavedUse saved_use(const BufferCall& call, ExtensionTable& table) {
