@@ -1,5 +1,6 @@
 """The library with its tensors on a GPU, so that every check runs there unchanged."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -45,6 +46,17 @@ class OnDevice:
         if copy is False and isinstance(source, np.ndarray) and source.size > 1:
             return self._view_like(source)
         return self._library.asarray(source, **{"device": self.device} | options)
+
+    def fori_loop(self, lower: Any, upper: Any, body: Callable[..., Any], init: Any) -> Any:
+        """The counter may be on the CPU, from where it mixes in only until it is given an axis."""
+        try:
+            return self._library.fori_loop(lower, upper, body, init)
+        except self._library.DeviceError as error:
+            if not re.search(r"\[\d[^]]*\]\) is on cpu", str(error)):
+                raise
+        return self._library.fori_loop(
+            lower, upper, lambda i, carry: body(i.to(self.device), carry), init
+        )
 
     def _view_like(self, array: Array) -> Any:
         # The array is taken apart into a view with falling strides, and put together on the device.

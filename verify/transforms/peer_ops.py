@@ -83,7 +83,10 @@ def _dot_general(
 
 def _pad(x: Any, widths: Any, constant_values: Any = 0) -> Any:
     triples = [(*width, 0)[:3] for width in widths]
-    return jax.lax.pad(x, jnp.asarray(constant_values, x.dtype), triples)
+    # JAX's own pad fails in reverse mode if only the value has a tangent.
+    inside = jax.lax.pad(jnp.ones(x.shape, bool), False, triples)
+    padded = jax.lax.pad(x, jnp.zeros((), x.dtype), triples)
+    return jnp.where(inside, padded, jnp.asarray(constant_values, x.dtype))
 
 
 def _truncate(x: Any, axis: int, size: int) -> Any:

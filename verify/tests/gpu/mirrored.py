@@ -17,5 +17,7 @@ def check_mirrors(function, *arguments, mode=lambda function: function):
     expected = tn.tree_leaves(function(*tn.tree_map(tn.asarray, arguments)))
     found = tn.tree_leaves(mode(function)(*placed(arguments)))
     for y, wanted in zip(found, expected, strict=True):
-        np.testing.assert_allclose(y.to("cpu"), wanted, rtol=1e-13, atol=1e-14, strict=True)
+        np.testing.assert_allclose(
+            y.to("cpu"), wanted, rtol=1e-13, atol=1e-14, equal_nan=False, strict=True
+        )
     return [str(y.device) for y in found]

@@ -55,3 +55,10 @@ def test_random_programs_pass_every_check(draw):
 
 def test_the_real_nvrtc_compiles_every_kernel_of_these_tests():
     assert_nvrtc_compiles_what_has_run()
+
+
+def test_a_loop_of_the_harness_may_give_its_counter_an_axis():
+    def body(i, x):
+        return tenfold.dynamic_update_slice(x, tenfold.expand_dims(i, axis=0), [i])
+
+    assert GPU.fori_loop(1, 3, body, GPU.full(4, 7)).tolist() == [7, 1, 2, 7]
