@@ -27,6 +27,27 @@ def _gradient(count: int) -> Any:
     return tn.jit(tn.grad(lambda x: _chain(count, x)))(tn.ones(2000))
 
 
+def _stencil(count: int) -> Any:
+    def smoothed(u: tn.Tensor) -> tn.Tensor:
+        for _ in range(count):
+            u = tn.concat([u[:1], 0.5 * (u[2:] + u[:-2]), u[-1:]])
+        return u
+
+    return tn.jit(smoothed, dynamic=True)(tn.ones(2000))
+
+
+def _unlike_steps(count: int) -> Any:
+    """Each step has an index of its own, and so a kernel."""
+
+    def recurrence(x: tn.Tensor) -> tn.Tensor:
+        y = x
+        for i in range(1, count):
+            y = y.at[i].set(0.5 * y[i - 1] + x[i])
+        return tn.sum(y)
+
+    return tn.jit(tn.grad(recurrence))(tn.ones(count))
+
+
 def _arguments(count: int) -> Any:
     return tn.jit(lambda xs: [2 * x + 1 for x in xs])([tn.ones(5) for _ in range(count)])
 
@@ -58,6 +79,8 @@ def _steps(count: int) -> Any:
 PROGRAMS: dict[str, tuple[Callable[[int], Any], int]] = {
     "unrolled steps": (_ops, 1000),
     "unrolled steps, differentiated": (_gradient, 500),
+    "unlike steps, differentiated": (_unlike_steps, 30),
+    "steps of a stencil with a symbolic size": (_stencil, 100),
     "arguments": (_arguments, 2000),
     "einsum operands": (_operands, 1000),
     "loops in a row, differentiated": (_loops, 100),

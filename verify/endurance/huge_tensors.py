@@ -12,12 +12,14 @@ COUNT = ROWS * COLUMNS
 # The only true elements. The last two lie past 2³¹.
 PLACES = [5, 2**31 + 1, COUNT - 2]
 
+Cases = dict[str, tuple[Callable[[tn.Tensor], tn.Tensor], Any]]
+
 
 def _matrix(x: tn.Tensor) -> tn.Tensor:
     return x.reshape(ROWS, COLUMNS)
 
 
-def _cases() -> dict[str, tuple[Callable[[tn.Tensor], tn.Tensor], Any]]:
+def _on_bools() -> Cases:
     row, column = divmod(PLACES[-1], COLUMNS)
     return {
         "map": (lambda x: (~x)[-3:], [True, False, True]),
@@ -38,9 +40,25 @@ def _cases() -> dict[str, tuple[Callable[[tn.Tensor], tn.Tensor], Any]]:
     }
 
 
-def check() -> Iterator[tuple[str, bool]]:
-    x = tn.zeros(COUNT, tn.bool).at[tn.asarray(PLACES)].set(True)
-    for name, (function, expected) in _cases().items():
+def _on_floats() -> Cases:
+    """BLAS counts in 32 bits."""
+    row, column = divmod(PLACES[-1], COLUMNS)
+    return {
+        "sum": (tn.sum, 3),
+        "dot": (lambda x: x @ x, 3),
+        "matrix times vector": (
+            lambda x: (_matrix(x) @ tn.arange(COLUMNS, dtype=tn.float32))[row],
+            column,
+        ),
+        "matrix times matrix": (
+            lambda x: (tn.ones((8, ROWS), tn.float32) @ _matrix(x))[-1, column],
+            1,
+        ),
+    }
+
+
+def _outcomes(x: tn.Tensor, cases: Cases) -> Iterator[tuple[str, bool]]:
+    for name, (function, expected) in cases.items():
         for mode, run in ("eager", function), ("compiled", tn.jit(function)):
             try:
                 found = run(x).tolist()
@@ -48,6 +66,13 @@ def check() -> Iterator[tuple[str, bool]]:
                 found = error
             yield f"{name}, {mode}, gives {found}", found == expected
             tn.clear_buffer_cache()
+
+
+def check() -> Iterator[tuple[str, bool]]:
+    x = tn.zeros(COUNT, tn.bool).at[tn.asarray(PLACES)].set(True)
+    yield from _outcomes(x, _on_bools())
     with tempfile.TemporaryDirectory() as folder:
         tn.save(Path(folder, "x.npy"), x)
         yield "a file keeps every element", tn.all(tn.load(Path(folder, "x.npy")) == x).item()
+    tn.clear_buffer_cache()
+    yield from _outcomes(tn.astype(x, tn.float32), _on_floats())
