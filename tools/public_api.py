@@ -44,6 +44,7 @@ OTHER_DECLARATIONS = {
 }
 HIDDEN = (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED)
 TRANSPARENT = {CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL, CursorKind.FRIEND_DECL}
+FOR_PICKLE = {"tenfold.Jitted.__init__", "tenfold.Transformed.__init__"}
 
 
 def _head(cursor: Cursor) -> str:
@@ -136,7 +137,7 @@ def cpp_api(root: Path) -> Iterator[str]:
 def _stub_lines(body: Iterable[ast.stmt], scope: str) -> Iterator[str]:
     for node in body:
         name = getattr(node, "name", None) or ast.unparse(getattr(node, "target", node))
-        if name.startswith("_") and not name.endswith("__"):
+        if (name.startswith("_") and not name.endswith("__")) or f"{scope}.{name}" in FOR_PICKLE:
             continue
         if isinstance(node, ast.ClassDef):
             yield f"{scope}: class {name}({', '.join(map(ast.unparse, node.bases))})"

@@ -64,7 +64,8 @@ void bind_jitted(nb::module_& module) {
                        "A function that is traced and compiled for each new type of its arguments.")
       .def("__init__", construct_jitted, "f"_a, "static_argnums"_a = nb::tuple(),
            "static_argnames"_a = nb::tuple(), "dynamic"_a.none() = false,
-           "donate_argnums"_a = nb::tuple(), "background"_a = false)
+           "donate_argnums"_a = nb::tuple(), "background"_a = false,
+           "For pickle. Call `jit` instead.")
       .def("__set_name__", become_method)
       .def("__repr__",
            [](nb::handle self) { return nb::str("jit({!r})").format(self.attr("__wrapped__")); })
