@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 3.16)
 project(consumer LANGUAGES CXX)
 
 add_subdirectory(../../.. tenfold)
