@@ -86,7 +86,10 @@ Tensor make_view(const Tensor& base, Shape shape, Layout layout) {
   TensorImpl& impl = TensorImpl::of(x);
   impl.type.shape = std::move(shape);
   impl.strides = std::move(layout.strides);
-  impl.data += layout.offset * static_cast<std::int64_t>(itemsize(from.type.dtype));
+  // An empty tensor on a device has no address.
+  if (impl.data != nullptr) {
+    impl.data += layout.offset * static_cast<std::int64_t>(itemsize(from.type.dtype));
+  }
   return x;
 }
 
