@@ -194,3 +194,20 @@ def test_the_peer_has_the_derivatives_of_gamma_functions_below_zero(op, order):
     curvature = jax.jit(jax.grad(lambda x: jax.grad(function)(x).sum()))(x)
     expected = [float(mpmath.psi(order + 2, at)) for at in x]
     np.testing.assert_allclose(curvature, expected, rtol=1e-13)
+
+
+def huge_values_less_their_mean(b, x):
+    def summed(op, y, keepdims=True):
+        return b.apply(op, y, axis=(0,), keepdims=keepdims)
+
+    y = b.apply("subtract", summed("sum_squares", x), x)
+    z = b.apply("add", summed("sum_squares", y), y)
+    huge = b.apply("subtract", summed("sum", z), z)
+    return summed("max", b.apply("subtract", summed("mean", huge), huge), keepdims=False)
+
+
+def test_values_too_large_to_have_a_fraction_are_rounded_too():
+    given = "samples.sample('ordinary', 'float32', (513, 513), 853).T"
+    program = program_of(huge_values_less_their_mean, given)
+    gradient = next(route for route in TRANSFORMS if route.name == "dynamic gradient")
+    assert not complaints(program, gradient, tn)[0]

@@ -34,7 +34,9 @@ class _Noise:
         """Equal elements stay equal, and short fractions, which no rounding has touched, stay."""
         tn, plain = self.tn, self.tn.stop_gradient(y)
         share = _epsilon(y) * tn.sin(1000.0 * self.seed * (tn.abs(plain) + 1))
-        moves = (tn.round(plain * 256) != plain * 256) & tn.isfinite(share)
+        # From some size on, every float looks like a short fraction.
+        is_short = (tn.round(plain * 256) == plain * 256) & (tn.abs(plain) * 256 * _epsilon(y) < 1)
+        moves = ~is_short & tn.isfinite(share)
         return tn.where(moves, y + plain * share, y)
 
     def used(self, x: Any) -> Any:
