@@ -110,6 +110,26 @@ def test_more_checkpoints_than_symbolic_steps_take_no_memory(checkpoints):
     assert gradient(np.ones(700)).tolist() == [1000] * 700
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [tn.checkpoint, tn.jit, lambda f: tn.jit(tn.checkpoint(f)), lambda f: tn.grad(tn.jit(f))],
+    ids=["checkpoint", "jit", "both", "grad"],
+)
+def test_a_captured_index_fails_inside_a_nested_trace_only_if_that_runs(wrap):
+    index = tn.asarray(5)
+
+    def guarded(runs):
+        return tn.cond(runs, lambda: tn.sum(wrap(lambda x: x[index])(X)), lambda: -1.0)
+
+    def looped(count):
+        return tn.fori_loop(0, count, lambda _, y: y + wrap(lambda x: x[index])(y), X)
+
+    assert guarded(False).item() == -1
+    assert looped(tn.asarray(0)).tolist() == X.tolist()
+    with pytest.raises(IndexError, match="index 5"):
+        guarded(True)
+
+
 def test_updating_a_carry_leaves_the_initial_value_alone():
     def body(i, x):
         x[i] = i

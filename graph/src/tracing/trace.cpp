@@ -25,7 +25,15 @@ namespace {
 
 class Tracer : public Interpreter {
  public:
-  explicit Tracer(Defer defer) : defer_(defer) {}
+  explicit Tracer(Defer defer) : defer_(defer) {
+    // What is traced inside code that may never run may never run either.
+    for (const Interpreter* level = outer(); level != nullptr; level = level->outer()) {
+      if (const auto* const tracer = dynamic_cast<const Tracer*>(level)) {
+        if (defer_ == Defer::Nothing && tracer->defer_ != Defer::Nothing) defer_ = Defer::Failures;
+        break;
+      }
+    }
+  }
 
   Tensor add_input(const TraceInput& input) {
     ++graph_.input_count;
