@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -59,19 +60,19 @@ Tensor eigenspace(const Tensor& a, const Tensor& value, std::int64_t count) {
   return vectors * conj(phases_of_columns(vectors));
 }
 
+/// The results are dense, with `n` values for each matrix. `operand` is called if it is needed.
 template <class Real>
-void separate(const CpuKernelContext& context) {
+void separate(std::span<const std::complex<Real>> all_values, std::complex<Real>* all_vectors,
+              std::int64_t n, const std::function<Tensor()>& operand) {
   using Complex = std::complex<Real>;
-  const ArrayView<Complex> all_values = context.result<Complex>(0);
-  const std::int64_t n = all_values.size(-1);
   Tensor matrices;
-  for (std::int64_t item = 0; item * n < all_values.size(); ++item) {
-    const Complex* const values = all_values.data() + (item * n);
-    Complex* const vectors = context.result<Complex>(1).data() + (item * n * n);
-    for (const Group& group : tied_groups<Real>({values, static_cast<std::size_t>(n)})) {
+  for (std::int64_t item = 0; item * n < std::ssize(all_values); ++item) {
+    const auto values = all_values.subspan(item * n, n);
+    Complex* const vectors = all_vectors + (item * n * n);
+    for (const Group& group : tied_groups<Real>(values)) {
       const Tensor given = take(borrow(vectors, {n, n}), tensor(group), 1);
       if (svdvals(given, {.nan_on_failure = true})[-1].item<Real>() >= least_independence) continue;
-      if (!matrices.defined()) matrices = reshape(context.operand_tensor(0), {-1, n, n});
+      if (!matrices.defined()) matrices = reshape(operand(), {-1, n, n});
       const Tensor better = eigenspace(matrices[item], scalar(values[group[0]], dtype_of<Complex>),
                                        std::ssize(group));
       if (!better.defined()) continue;
@@ -84,14 +85,42 @@ void separate(const CpuKernelContext& context) {
   }
 }
 
+template <class Real>
+void separate_results(const CpuKernelContext& context) {
+  const ArrayView values = context.result<std::complex<Real>>(0);
+  separate<Real>({values.data(), static_cast<std::size_t>(values.size())},
+                 context.result<std::complex<Real>>(1).data(), values.size(-1),
+                 [&] { return context.operand_tensor(0); });
+}
+
+template <class Real>
+Tensor separated(const Tensor& a, const Tensor& values, const Tensor& vectors) {
+  const std::int64_t n = values.size(-1);
+  const std::vector all_values = values.to_vector<std::complex<Real>>();
+  bool has_ties = false;
+  for (std::int64_t first = 0; first < std::ssize(all_values) && !has_ties; first += n) {
+    has_ties = !tied_groups<Real>(std::span(all_values).subspan(first, n)).empty();
+  }
+  if (!has_ties) return vectors;
+  std::vector all_vectors = vectors.to_vector<std::complex<Real>>();
+  separate<Real>(all_values, all_vectors.data(), n, [&] { return a.to(tenfold::cpu()); });
+  return tensor(all_vectors, vectors.shape()).to(vectors.device());
+}
+
 }  // namespace
 
 void separate_tied_eigenvectors(const CpuKernelContext& context) {
   if (context.result(0).dtype() == complex64) {
-    separate<float>(context);
+    separate_results<float>(context);
   } else {
-    separate<double>(context);
+    separate_results<double>(context);
   }
+}
+
+Tensor with_tied_eigenvectors_separated(const Tensor& a, const Tensor& values,
+                                        const Tensor& vectors) {
+  return values.dtype() == complex64 ? separated<float>(a, values, vectors)
+                                     : separated<double>(a, values, vectors);
 }
 
 }  // namespace tenfold::linalg::cpu

@@ -10,4 +10,9 @@ namespace tenfold::linalg::cpu {
 /// of that space. Those of a defective eigenvalue stay as they are.
 void separate_tied_eigenvectors(const CpuKernelContext& context);
 
+/// The same for results on another device. The values are read, and only if some tie do the
+/// matrices and the vectors come to the CPU.
+Tensor with_tied_eigenvectors_separated(const Tensor& a, const Tensor& values,
+                                        const Tensor& vectors);
+
 }  // namespace tenfold::linalg::cpu

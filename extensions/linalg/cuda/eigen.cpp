@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "extensions/linalg/cpu/tied_eigenvectors.h"
 #include "extensions/linalg/cuda/batch.h"
 #include "extensions/linalg/cuda/kernels.h"
 #include "extensions/linalg/cuda/session.h"
@@ -113,7 +114,8 @@ Attempt solve_general(Session&, const Tensor&, DType) { return {}; }
 /// The complex vectors of real matrices, as rows.
 Tensor unpack_pairs(const Tensor& values, const Tensor& packed) {
   const std::int64_t n = packed.size(1);
-  const std::vector<double> imaginary = astype(imag(values.to(cpu())), float64).to_vector<double>();
+  const std::vector<double> imaginary =
+      astype(imag(values.to(tenfold::cpu())), float64).to_vector<double>();
   const std::int64_t count = std::ssize(imaginary);
   std::vector<std::int64_t> real_rows(count), imaginary_rows(count);
   std::vector<double> signs(count);
@@ -175,6 +177,7 @@ void eig(const CudaKernelContext& context) {
   if (context.result_count() > 1) {
     results[1] =
         matrix_transpose(is_complex(a.dtype()) ? results[1] : unpack_pairs(results[0], results[1]));
+    results[1] = cpu::with_tied_eigenvectors_separated(a, results[0], results[1]);
   }
   results[0] = scaled.restored(results[0]);
   batch.finish(results);

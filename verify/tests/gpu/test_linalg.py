@@ -203,3 +203,12 @@ def test_functions_are_the_cpus(function):
     expected = tn.tree_leaves(function(tn.asarray(a)))
     for got, wanted in zip(tn.tree_leaves(on_gpu(function, a)), expected, strict=True):
         np.testing.assert_allclose(got, wanted, rtol=1e-9, atol=1e-9)
+
+
+@every_dtype
+def test_eig_gives_independent_vectors_for_the_zeros_of_a_matrix_of_rank_one(dtype):
+    left, right = np.random.default_rng(0).integers(1, 5, (2, 200, 4))
+    a = (left[:, :, None] * right[:, None, :]).astype(dtype)
+    values, vectors = (np.asarray(y.to("cpu")) for y in la.eig(tn.asarray(a, device="cuda")))
+    assert np.linalg.svd(vectors, compute_uv=False).min() > 0.01
+    assert np.abs(a @ vectors - vectors * values[:, None, :]).max() < 1000 * np.finfo(dtype).eps
