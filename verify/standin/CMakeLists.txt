@@ -46,7 +46,7 @@ target_link_libraries(tenfold_standin_nvrtc PRIVATE tenfold_standin_cuda)
 
 file(STRINGS ${TENFOLD_CUDA_INCLUDE_DIR}/cufft.h cufft_major REGEX "^#define CUFFT_VER_MAJOR ")
 string(REGEX MATCH "[0-9]+" cufft_major "${cufft_major}")
-tenfold_standin_library(cufft ${cufft_major} cufft/calls.cpp cufft/transform.cpp)
+tenfold_standin_library(cufft ${cufft_major} cufft/calls.cpp cufft/fourier_sum.cpp cufft/transform.cpp)
 target_link_libraries(tenfold_standin_cufft PRIVATE tenfold_standin_cuda)
 
 if(TENFOLD_HAS_CUSOLVER)

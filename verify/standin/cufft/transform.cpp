@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <complex>
-#include <numbers>
+
+#include "verify/standin/cufft/fourier_sum.h"
 
 namespace standin {
 namespace {
-
-using Wide = std::complex<long double>;
 
 bool is_double(cufftType type) {
   return type == CUFFT_Z2Z || type == CUFFT_D2Z || type == CUFFT_Z2D;
@@ -32,17 +31,12 @@ std::int64_t spectrum_of(const Transform& transform) {
 }
 
 void transform_axis(std::vector<Wide>& item, std::int64_t length, std::int64_t inner, int sign) {
-  std::vector<Wide> roots;
-  roots.reserve(static_cast<std::size_t>(length));
-  for (std::int64_t k = 0; k < length; ++k) {
-    roots.push_back(std::polar(1.0L, sign * 2 * std::numbers::pi_v<long double> * k / length));
-  }
-  const std::vector<Wide> old = item;
-  for (std::int64_t i = 0; i < std::ssize(item); ++i) {
-    const std::int64_t k = i / inner % length;
-    item[i] = 0;
-    for (std::int64_t j = 0; j < length; ++j)
-      item[i] += old[i + (j - k) * inner] * roots[j * k % length];
+  std::vector<Wide> line(length);
+  for (std::int64_t number = 0; number * length < std::ssize(item); ++number) {
+    Wide* const first = &item[(number / inner * inner * length) + (number % inner)];
+    for (std::int64_t j = 0; j < length; ++j) line[j] = first[j * inner];
+    line = fourier_sum(line, sign);
+    for (std::int64_t k = 0; k < length; ++k) first[k * inner] = line[k];
   }
 }
 

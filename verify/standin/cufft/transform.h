@@ -10,7 +10,7 @@
 
 namespace standin {
 
-/// A batch of transforms, computed from their definition. It takes the liberties that cuFFT may: a
+/// A batch of transforms, computed in long double. It takes the liberties that cuFFT may: a
 /// transform to real numbers destroys its input, and is wrong unless that is Hermitian.
 struct Transform {
   cufftType type;

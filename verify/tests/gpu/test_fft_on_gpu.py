@@ -85,3 +85,10 @@ def test_the_host_does_not_wait_and_plans_may_be_dropped():
     assert before is None or counters().waits == before.waits
     tn.clear_cache("extension_plans")
     check(found, x, x)
+
+
+@pytest.mark.parametrize("length", [67, 134, 8191, 100_000])
+def test_long_transforms_equal_numpys(length):
+    x = np.random.default_rng(0).normal(size=length)
+    found = tn.fft.fft(tn.asarray(x, device="cuda")).to("cpu")
+    np.testing.assert_allclose(found, np.fft.fft(x), rtol=0, atol=1e-14 * length**0.5)
