@@ -211,3 +211,12 @@ def test_values_too_large_to_have_a_fraction_are_rounded_too():
     program = program_of(huge_values_less_their_mean, given)
     gradient = next(route for route in TRANSFORMS if route.name == "dynamic gradient")
     assert not complaints(program, gradient, tn)[0]
+
+
+def test_terms_that_cancel_inside_one_rule_may_leave_their_rounding():
+    def normalised(b, x, bias):
+        return b.apply("layer_norm", x, bias=bias)
+
+    column = "samples.sample('ordinary', 'float64', (40, 1), {})"
+    program = program_of(normalised, column.format(1), column.format(2))
+    assert sum(count.widened for count in passes(program, [claims.SECOND_ORDER])) > 0

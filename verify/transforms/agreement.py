@@ -6,7 +6,8 @@ a few roundings. The tolerance is then widened by the scatter; where that makes 
 much, the element is skipped. Both are counted.
 
 An element that still differs is held to the scatter that noise inside the program gives, which is
-less than the first tolerance unless something cancels. If one differs even so, it is a fault,
+less than the first tolerance unless something cancels. Inside one op's rule, that shows in the
+second differences of a larger shake. If one differs even so, it is a fault,
 unless the program has a chaotic loop.
 """
 
@@ -23,6 +24,7 @@ from verify.transforms.differences import Estimate
 ROUNDINGS = 32
 SHAKES = 12
 SHAKE_ROUNDINGS = 4
+LARGER_SHAKE_ROUNDINGS = 256
 SCATTER_FACTOR = 8
 
 
@@ -92,6 +94,16 @@ def compare(
     def from_within() -> list[Array]:
         return _scatter(conditioning.noisy(seed + 1) for seed in range(SHAKES))
 
+    @cache
+    def from_steps() -> list[Array]:
+        """A result that has been rounded beside large terms moves in steps."""
+        size = LARGER_SHAKE_ROUNDINGS * epsilon
+        sides = (
+            zip(conditioning.shaken(size, seed), conditioning.shaken(-size, seed), strict=True)
+            for seed in range(SHAKES)
+        )
+        return _scatter([above / 2 + below / 2 for above, below in pairs] for pairs in sides)
+
     count = Count()
     for position, (array, estimate) in enumerate(zip(got, expected, strict=True)):
         scale = np.maximum(np.abs(widen(estimate.value)), 1)
@@ -105,9 +117,10 @@ def compare(
         if (moot := doubtful & np.isfinite(array)).any():
             extra = SCATTER_FACTOR * from_inputs()[position]
             tolerance = np.where(moot, tolerance + extra, tolerance)
-        if (moot := moot & (tolerance <= widest) & (gap > tolerance)).any():
-            other = SCATTER_FACTOR * finite_or_zero(from_within()[position])
-            tolerance = np.where(moot, np.maximum(tolerance, other), tolerance)
+        for measure in from_within, from_steps:
+            if (moot := moot & (tolerance <= widest) & (gap > tolerance)).any():
+                other = SCATTER_FACTOR * finite_or_zero(measure()[position])
+                tolerance = np.where(moot, np.maximum(tolerance, other), tolerance)
         known &= tolerance <= widest
         if len(wrong := np.argwhere(known & ~(gap <= tolerance))):
             if conditioning.is_chaotic():
