@@ -31,8 +31,8 @@ class Callee {
   }
 
   /// Moves on to the next slice of each sequence and each stacked result.
-  void advance(std::byte** slots) const {
-    for (const Address& step : moving_) slots[step.slot] += step.offset;
+  void advance(Frame& frame) const {
+    for (const Address& step : moving_) frame.slots[step.slot] = step.in(frame);
   }
 
  private:
@@ -175,7 +175,7 @@ class Scan final : public Instruction {
       poll();
       Machine::between_iterations(frame);
       carries_.turn(slots);
-      body_.advance(slots);
+      body_.advance(frame);
     }
   }
 

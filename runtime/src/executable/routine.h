@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -46,7 +47,10 @@ struct Address {
   Slot slot = null_slot;
   std::int64_t offset = 0;
 
-  std::byte* in(const Frame& frame) const { return frame.slots[slot] + offset; }
+  /// An empty array may have no address, and C++ allows no offset from a null pointer.
+  std::byte* in(const Frame& frame) const {
+    return std::bit_cast<std::byte*>(std::bit_cast<std::intptr_t>(frame.slots[slot]) + offset);
+  }
 };
 
 /// An array of a step, whose address is known once its block runs.
