@@ -37,7 +37,7 @@ def _stencil(count: int) -> Any:
 
 
 def _unlike_steps(count: int) -> Any:
-    """Each step has an index of its own, and so a kernel."""
+    """Each step has an index of its own, and so a kernel, unless all are few enough for one."""
 
     def recurrence(x: tn.Tensor) -> tn.Tensor:
         y = x
@@ -79,7 +79,7 @@ def _steps(count: int) -> Any:
 PROGRAMS: dict[str, tuple[Callable[[int], Any], int]] = {
     "unrolled steps": (_ops, 1000),
     "unrolled steps, differentiated": (_gradient, 500),
-    "unlike steps, differentiated": (_unlike_steps, 30),
+    "unlike steps, differentiated": (_unlike_steps, 60),
     "steps of a stencil with a symbolic size": (_stencil, 100),
     "arguments": (_arguments, 2000),
     "einsum operands": (_operands, 1000),
