@@ -196,6 +196,15 @@ def test_the_peer_has_the_derivatives_of_gamma_functions_below_zero(op, order):
     np.testing.assert_allclose(curvature, expected, rtol=1e-13)
 
 
+def test_the_peer_pulls_a_pad_back_to_its_value_alone():
+    jax = pytest.importorskip("jax", reason="only the long run installs JAX")
+    from verify.transforms.peer_ops import peer_op
+
+    _, pullback = jax.vjp(lambda value: peer_op("pad")(np.ones(2), [(1, 2, 1)], value), 7.0)
+    # The value fills all but the second and the fourth place.
+    assert pullback(2.0 ** np.arange(6)) == (1 + 4 + 16 + 32,)
+
+
 def huge_values_less_their_mean(b, x):
     def summed(op, y, keepdims=True):
         return b.apply(op, y, axis=(0,), keepdims=keepdims)
