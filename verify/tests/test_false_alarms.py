@@ -182,7 +182,10 @@ def test_any_other_refusal_by_a_dynamic_function_is_a_fault():
     assert "ShapeError" in next(session.complaints(Case(program.inputs, None, {}), False)).summary
 
 
-@pytest.mark.parametrize(("op", "order"), [("lgamma", -1), ("digamma", 0), ("polygamma", 2)])
+@pytest.mark.parametrize(
+    ("op", "order"),
+    [("lgamma", -1), ("digamma", 0), ("polygamma", 1), ("polygamma", 2), ("polygamma", 3)],
+)
 def test_the_peer_has_the_derivatives_of_gamma_functions_below_zero(op, order):
     jax = pytest.importorskip("jax", reason="only the long run installs JAX")
     from verify.transforms.peer_ops import peer_op
@@ -190,7 +193,7 @@ def test_the_peer_has_the_derivatives_of_gamma_functions_below_zero(op, order):
     def function(x):
         return peer_op(op)(*[order] * (op == "polygamma"), x).sum()
 
-    x = np.array([-130.3, -13.147125244140625, -0.7, 2.5])
+    x = np.array([-130.3, -13.147125244140625, -0.7, -0.48, 2.5])
     curvature = jax.jit(jax.grad(lambda x: jax.grad(function)(x).sum()))(x)
     expected = [float(mpmath.psi(order + 2, at)) for at in x]
     np.testing.assert_allclose(curvature, expected, rtol=1e-13)

@@ -135,7 +135,7 @@ def _digamma(x: Any) -> Any:
     """The derivatives of JAX's own sum a series that holds only from about -8 up."""
     is_negative = x < 0
     below = jnp.where(is_negative, x, -0.5)
-    reflection = jnp.pi / jnp.tan(jnp.pi * (below - jnp.round(below)))
+    reflection = jnp.pi * _cot(jnp.pi * (below - jnp.round(below)))
     return jax.lax.digamma(jnp.where(is_negative, 1 - x, x)) - jnp.where(is_negative, reflection, 0)
 
 
@@ -151,6 +151,11 @@ def _with_slope(function: Callable[[Any], Any], slope: Callable[[Any], Any]) -> 
     wrapped = jax.custom_jvp(lambda x: function(x))
     wrapped.defjvp(lambda x, dx: (wrapped(*x), slope(*x) * dx[0]))
     return wrapped
+
+
+def _cot(x: Any) -> Any:
+    """The higher derivatives of 1 / tan(x) cancel where tan(x) is large."""
+    return _with_slope(lambda y: 1 / jnp.tan(y), lambda y: -1 - _cot(y) ** 2)(x)
 
 
 def _conv(x: Any, w: Any, groups: int, **options: Any) -> Any:
