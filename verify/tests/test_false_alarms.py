@@ -232,3 +232,12 @@ def test_terms_that_cancel_inside_one_rule_may_leave_their_rounding():
     column = "samples.sample('ordinary', 'float64', (40, 1), {})"
     program = program_of(normalised, column.format(1), column.format(2))
     assert sum(count.widened for count in passes(program, [claims.SECOND_ORDER])) > 0
+
+
+def test_a_large_cotangent_that_a_softmax_cancels_may_leave_its_rounding():
+    def square_of_a_constant(b, x):
+        y = b.apply("softmax", x)
+        return b.apply("add", y, b.apply("multiply", b.apply("sum", y), 100.0))
+
+    program = program_of(square_of_a_constant, "np.array([[3.0, 1.0], [2.0, 3.0], [-3.0, 3.0]])")
+    assert sum(count.widened for count in passes(program, [claims.SECOND_ORDER], seeds=range(40)))

@@ -40,8 +40,11 @@ class _Noise:
         return tn.where(moves, y + plain * share, y)
 
     def used(self, x: Any) -> Any:
-        """The same value, whose derivatives are passed on with a rounding of their own."""
+        """The same value, whose derivatives are passed on with a rounding for each element."""
         tn, share = self.tn, _epsilon(x) * self.chance.uniform(0, 2)
+        for axis in range(x.ndim):
+            angles = tn.iota(x.shape, axis, dtype=tn.float64) * self.chance.uniform(1, 2)
+            share = share * tn.astype(1 + tn.sin(angles) / 2, x.dtype)
         return tn.where(tn.isfinite(x), x - (tn.stop_gradient(x) - x) * share, x)
 
 

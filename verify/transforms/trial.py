@@ -169,6 +169,9 @@ class Trial:
         captures = {x.value.name: x.array for x in program.inputs if x.captured}
 
         def at(other: Point) -> list[Array]:
+            # They magnify the gradients' rounding, which their own error bound may happen to miss.
+            if claim.expected == "difference of gradients":
+                return [each.value for each in self._differences_of_gradients(other.plain)]
             route = claim.got if claim.kind is Kind.ESTIMATED else claim.expected
             found = [fetch(y) for y in eval(route, self.scope | {"p": other})]
             return _sum(found) if claim.kind is Kind.SUMMED else found
@@ -253,11 +256,12 @@ class Trial:
             return None
         if oracle == "difference of gradients":
             # These would see through stop_gradient, as the derivative must not.
-            return None if self._ops & differences.STOPPING else self._differences_of_gradients()
+            if self._ops & differences.STOPPING:
+                return None
+            return self._differences_of_gradients(self.scope["p"].plain)
         return self._peer[oracle]
 
-    def _differences_of_gradients(self) -> list[Estimate]:
-        p = self.scope["p"].plain
+    def _differences_of_gradients(self, p: Point) -> list[Estimate]:
         step = 2.0 ** round(np.log2(self._epsilon) / 4 - 2)
         pairs = list(zip(p.primals, p.tangents(1), strict=True))
         rows = [
