@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from verify import source
 from verify.dtypes import Shape
 from verify.dynamic.generalise import Free, General
 from verify.generation import shapes
-from verify.program import Block, Call, Input, Size, Value, every_step, leaves
+from verify.program import Block, Call, Input, Size, Step, Value, every_step, leaves
 from verify.reference.bounds import point
 from verify.replay import Intervals, Known, UndecidedError
 
@@ -44,9 +45,13 @@ class Case:
         return as_drawn and self.outputs is not None
 
 
+class _TooManyWindowsError(Exception):
+    """The reference holds every window of a convolution, which no value's size tells of."""
+
+
 class _Resized(Intervals):
-    def __init__(self, general: General, sizes: Sizes) -> None:
-        self._general, self._sizes = general, sizes
+    def __init__(self, general: General, sizes: Sizes, most_in_windows: float = math.inf) -> None:
+        self._general, self._sizes, self._most_in_windows = general, sizes, most_in_windows
         self._shapes: dict[Value, Shape] = {}
         self._inputs: dict[Value, Input] = {}
 
@@ -68,6 +73,14 @@ class _Resized(Intervals):
         self._shapes |= {x: bounds.shape for x, bounds in known.items()}
         inputs = tuple(replace(self._inputs[x.value], captured=x.captured) for x in program.inputs)
         return Case(inputs, outputs, self._shapes)
+
+    def apply(self, step: Step, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
+        if step.op == "conv":
+            x, w = (each.shape for each in arguments[:2])
+            spans = ((extent + taps) * taps for extent, taps in zip(x[2:], w[2:], strict=True))
+            if math.prod(x[:2]) * math.prod(spans) > self._most_in_windows:
+                raise _TooManyWindowsError
+        return super().apply(step, arguments, options)
 
     def _make(self, each: Input, known: Known) -> Input:
         def extent(item: int | Size | Free) -> int:
@@ -147,11 +160,16 @@ def cases_of(general: General, seed: int, most_elements: int = MOST_ELEMENTS) ->
             return True
         return max(map(elements, drawn.shapes)) > most_elements / (30 if is_slow else 1)
 
-    chance = random.Random(seed)
-    candidates = _candidates(list(degrees), chance)
-    for sizes in candidates:
-        while (grown := [x for x in sizes if sizes[x] > x.drawn]) and is_too_large(sizes):
+    def fitted(sizes: dict[Free, int]) -> Case | None:
+        while grown := [x for x in sizes if sizes[x] > x.drawn]:
+            if not is_too_large(sizes):
+                with suppress(_TooManyWindowsError):
+                    return _Resized(general, sizes, 10 * most_elements).case()
             largest = max(grown, key=sizes.__getitem__)
             sizes[largest] = sizes[largest] * 2 // 3
+        return _Resized(general, sizes).case()
+
+    chance = random.Random(seed)
+    candidates = _candidates(list(degrees), chance)
     chance.shuffle(candidates)
-    return [case for sizes in candidates if (case := _Resized(general, sizes).case())]
+    return [case for sizes in candidates if (case := fitted(sizes))]

@@ -7,10 +7,13 @@ import pytest
 
 import tenfold
 from verify.dtypes import FLOAT64
+from verify.dynamic.cases import cases_of
 from verify.dynamic.check import TRANSFORMS, DynamicTally
+from verify.dynamic.generalise import generalise
 from verify.dynamic.searches import searches
 from verify.dynamic.session import SAVED, VALUES
-from verify.generation.builder import TAME_DATA
+from verify.entries.table import REFERENCES
+from verify.generation.builder import TAME_DATA, Builder
 from verify.generation.choices import Choices
 from verify.generation.transformable import calls_of
 from verify.prune import prune
@@ -90,3 +93,14 @@ def test_a_saved_function_with_symbols_is_held_to_the_reference(monkeypatch):
     library.load_executable = load_executable
     failure = DynamicTally(library, most_elements=3000).examine(program, [SAVED])
     assert_shows_the_fault(failure.snippet, library, monkeypatch)
+
+
+def test_no_size_gives_a_convolution_more_windows_than_the_reference_can_hold():
+    builder = Builder(Choices(lambda _: 0), REFERENCES, TAME_DATA)
+    x, w = (builder.input((1, 1, extent), FLOAT64) for extent in (2, 3))
+    steps = {"stride": [1], "dilation": [1], "input_dilation": [1]}
+    y = builder.apply("conv", x, w, padding="full", groups=1, **steps)
+    program, most = builder.finish([y]), 3000
+    cases = (case for seed in range(20) for case in cases_of(generalise(program, seed), seed, most))
+    held = [case.shapes[y][2] * case.shapes[w][2] for case in cases if case.outputs is not None]
+    assert most < max(held) <= 10 * most
