@@ -199,6 +199,27 @@ def test_the_peer_has_the_derivatives_of_gamma_functions_below_zero(op, order):
     np.testing.assert_allclose(curvature, expected, rtol=1e-13)
 
 
+ACTIVATIONS = {
+    "silu": lambda x: x * mpmath.sigmoid(x),
+    "softplus": lambda x: mpmath.log1p(mpmath.exp(x)),
+    "gelu_tanh": lambda x: (
+        x / 2 * (1 + mpmath.tanh(mpmath.sqrt(2 / mpmath.pi) * (x + 0.044715 * x**3)))
+    ),
+}
+
+
+@pytest.mark.parametrize("op", ACTIVATIONS)
+def test_the_peer_has_the_curvature_of_an_activation_that_is_nearly_straight(op):
+    jax = pytest.importorskip("jax", reason="only the long run installs JAX")
+    from verify.transforms.peer_ops import peer_op
+
+    x = np.array([-4.6, 0.3, 4.636841041631021, 9.0])
+    curvature = jax.vmap(jax.grad(jax.grad(peer_op(op))))(x)
+    with mpmath.workdps(80):
+        expected = [float(mpmath.diff(ACTIVATIONS[op], at, 2)) for at in x]
+    np.testing.assert_allclose(curvature, expected, rtol=5e-14)
+
+
 def test_the_peer_pulls_a_pad_back_to_its_value_alone():
     jax = pytest.importorskip("jax", reason="only the long run installs JAX")
     from verify.transforms.peer_ops import peer_op
