@@ -276,3 +276,27 @@ def test_many_unrolled_slices_and_joins_serve_every_size(step):
     compiled = tn.compile(graph, spec(N))
     for n in (0, 1, 2, 3, 50):
         assert compiled(numbers(n)).tolist() == repeated(np, numbers(n)).tolist()
+
+
+@pytest.mark.parametrize("role", ["batching", "collapsed"])
+def test_a_gather_may_name_an_empty_axis_only_if_it_reads_nothing(role):
+    numbers = {"offset_dims": (), "collapsed_slice_dims": (0,), "start_index_map": (0,)}
+    if role == "batching":
+        numbers = dict.fromkeys(numbers, ())
+        numbers |= {"operand_batching_dims": (0,), "start_indices_batching_dims": (0,)}
+
+    width = len(numbers["start_index_map"])
+
+    def read(x, indices):
+        return tn.gather(x, indices[..., :width], slice_sizes=(1,), **numbers)
+
+    def given(extent, count):
+        return tn.ones(extent), tn.zeros((count, 1), dtype=tn.int64)
+
+    dynamic = tn.jit(read, dynamic=True)
+    assert dynamic(*given(3, 3)).tolist() == [1, 1, 1]
+    gradient = tn.grad(lambda x, indices: tn.sum(read(x, indices)))
+    for function in read, tn.jit(read), dynamic, gradient:
+        assert function(*given(0, 0)).shape == (0,)
+        with pytest.raises(tn.ShapeError):
+            function(*given(0, 2))

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -96,12 +95,6 @@ Tensor gather(const Tensor& x, const Tensor& indices, const GatherDimensions& di
   wrap_axes(numbers.collapsed_slice_dims, x.ndim());
   wrap_axes(numbers.start_index_map, x.ndim());
   wrap_axes(numbers.operand_batching_dims, x.ndim());
-  // The primitive is more lenient than StableHLO where the result is empty.
-  for (std::size_t axis = 0; axis < std::min(slice_sizes.size(), x.shape().size()); ++axis) {
-    if (x.shape()[axis] == 0 && slice_sizes[axis] == 1) {
-      fail<ShapeError>("gather: slice_sizes {} do not fit shape {}", slice_sizes, x.shape());
-    }
-  }
   return bind(Op::Gather, GatherAttributes{std::move(numbers), slice_sizes}, {x, vectors});
 }
 
