@@ -220,6 +220,14 @@ def test_the_peer_has_the_curvature_of_an_activation_that_is_nearly_straight(op)
     np.testing.assert_allclose(curvature, expected, rtol=5e-14)
 
 
+def test_the_peer_differentiates_xlogy_of_booleans():
+    jax = pytest.importorskip("jax", reason="only the long run installs JAX")
+    from verify.transforms.peer_ops import peer_op
+
+    assert jax.grad(peer_op("xlogy"))(0.3, np.True_) == 0
+    assert jax.grad(peer_op("xlogy"), 1)(np.True_, 0.25) == 4
+
+
 def test_the_peer_pulls_a_pad_back_to_its_value_alone():
     jax = pytest.importorskip("jax", reason="only the long run installs JAX")
     from verify.transforms.peer_ops import peer_op

@@ -204,7 +204,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "nextafter": lambda a, b: _inexact(a) + 0 * jnp.isnan(b),
     "polygamma": _polygamma,
     "top_k": _top_k,
-    "xlogy": jax.scipy.special.xlogy,
+    "xlogy": lambda x, y: jax.scipy.special.xlogy(_inexact(x), _inexact(y)),
     "detach": jax.lax.stop_gradient,
     "dot_general": _dot_general,
     "dynamic_slice": lambda x, starts, sizes: jax.lax.dynamic_slice(x, _clamped(starts), sizes),
