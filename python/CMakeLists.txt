@@ -19,7 +19,7 @@ set_target_properties(tenfold_python PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py
   INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
 # Python can import a sanitized module only by way of tools/sanitized.py.
-if(TENFOLD_SANITIZE_MEMORY)
+if(TENFOLD_IS_SANITIZED)
   set(launcher Python::Interpreter ${PROJECT_SOURCE_DIR}/tools/sanitized.py
                --python ${PROJECT_BINARY_DIR})
 endif()

@@ -37,7 +37,7 @@ function(tenfold_loops isa)
     "$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed;-fno-optimize-sibling-calls>")
   target_sources(tenfold_runtime PRIVATE $<TARGET_OBJECTS:${target}>)
   # A sanitizer adds symbols of its own.
-  if(TENFOLD_BUILD_TESTS AND NOT TENFOLD_SANITIZE_MEMORY)
+  if(TENFOLD_BUILD_TESTS AND NOT TENFOLD_IS_SANITIZED)
     add_test(NAME runtime_${isa}_objects
              COMMAND ${CMAKE_COMMAND} "-DOBJECTS=$<TARGET_OBJECTS:${target}>" -DNM=${CMAKE_NM}
                      -DOBJDUMP=${CMAKE_OBJDUMP}

@@ -1,4 +1,4 @@
-"""Runs a command for a build with AddressSanitizer, and prints what its processes report."""
+"""Runs a command for a build with a sanitizer, and prints what its processes report."""
 
 import argparse
 import os
@@ -7,6 +7,9 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+FINDING = re.compile("ERROR|runtime error|(WARNING|FATAL): ThreadSanitizer")
+SUPPRESSIONS = Path(__file__).resolve().with_name("tsan_suppressions.txt")
 
 
 def python_settings(build: Path) -> dict[str, str]:
@@ -35,9 +38,14 @@ def main() -> int:
         leaks = f"detect_leaks={0 if arguments.python else 1}"
         settings["ASAN_OPTIONS"] = f"{log}:{leaks}:allocator_may_return_null=1"
         settings["UBSAN_OPTIONS"] = f"{log}:print_stacktrace=1"
+        # Tests fork. Without a limit, the shadow of all that a long process has touched stays.
+        settings["TSAN_OPTIONS"] = (
+            f"{log}:allocator_may_return_null=1:die_after_fork=0:memory_limit_mb=6000"
+            f":suppressions='{SUPPRESSIONS}'"
+        )
         status = subprocess.call(arguments.command, env=os.environ | settings)
         texts = (path.read_text(errors="replace") for path in Path(folder).iterdir())
-        reports = [text for text in texts if "ERROR" in text or "runtime error" in text]
+        reports = [text for text in texts if FINDING.search(text)]
     own = [report for report in reports if not is_contained(report)]
     for report in own:
         print(report, file=sys.stderr)

@@ -18,8 +18,8 @@ target_compile_options(tenfold_relay PRIVATE -O0)
 target_link_libraries(tenfold_relay PRIVATE tenfold::runtime)
 set_target_properties(tenfold_relay PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# These replace malloc, as AddressSanitizer does.
-if(NOT TENFOLD_SANITIZE_MEMORY)
+# These replace malloc, as the sanitizers do.
+if(NOT TENFOLD_IS_SANITIZED)
   add_subdirectory(counting)
   add_subdirectory(exhaustion)
 endif()

@@ -24,7 +24,7 @@ endfunction()
 tenfold_fft_plans(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   tenfold_fft_plans(avx2 -march=x86-64-v3)
-  if(TENFOLD_BUILD_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  if(TENFOLD_BUILD_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT TENFOLD_IS_SANITIZED)
     add_test(NAME fft_avx2_objects
              COMMAND ${CMAKE_COMMAND} "-DOBJECTS=$<TARGET_OBJECTS:tenfold_fft_avx2>" -DNM=${CMAKE_NM}
                      -P ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_fft_objects.cmake)

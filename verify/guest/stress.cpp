@@ -1,4 +1,4 @@
-// Eight threads use every part of the library at once. `./dev tsan` runs it under ThreadSanitizer.
+// Eight threads use every part of the library at once. It is meant for ThreadSanitizer.
 
 #include <atomic>
 #include <cstdio>
