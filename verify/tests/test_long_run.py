@@ -68,14 +68,17 @@ def test_a_short_run_reports_its_empty_cells_and_fails_if_they_must_be_full(tmp_
 
 
 @pytest.mark.parametrize(
-    ("ending", "patience", "how"),
-    [("os.kill(os.getpid(), 9)", 300, "ended with Killed"), ("signal.pause()", 1, "hung for 1 s")],
+    ("ending", "how"),
+    [
+        ("os.kill(os.getpid(), 9)", "ended with Killed"),
+        # It dates its script back, since a short patience could run out before Python has started.
+        ("os.utime(path, (0, time.time() - 301)); signal.pause()", "hung for 300 s"),
+    ],
 )
-def test_a_job_that_dies_or_hangs_is_a_failure(ending, patience, how, monkeypatch, capfd):
-    leave = "open(sys.argv[1] + '/current.py', 'w').write('the script')"
-    worker = (sys.executable, "-S", "-c", f"import os, signal, sys; {leave}; {ending}")
+def test_a_job_that_dies_or_hangs_is_a_failure(ending, how, monkeypatch, capfd):
+    leave = "path = sys.argv[1] + '/current.py'; open(path, 'w').write('the script')"
+    worker = (sys.executable, "-S", "-c", f"import os, signal, sys, time; {leave}; {ending}")
     monkeypatch.setattr(processes, "WORKER", worker)
-    monkeypatch.setattr(processes, "PATIENCE", patience)
     assert command.main(["--stop-at-first"]) == 1
     output = capfd.readouterr().out
     assert f"{how}, in or after\nthe script" in output and "stopped at the first failure" in output
