@@ -207,6 +207,13 @@ TEST(EinsumDTypes, AWeakOperandDoesNotWiden) {
   EXPECT_FALSE(einsum("", two).is_weak());
 }
 
+TEST(EinsumScaled, TakesOperandsInBraces) {
+  const Tensor large = tensor({0x3p1000, 0x4p1000}, {2});
+  const auto [mantissa, exponent] = einsum_scaled("i,i", {large, large});
+  const int rest = static_cast<int>(exponent.item<std::int64_t>() - 2000);
+  EXPECT_EQ(std::ldexp(mantissa.item<double>(), rest), 25);
+}
+
 TEST(EinsumCache, HitsOnlyForTheSameEquationShapesAndOptions) {
   clear_cache(Cache::EinsumPlans);
   const CacheStatistics before = cache_statistics(Cache::EinsumPlans);

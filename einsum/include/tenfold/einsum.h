@@ -183,6 +183,12 @@ inline constexpr auto tree_members<ScaledTensor> =
 ScaledTensor einsum_scaled(const EinsumEquation& equation, std::span<const Tensor> operands,
                            const EinsumOptions& options = {});
 
+inline ScaledTensor einsum_scaled(const EinsumEquation& equation,
+                                  std::initializer_list<Tensor> operands,
+                                  const EinsumOptions& options = {}) {
+  return einsum_scaled(equation, std::span(operands.begin(), operands.size()), options);
+}
+
 /// The plan that `einsum` follows for operands of these shapes. A symbol is costed as its hint
 /// in the current trace, or else as 256. `einsum` keeps its plan for each equation, list of shapes
 /// and choice of options, in Cache::EinsumPlans.

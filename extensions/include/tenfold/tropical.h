@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <span>
 
 #include "tenfold/einsum.h"
@@ -14,8 +15,18 @@ namespace tenfold::tropical {
 Tensor max_plus(const EinsumEquation& equation, std::span<const Tensor> operands,
                 const EinsumOptions& options = {});
 
+inline Tensor max_plus(const EinsumEquation& equation, std::initializer_list<Tensor> operands,
+                       const EinsumOptions& options = {}) {
+  return max_plus(equation, std::span(operands.begin(), operands.size()), options);
+}
+
 /// The same with the least, and +inf.
 Tensor min_plus(const EinsumEquation& equation, std::span<const Tensor> operands,
                 const EinsumOptions& options = {});
+
+inline Tensor min_plus(const EinsumEquation& equation, std::initializer_list<Tensor> operands,
+                       const EinsumOptions& options = {}) {
+  return min_plus(equation, std::span(operands.begin(), operands.size()), options);
+}
 
 }  // namespace tenfold::tropical
