@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/src/core/fail.h"
+#include "runtime/src/primitives/conform.h"
 
 namespace tenfold::contraction {
 namespace {
@@ -95,36 +96,48 @@ class NetworkBuilder {
       if (is_new) entry->second = add_label(label_text(notation_, written));
       axes.push_back(entry->second);
     }
+    Shape& extents = extents_.emplace_back(shapes_[operand]);
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-      check_diagonal(operand, axes, axis);
-      meet_extent(axes[axis], shapes_[operand][axis], operand);
+      for (std::size_t earlier = 0; earlier < axis; ++earlier) {
+        if (axes[earlier] != axes[axis]) continue;
+        check_diagonal(operand, axes[axis], shapes_[operand][earlier], shapes_[operand][axis]);
+        if (extents[earlier] == 1 || extents[axis] == 1) extents[earlier] = extents[axis] = 1;
+      }
+    }
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      meet_extent(axes[axis], extents[axis], operand);
     }
     network_.inputs.push_back(std::move(axes));
   }
 
-  void check_diagonal(std::size_t operand, const Labels& axes, std::size_t axis) const {
-    const Shape& shape = shapes_[operand];
-    const Dim first = shape[position(axes, axes[axis])];
-    if (is_equal(first, shape[axis]) == Truth::No || (first == 1) != (shape[axis] == 1)) {
+  void check_diagonal(std::size_t operand, Label label, Dim first, Dim second) {
+    if (!may_equal(first, second)) {
       fail<ShapeError>(
           "{}: {} is repeated in {} with extents {} and {}; a diagonal needs equal ones",
-          notation_.title, describe_label(axes[axis]), describe_operand(operand), first,
-          shape[axis]);
+          notation_.title, describe_label(label), describe_operand(operand), first, second);
     }
+  }
+
+  /// If only the values of symbols can tell, it is assumed.
+  bool may_equal(Dim left, Dim right) {
+    const Truth truth = is_equal(left, right);
+    if (truth == Truth::Unknown) network_.assumptions.equal.emplace_back(left, right);
+    return truth != Truth::No;
   }
 
   void meet_extent(Label label, Dim extent, std::size_t operand) {
     Use& use = uses_[label];
     Dim& known = network_.extents[label];
-    const bool broadcasts = (known == 1) != (extent == 1);
-    if (use.count > 0 && (broadcasts ? strict_ : is_equal(known, extent) == Truth::No)) {
+    const bool grows = known == 1 || (!strict_ && stretches(known, extent));
+    const bool broadcasts = grows || extent == 1 || stretches(extent, known);
+    if (use.count > 0 && (strict_ || !broadcasts) && !may_equal(known, extent)) {
       fail<ShapeError>("{}: {} has extent {} in {} but {} in {}{}", notation_.title,
                        describe_label(label), known, describe_operand(use.operand), extent,
                        describe_operand(operand),
                        broadcasts ? ", and the strict option forbids broadcasting" : "");
     }
-    if (!broadcasts && known != extent) network_.equalities.emplace_back(known, extent);
-    if (known == 1) {
+    // A 0 is kept before a symbol that equals it, since it makes the network empty.
+    if (grows || extent == 0) {
       known = extent;
       use.operand = operand;
     }
@@ -167,8 +180,12 @@ class NetworkBuilder {
     for (std::size_t operand = 0; operand < shapes_.size(); ++operand) {
       Labels& axes = network_.inputs[operand];
       for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-        const bool is_broadcast = network_.extents[axes[axis]] != 1;
-        if (shapes_[operand][axis] == 1 && (has_intermediates || is_broadcast)) {
+        const Dim extent = extents_[operand][axis];
+        const Dim whole = network_.extents[axes[axis]];
+        if (!strict_ && stretches(extent, whole)) {
+          network_.assumptions.broadcast.emplace_back(extent, whole);
+          axes[axis] = unit_axis;
+        } else if (extent == 1 && (has_intermediates || whole != 1)) {
           axes[axis] = unit_axis;
         }
       }
@@ -189,6 +206,8 @@ class NetworkBuilder {
 
   const Notation& notation_;
   std::span<const Shape> shapes_;
+  /// The shapes, with 1 for every axis of a diagonal on which one axis is 1.
+  std::vector<Shape> extents_;
   bool strict_;
   std::size_t ellipsis_rank_ = 0;
   std::map<std::int64_t, Label> numbers_;

@@ -17,6 +17,14 @@ using Labels = std::vector<Label>;
 /// The label of an axis of extent 1 that takes no part in the contraction.
 inline constexpr Label unit_axis = -1;
 
+/// What only the values of symbols can decide.
+struct Assumptions {
+  /// Pairs of extents that share a label.
+  std::vector<std::pair<Dim, Dim>> equal;
+  /// An extent that is at most 1, and that of its label, to which it is repeated.
+  std::vector<std::pair<Dim, Dim>> broadcast;
+};
+
 /// An equation applied to shapes.
 struct Network {
   /// The label of each axis of each operand, and of the result. Every label of the result but
@@ -26,8 +34,7 @@ struct Network {
   /// Of each label.
   std::vector<Dim> extents;
   std::vector<std::string> names;
-  /// Pairs of extents that share a label, and whose symbols decide whether they are equal.
-  std::vector<std::pair<Dim, Dim>> equalities;
+  Assumptions assumptions;
 };
 
 /// Throws ShapeError if the shapes do not fit, and ArgumentError if no shapes could.

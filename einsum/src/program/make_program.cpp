@@ -87,7 +87,7 @@ class ProgramBuilder {
       : network_(network), layouts_(choose_layouts(network, tree)) {}
 
   Program build() const {
-    Program program{.equalities = network_.equalities};
+    Program program{.assumptions = network_.assumptions};
     program.steps.reserve(layouts_.merges.size());
     auto node = static_cast<Node>(network_.inputs.size());
     for (const MergeLayout& merge : layouts_.merges) {
@@ -160,7 +160,7 @@ class ProgramBuilder {
 
 Program make_program(const Notation& notation, const Network& network, const SlicedTree& sliced) {
   if (std::ranges::count(network.extents, Dim(0)) != 0) {
-    return {.zeros = result_shape(network), .equalities = network.equalities};
+    return {.zeros = result_shape(network), .assumptions = network.assumptions};
   }
   check_ranks(notation, sliced.tree());
   Network distinct = network;

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "einsum/src/notation/network.h"
@@ -74,7 +73,7 @@ struct Program {
   /// If there are any, the reads and steps are those of one slice, whose cut axes have extent 1.
   std::optional<Slices> slices;
   /// Those of the network.
-  std::vector<std::pair<Dim, Dim>> equalities;
+  Assumptions assumptions;
 };
 
 /// Throws ShapeError if an intermediate has too many axes.

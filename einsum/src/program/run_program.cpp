@@ -68,8 +68,12 @@ Tensor embed_repeats(const Tensor& x, const std::vector<Repeat>& repeats, const 
 
 Device check_operands(const Program& program, std::span<const Tensor> operands) {
   const Device device = common_device("einsum", operands);
-  for (const auto& [left, right] : program.equalities) {
+  for (const auto& [left, right] : program.assumptions.equal) {
     ensure(assume_equal("einsum", left, right), "planning refuses extents that cannot be equal");
+  }
+  for (const auto& [from, to] : program.assumptions.broadcast) {
+    if (!assume_broadcasts("einsum", from, to))
+      fail<ShapeError>("einsum: an extent of {} cannot be broadcast to {}", from, to);
   }
   return device;
 }

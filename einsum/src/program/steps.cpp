@@ -1,6 +1,7 @@
 #include "einsum/src/program/steps.h"
 
 #include "runtime/src/core/axes.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/interpreter.h"
 #include "tenfold/contraction.h"
 #include "tenfold/elementwise.h"
@@ -41,7 +42,7 @@ Tensor dot_over(const Semiring& semiring, const Tensor& lhs, const Tensor& rhs,
 }  // namespace
 
 Tensor prepare_operand(Tensor x, const Read& read, DType dtype, const Semiring* semiring) {
-  if (!read.squeezed.empty()) x = squeeze(x, read.squeezed);
+  if (!read.squeezed.empty()) x = squeeze(with_static_ones(x, read.squeezed), read.squeezed);
   if (!read.diagonal.empty()) x = bind(Op::Diagonal, AxesAttributes{read.diagonal}, {x});
   if (x.dtype() != dtype || x.is_weak()) x = astype(x, dtype);
   if (read.summed.empty()) return x;

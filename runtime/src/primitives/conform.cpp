@@ -65,4 +65,11 @@ std::optional<Tensors> with_static_ones(Op op, const Attributes& attributes,
   return all;
 }
 
+Tensor with_static_ones(const Tensor& x, const AxisList& axes) {
+  if (is_static(x.shape())) return x;
+  Shape targets = x.shape();
+  for (const int axis : axes) targets[axis] = 0;
+  return padded_to_ones(x, targets).value_or(x);
+}
+
 }  // namespace tenfold

@@ -28,4 +28,7 @@ bool stretches(Dim extent, Dim to);
 std::optional<Tensors> with_static_ones(Op op, const Attributes& attributes,
                                         const Refs<Tensor>& operands, const Shape& result);
 
+/// The same for these axes of one tensor, whatever they are repeated to.
+Tensor with_static_ones(const Tensor& x, const AxisList& axes);
+
 }  // namespace tenfold
