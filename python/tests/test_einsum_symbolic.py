@@ -76,3 +76,18 @@ def test_a_size_that_comes_to_be_one_broadcasts_to_an_empty_tropical_sum(order):
     assert tn.jit(greatest, dynamic=True)(numbers(2)).tolist() == -math.inf
     compiled = tn.compile(greatest, tn.Spec(tn.float64, N))
     assert compiled(numbers(0)).tolist() == -math.inf
+
+
+@pytest.mark.parametrize("equation", ["j,jk->", "j,jk->j", "j,jk->k", "j,kj->jk"])
+def test_a_sliced_symbol_may_be_zero(equation):
+    def contract(x, y):
+        return tn.einsum(equation, x, y.T if "kj" in equation else y, sliced="j")
+
+    specs = tn.Spec(tn.float64, N), tn.Spec(tn.float64, (N, 2))
+    compiled = tn.compile(contract, *specs)
+    slope = tn.compile(tn.grad(lambda x, y: tn.sum(contract(x, y))), *specs)
+    for n in (0, 1, 3):
+        x, y = numbers(n), numbers(n, 2)
+        expected = np.einsum(equation, x, y.T if "kj" in equation else y)
+        assert compiled(x, y).tolist() == expected.tolist()
+        assert slope(x, y).tolist() == y.sum(axis=1).tolist()

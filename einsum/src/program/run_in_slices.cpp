@@ -7,6 +7,7 @@
 
 #include "einsum/src/program/scaling.h"
 #include "einsum/src/program/steps.h"
+#include "runtime/src/primitives/conform.h"
 #include "runtime/src/primitives/devices.h"
 #include "tenfold/checkpoint.h"
 #include "tenfold/control_flow.h"
@@ -57,11 +58,14 @@ class Progress {
     if (!varies(node)) return x;
     std::vector<OwnedOperand> starts(x.ndim(), 0);
     Shape sizes = x.shape();
+    AxisList axes;
     for (const auto [axis, label] : program_.slices->cuts[node]) {
       starts[axis] = values_[label];
-      sizes[axis] = 1;
+      // A symbol may be 0, and then no slice runs.
+      sizes[axis] = minimum(sizes[axis], 1);
+      axes.push_back(axis);
     }
-    return dynamic_slice(x, starts, sizes);
+    return with_static_ones(dynamic_slice(x, starts, sizes), axes);
   }
 
   void prepare(const Read& read) {
