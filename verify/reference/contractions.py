@@ -45,7 +45,8 @@ def _float_contraction(
 
     touches = partial(_touches, evaluate)
     true = evaluate(centres)
-    sizes = [np.abs(finite_or_zero(centre)) for centre in centres]
+    # In a sum of one operand, one part of a complex number may be NaN and the other count.
+    sizes = [np.hypot(finite_or_zero(c.real), finite_or_zero(c.imag)) for c in centres]
     outer = [size + finite_or_zero(radius) for size, radius in zip(sizes, radii, strict=True)]
     magnitude = evaluate(outer)
     spread = 0 if all(x.is_point for x in operands) else magnitude - evaluate(sizes)
@@ -59,9 +60,9 @@ def _float_contraction(
     error = spread + relative_error(depth, dtype) * magnitude + underflow
     representable = magnitude <= exact_limit(dtype) * GRAIN ** len(operands)
     error = np.where(representable & ~touches([is_off_grain(x) for x in operands]), 0, error)
-    error = np.where(np.isfinite(true), error, 0)
     values = (true.real, true.imag) if is_complex else (true,)
-    result = from_parts([between(v - error, v + error, part_dtype(dtype)) for v in values])
+    errors = [(v, np.where(np.isfinite(v), error, 0)) for v in values]
+    result = from_parts([between(v - e, v + e, part_dtype(dtype)) for v, e in errors])
     doubtful = (reach > facts.max / 2) | touches([np.isinf(radius) for radius in radii])
     # Only in a plain sum of exact, real products is it settled whether an infinity gives NaN.
     infinite = touches([np.isinf(centre) for centre in centres])

@@ -184,3 +184,11 @@ def test_gather_and_scatter_place_windows_as_stablehlo_does():
         scatter_indices_batching_dims=(0,),
     )
     assert scattered.low.tolist() == [[0, 1, 2, -1], [-4, 5, 6, 7], [8, -5, -6, 11]]
+
+
+def test_one_part_of_a_complex_sum_is_rounded_though_the_other_is_nan():
+    terms = np.array([complex(np.nan, 2**24), 1j, complex(0, 2**-10)], np.complex64)
+    real, imag = REFERENCES["einsum"]("i->", point(terms)).parts
+    assert np.isnan(real.low)
+    assert allows(imag, np.float32(2**24)) and allows(imag, np.float32(2**24 + 2))
+    assert not allows(imag, np.float32(2**24 + 64))
