@@ -270,3 +270,16 @@ def test_a_large_cotangent_that_a_softmax_cancels_may_leave_its_rounding():
 
     program = program_of(square_of_a_constant, "np.array([[3.0, 1.0], [2.0, 3.0], [-3.0, 3.0]])")
     assert sum(count.widened for count in passes(program, [claims.SECOND_ORDER], seeds=range(40)))
+
+
+def test_a_nan_may_meet_a_derivative_that_cancels_on_one_route_alone():
+    def spoilt_one(b, z):
+        return b.apply("multiply", b.apply("divide", z, z), np.nan)
+
+    def sine_and_cosine(b, z):
+        return b.apply("multiply", b.apply("sin", z), b.apply("cos", z))
+
+    given = "samples.sample('ordinary', 'complex128', (5,), 67)"
+    tangent = next(route for route in TRANSFORMS if route.name == "tangent of dynamic")
+    assert not complaints(program_of(spoilt_one, given), tangent, tn)[0]
+    assert complaints(program_of(sine_and_cosine, given), tangent, with_sine_in_jit(np.nan))[0]

@@ -63,6 +63,8 @@ class Conditioning:
     noisy: Callable[[int], Sequence[Array]]
     """The results with noise inside the program, for a seed."""
     is_chaotic: Callable[[], bool]
+    runs_expected: bool = True
+    """Whether the route that is run again is the one that gave the expected results."""
 
 
 def _scatter(runs: Iterable[Sequence[Array]]) -> list[Array]:
@@ -113,6 +115,9 @@ def compare(
         known &= np.isfinite(array) | must_be_finite
         gap = np.abs(widen(array) - estimate.value)
         doubtful = known & ~(gap <= tolerance)
+        # Zero beats NaN, but what is left of terms that cancel does not.
+        if conditioning.runs_expected and (lost := doubtful & ~np.isfinite(array)).any():
+            known &= ~(lost & np.isinf(from_within()[position]))
         # A route that gives NaN where it should not is no measure of conditioning.
         if (moot := doubtful & np.isfinite(array)).any():
             extra = SCATTER_FACTOR * from_inputs()[position]
