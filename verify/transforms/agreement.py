@@ -63,8 +63,9 @@ class Conditioning:
     noisy: Callable[[int], Sequence[Array]]
     """The results with noise inside the program, for a seed."""
     is_chaotic: Callable[[], bool]
-    runs_expected: bool = True
-    """Whether the route that is run again is the one that gave the expected results."""
+    judges_nan: bool = True
+    """Whether noise may excuse a NaN: only if it is put into the expected results' route, and the
+    two routes apply the same rules."""
 
 
 def _scatter(runs: Iterable[Sequence[Array]]) -> list[Array]:
@@ -116,7 +117,7 @@ def compare(
         gap = np.abs(widen(array) - estimate.value)
         doubtful = known & ~(gap <= tolerance)
         # Zero beats NaN, but what is left of terms that cancel does not.
-        if conditioning.runs_expected and (lost := doubtful & ~np.isfinite(array)).any():
+        if conditioning.judges_nan and (lost := doubtful & ~np.isfinite(array)).any():
             known &= ~(lost & np.isinf(from_within()[position]))
         # A route that gives NaN where it should not is no measure of conditioning.
         if (moot := doubtful & np.isfinite(array)).any():

@@ -186,7 +186,7 @@ class Trial:
             lambda size, seed: at(p.shaken(size, seed, captures)),
             lambda seed: at(replace(p, function=noisy_function(program, self.scope, seed))),
             has_chaos,
-            runs_expected=claim.kind is not Kind.ESTIMATED,
+            judges_nan=claim.kind is Kind.ROUNDED,
         )
 
     def _judge_rounded(
