@@ -112,8 +112,11 @@ def _with_nvcc(job: Job) -> Report:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel.cu").write_text(job.source)
         command = [str(find_toolkit()[0]), *OPTIONS, f"-arch={job.architecture}", "-cubin"]
+        # It crashes if a sanitizer is preloaded.
+        env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+        command.append("kernel.cu")
         done = subprocess.run(
-            [*command, "kernel.cu"], cwd=folder, capture_output=True, text=True, check=False
+            command, cwd=folder, env=env, capture_output=True, text=True, check=False
         )
     return Report(done.returncode == 0, done.stdout + done.stderr, [])
 
